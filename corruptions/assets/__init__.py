@@ -1,0 +1,1 @@
+"""What the effects paint with: pictures, object banks, 3D props, textures and demo streets."""

@@ -1,0 +1,53 @@
+"""The user's own assets, as a run is given them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from corruptions.core.arrays import U8, pixel_digest
+from corruptions.core.errors import InputError
+from corruptions.core.records import AssetUse
+from corruptions.formats.cityscapes import SceneFiles
+from corruptions.formats.images import IMAGE_SUFFIXES, read_photo
+from corruptions.formats.trees import Member, list_tree
+
+
+@dataclass(frozen=True)
+class AssetLibrary:
+    """Where effects find assets. It holds only paths, so it travels to workers."""
+
+    objects: tuple[Path, ...] = ()
+    textures: tuple[Path, ...] = ()
+    flares: tuple[Path, ...] = ()
+    # The source's scenes, given only to effects that cut things out of other scenes.
+    scenes: dict[str, SceneFiles] = field(default_factory=dict)
+
+
+class Pictures:
+    """The photographs in some folders or archives, by relative name. Each is decoded when first needed."""
+
+    def __init__(self, kind: str, option: str, folders: Iterable[Path]) -> None:
+        self._kind, self._option = kind, option
+        self._digests: dict[str, str] = {}
+        self._members: dict[str, Member] = {}
+        for folder in folders:
+            members = [m for m in list_tree(folder) if m.name.lower().endswith(IMAGE_SUFFIXES)]
+            if not members:
+                raise InputError(f"{option} {folder} holds no PNG, JPEG or WebP pictures")
+            for member in members:
+                first = self._members.setdefault(member.name, member)
+                if first != member and first.read() != member.read():
+                    raise InputError(f"{first} and {member} differ but have the same name; rename one")
+        self.names = tuple(sorted(self._members))
+
+    def read(self, name: str) -> U8:
+        """The picture as RGBA."""
+        if name not in self._members:
+            raise InputError(f"The {self._kind} {name!r} is needed; give its folder with {self._option}")
+        return read_photo(self._members[name])
+
+    def use(self, name: str) -> AssetUse:
+        """The manifest's entry for this picture."""
+        if name not in self._digests:
+            self._digests[name] = pixel_digest(self.read(name))
+        return AssetUse(kind=self._kind, name=name, digest=self._digests[name])

@@ -1,0 +1,53 @@
+"""The command line: parse, call the library, print.
+
+Modules here import the library inside their commands, so that `--help` stays quick.
+"""
+
+import importlib
+import importlib.util
+import sys
+
+import typer
+
+from corruptions import __version__
+from corruptions.core.errors import CorruptionsError
+
+# Each has a `register(app)`. This is the order of `--help`.
+_MODULES = ("demo", "generate", "audit", "export", "objects", "models", "evaluate")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"bravo-corruptions {__version__}")
+        raise typer.Exit
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+    @app.callback()
+    def options(
+        version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the release."),
+    ) -> None:
+        """Regenerate BRAVO-style corruptions of Cityscapes, audit their masks, and score models offline.
+
+        Exit status: 0 done, 1 a check found faults, 2 bad input or usage.
+        """
+
+    for name in _MODULES:
+        if importlib.util.find_spec(f"{__name__}.{name}"):
+            importlib.import_module(f"{__name__}.{name}").register(app)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command. Always ends in `SystemExit`."""
+    try:
+        build_app()(arguments, prog_name="corruptions")
+    except CorruptionsError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"Error: {where}{error.strerror or error}", file=sys.stderr)
+        sys.exit(2)

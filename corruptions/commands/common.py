@@ -1,0 +1,66 @@
+"""Options and output that several commands share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from corruptions.core.errors import InputError
+
+_SOURCE_HELP = "Cityscapes: a folder or zip. Repeat it for separate downloads."
+Sources = Annotated[list[Path], typer.Option("--source", help=_SOURCE_HELP)]
+OptionalSources = Annotated[list[Path] | None, typer.Option("--source", help=_SOURCE_HELP)]
+Split = Annotated[str, typer.Option(help="The Cityscapes split.")]
+Subsets = Annotated[str | None, typer.Option(metavar="A,B", help="Only these subsets.")]
+Exclude = Annotated[Path | None, typer.Option(help="A text file of frames or scenes to leave out.")]
+Workers = Annotated[int | None, typer.Option(min=1, help="How many cores to use.", show_default="all")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
+JsonFile = Annotated[Path | None, typer.Option("--json", help="Also write the result as JSON.")]
+ReportFile = Annotated[Path | None, typer.Option("--report", help="Also write an offline HTML page.")]
+Seed = Annotated[int | None, typer.Option(help="Another draw of everything.", show_default="the recipe's")]
+Overrides = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a recipe key. Repeatable.")
+]
+ObjectFolders = Annotated[
+    list[Path] | None, typer.Option("--objects", help="A bank, or a folder of <class>/*.png cut-outs.")
+]
+TextureFolders = Annotated[list[Path] | None, typer.Option("--textures", help="A folder of ground pictures.")]
+FlareFolders = Annotated[list[Path] | None, typer.Option("--flares", help="A folder of flare photographs.")]
+
+
+def comma_list(text: str | None) -> list[str] | None:
+    return None if text is None else [part.strip() for part in text.split(",") if part.strip()]
+
+
+def number_list(option: str, text: str) -> list[float]:
+    try:
+        return [float(part) for part in comma_list(text) or [""]]
+    except ValueError as error:
+        raise InputError(f"{option} is {text!r}; give numbers with commas between, such as 0,1,3") from error
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+    """A `Progress` on standard error: a bar on a terminal, and a line at each tenth in a log."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        shown = 0
+
+        def log(finished: int, total: int) -> None:
+            nonlocal shown
+            if (tenth := 10 * finished // max(total, 1)) != shown:
+                shown = tenth
+                typer.echo(f"{description}: {finished}/{total}", err=True)
+
+        yield log
+        return
+    with Progress(
+        *Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True
+    ) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda finished, total: bar.update(task, completed=finished, total=total)

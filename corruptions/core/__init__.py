@@ -1,0 +1,1 @@
+"""Records, conventions and exact arithmetic. Imports nothing else of this package."""

@@ -1,0 +1,58 @@
+"""A pinhole camera above flat ground."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from corruptions.core.arrays import REFERENCE_HEIGHT, REFERENCE_WIDTH, U8
+from corruptions.core.classes import paved
+
+
+@dataclass(frozen=True, kw_only=True)
+class Camera:
+    """Looks level along +z, with x to the right and y up from the ground, all in metres.
+
+    A driving camera is pitched by two or three degrees. That is modelled as a shift of the horizon, which
+    keeps verticals upright and misjudges sizes by about one per cent. Roll is ignored.
+    """
+
+    fx: float
+    fy: float
+    u0: float
+    v0: float
+    horizon_v: float
+    height_m: float
+    depth_at_unit_disparity_m: float | None = None  # Focal length times baseline, as calibrated.
+
+    def project(self, x: Any, y: Any, z: Any) -> tuple[Any, Any]:
+        """The (u, v) of a point in front of the camera."""
+        return self.u0 + self.fx * x / z, self.horizon_v + self.fy * (self.height_m - y) / z
+
+    def ground_point(self, u: Any, v: Any) -> tuple[Any, Any]:
+        """The (x, z) of the ground seen at a pixel below the horizon."""
+        z = self.fy * self.height_m / (v - self.horizon_v)
+        return (u - self.u0) * z / self.fx, z
+
+    def scaled_to(self, shape: tuple[int, ...]) -> "Camera":
+        """This camera, stated for 2048x1024, for the same view resized to (rows, columns)."""
+        down, across = shape[0] / REFERENCE_HEIGHT, shape[1] / REFERENCE_WIDTH
+        return replace(
+            self,
+            fx=self.fx * across,
+            fy=self.fy * down,
+            u0=(self.u0 + 0.5) * across - 0.5,
+            v0=(self.v0 + 0.5) * down - 0.5,
+            horizon_v=(self.horizon_v + 0.5) * down - 0.5,
+        )
+
+    def fitted_to(self, labels: U8) -> "Camera":
+        """Raise the horizon, where need be, to just above the scene's farthest road or sidewalk."""
+        per_row = np.count_nonzero(paved(labels), axis=1)
+        # A sliver, such as a distant ramp, does not count.
+        rows = np.flatnonzero(np.cumsum(per_row) > per_row.sum() // 2000)
+        if not rows.size:
+            return self
+        # Labelled ground seldom reaches past 200 m, which is this far under the horizon.
+        margin = self.fy * self.height_m / 200.0
+        return replace(self, horizon_v=min(self.horizon_v, float(rows[0]) - margin))

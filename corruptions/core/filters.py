@@ -1,0 +1,96 @@
+"""Blurring and resampling of float32 layers, with the same bits on every CPU.
+
+OpenCV's float routines are not reproducible across instruction sets, so rendering uses these.
+Layers are (rows, columns) or (rows, columns, channels); borders repeat the edge pixel.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corruptions.core.arrays import F32, F64, I64
+from corruptions.core.exact import exp
+from corruptions.core.jit import kernel
+
+# For each output position: the input positions that it reads, and their weights.
+Taps = tuple[I64, F32]
+
+
+@kernel
+def _mix_rows(layer: F32, sources: I64, weights: F32) -> F32:
+    out = np.zeros((sources.shape[0], layer.shape[1]), np.float32)
+    for v in range(sources.shape[0]):
+        target = out[v]
+        for tap in range(sources.shape[1]):
+            row, weight = layer[sources[v, tap]], weights[v, tap]
+            for i in range(row.size):
+                target[i] += weight * row[i]
+    return out
+
+
+@kernel
+def _transposed(layer: F32) -> F32:
+    rows, columns, channels = layer.shape
+    out = np.empty((columns, rows, channels), np.float32)
+    for start in range(0, rows, 16):  # Bands keep both sides in cache.
+        for u in range(columns):
+            for c in range(channels):
+                for v in range(start, min(start + 16, rows)):
+                    out[u, v, c] = layer[v, u, c]
+    return out
+
+
+def _along_rows(layer: F32, taps: Taps) -> F32:
+    return _mix_rows(layer.reshape(layer.shape[0], -1), *taps).reshape(-1, *layer.shape[1:])
+
+
+def _separable(layer: F32, down: Taps, across: Taps) -> F32:
+    work = np.require(np.atleast_3d(layer), np.float32, ["C", "W"])
+    shrinks = len(down[0]) <= layer.shape[0]  # Transpose where the layer is smaller.
+    if shrinks:
+        work = _along_rows(work, down)
+    work = _transposed(_along_rows(_transposed(work), across))
+    if not shrinks:
+        work = _along_rows(work, down)
+    return work.reshape(work.shape[:2] + layer.shape[2:])
+
+
+def _taps(sources: I64, weights: F64, size: int) -> Taps:
+    total = np.cumsum(weights, axis=1)[:, -1:]  # Unlike `sum`, this has a fixed order.
+    return np.clip(sources, 0, size - 1), (weights / total).astype(np.float32)
+
+
+def _gaussian_taps(size: int, sigma: float) -> Taps:
+    reach = math.ceil(3 * sigma)
+    offsets = np.arange(-reach, reach + 1, dtype=np.int64)
+    weights = exp(-(offsets * offsets) / max(2 * sigma * sigma, 1e-9))
+    return _taps(np.arange(size, dtype=np.int64)[:, None] + offsets, np.tile(weights, (size, 1)), size)
+
+
+def _resize_taps(size: int, new_size: int) -> Taps:
+    step = size / new_size
+    half = max(step, 1.0) / 2
+    centres = ((np.arange(new_size) + 0.5) * step)[:, None]
+    sources = np.floor(centres - half).astype(np.int64) + np.arange(math.ceil(2 * half) + 1)
+    overlap = np.minimum(sources + 1, centres + half) - np.maximum(sources, centres - half)
+    return _taps(sources, np.maximum(overlap, 0.0), size)
+
+
+def blur(layer: F32, sigma: float, sigma_across: float | None = None) -> F32:
+    """A Gaussian blur. Its cost grows with sigma, so shrink a layer before a wide one."""
+    across = sigma if sigma_across is None else sigma_across
+    return _separable(layer, _gaussian_taps(layer.shape[0], sigma), _gaussian_taps(layer.shape[1], across))
+
+
+def resize(layer: F32, shape: tuple[int, int]) -> F32:
+    """Resample to (rows, columns): by area when shrinking, and bilinearly when enlarging."""
+    return _separable(layer, _resize_taps(layer.shape[0], shape[0]), _resize_taps(layer.shape[1], shape[1]))
+
+
+def resize_nearest(array: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
+    """Resample a map of any dtype to (rows, columns), taking the pixel under each new centre."""
+    rows = (2 * np.arange(shape[0]) + 1) * array.shape[0] // (2 * shape[0])
+    columns = (2 * np.arange(shape[1]) + 1) * array.shape[1] // (2 * shape[1])
+    return array.take(rows, axis=0).take(columns, axis=1)

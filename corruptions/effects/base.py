@@ -1,0 +1,79 @@
+"""What the generator asks of an effect."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar
+
+from corruptions.assets.library import AssetLibrary
+from corruptions.core.records import AssetUse, Record
+from corruptions.core.scene import Frame, Layout, Scene
+from corruptions.core.seeding import Rng
+from corruptions.formats.bravo import NamingKind, Scoring
+
+SettingsT = TypeVar("SettingsT", bound=Record)
+ParametersT = TypeVar("ParametersT", bound=Record)
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A frame's place in an effect's round-robin."""
+
+    variant: str = ""
+    number: int = 0  # How many earlier frames of the subset have this variant.
+
+
+class Effect(ABC, Generic[SettingsT, ParametersT]):
+    """A corruption, in two steps: `sample` draws plain parameters, and `render` paints them.
+
+    Parameters hold for every severity, which keeps the levels nested. They are stored in the manifest, and
+    a replay calls only `assets` and `render`. An instance is built once in each process; building it must
+    be cheap, and nothing that it caches may change a result.
+    """
+
+    version: ClassVar[int]  # Raised whenever the pixels change.
+    settings_type: type[SettingsT]  # Its section of a recipe. The values live in recipes/effects/.
+    parameters_type: type[ParametersT]
+
+    naming: ClassVar[NamingKind] = "scene"  # With "object", frames are named `<variant>/<number>`.
+    scoring: ClassVar[Scoring] = "semantic"  # For a subset that states none.
+    needs_labels: ClassVar[bool] = False  # If set, a scene may be unable to take it, and `accepts` is asked.
+    needs_scenes: ClassVar[bool] = False  # If set, `library.scenes` is filled.
+
+    def __init__(self, settings: SettingsT, library: AssetLibrary) -> None:
+        self.settings = settings
+        self.library = library
+
+    def variants(self) -> tuple[str, ...]:
+        """What the frames go round-robin over, such as the object classes that have an asset."""
+        return ("",)
+
+    def missing_variants(self) -> tuple[str, ...]:
+        """The classes that the recipe lists but that have no asset."""
+        return ()
+
+    def asset_names(self) -> tuple[str, ...]:
+        """The user's assets that are on offer, sorted. They are part of a dataset's identity."""
+        return ()
+
+    def home(self, turn: Turn) -> str | None:
+        """The id of the scene that this turn's asset was made for. The plan uses it if the source has it."""
+        return None
+
+    def accepts(self, layout: Layout) -> frozenset[str]:
+        """The variants that this scene can take. `sample` must succeed for each, with any seed."""
+        return frozenset(self.variants())
+
+    def assets(self, parameters: ParametersT) -> tuple[AssetUse, ...]:
+        """What `render` reads for these parameters, as it is now. Raises `InputError` if one is missing."""
+        return ()
+
+    @abstractmethod
+    def sample(self, scene: Scene, turn: Turn, rng: Rng) -> ParametersT:
+        """Draw one frame's parameters."""
+
+    @abstractmethod
+    def render(self, scene: Scene, parameters: ParametersT, severity: float) -> Frame:
+        """Paint at a severity above 0 and up to 5, drawing no random numbers.
+
+        In a chain, `scene` has the image and labels that the effect before left.
+        """

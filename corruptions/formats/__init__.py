@@ -1,0 +1,1 @@
+"""Files in and out: images, archives, manifests and dataset layouts."""

@@ -1,0 +1,34 @@
+"""Writing files so that no reader ever sees half of one."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PARTIAL_SUFFIX = ".partial"
+
+
+@contextmanager
+def atomic_path(path: Path, *, scratch: Path | None = None) -> Iterator[Path]:
+    """Yield a temporary path, which becomes `path` if the block succeeds.
+
+    It lies beside `path`, or in `scratch`, which must be on the same file system.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = (scratch or path.parent) / f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}"
+    try:
+        yield partial
+        partial.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(partial)):
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def write_file(path: Path, content: bytes | str, *, scratch: Path | None = None) -> None:
+    """Write bytes, or text as UTF-8, atomically."""
+    with atomic_path(path, scratch=scratch) as partial:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)

@@ -1,0 +1,52 @@
+"""Text files that list frames or scenes, as `--frames` and `--exclude` take them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+from corruptions.core.errors import InputError, suggestion
+from corruptions.formats.trees import file_member
+
+_FILE_ENDING = re.compile(
+    r"(_leftImg8bit|_rgb_anon|_gtFine_\w+|_gt_\w+|_gt|_mask|_labels_semantic\w*)?(_pred|_conf|_samples)?"
+    r"(\.(png|jpe?g|webp|bin))?$",
+    re.IGNORECASE,
+)
+
+
+def frame_name(text: str) -> str:
+    """A frame's key (`bravo_<subset>/<stem>`), or else a scene's bare name, from a name or a file's path."""
+    path = _FILE_ENDING.sub("", unicodedata.normalize("NFC", text).replace("\\", "/"), count=1)
+    parts = path.split("/")
+    starts = [
+        i for i, part in enumerate(parts[:-1]) if part.startswith("bravo_") and "leftImg8bit" not in parts[i:]
+    ]
+    return "/".join(parts[starts[-1] :]) if starts else parts[-1]
+
+
+def read_frame_list(path: Path) -> list[str]:
+    """The `frame_name` of each line, once each. Blank lines and lines that begin with '#' are skipped."""
+    try:
+        text = file_member(Path(path)).read().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8, with one name on each line") from error
+    lines = (line.strip().strip(",;\t ").strip('"').strip() for line in text.splitlines())
+    return list(dict.fromkeys(frame_name(line) for line in lines if line and not line.startswith("#")))
+
+
+def excluded_keys(names: Iterable[str], scenes: dict[str, str]) -> set[str]:
+    """The keys that `names` pick out of `scenes`, which maps each frame's key to its scene's id.
+
+    A key picks that frame, and a scene's name picks all its frames. A name that picks nothing is refused.
+    """
+    picks: dict[str, list[str]] = {key: [key] for key in scenes}
+    for key, scene in scenes.items():
+        picks.setdefault(scene.rpartition("/")[2], []).append(key)
+    names = list(names)
+    if unknown := [name for name in names if name not in picks]:
+        raise InputError(
+            f"The exclusion list names {len(unknown)} unknown frame(s), such as {unknown[0]!r}"
+            f"{suggestion(unknown[0], picks)}"
+        )
+    return {key for name in names for key in picks[name]}

@@ -1,0 +1,166 @@
+"""A dataset's `manifest.json`, and where its files lie."""
+
+import json
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, ValidationError, model_validator
+
+from corruptions.core.errors import InputError
+from corruptions.core.records import MAX_SEVERITY, AssetUse, Record
+from corruptions.core.scene import InsertedObject
+from corruptions.formats.bravo import LAYERS_SUFFIX, NamingKind, Scoring, Subset, generated_subset
+from corruptions.formats.trees import Member, file_member
+
+MANIFEST_NAME = "manifest.json"
+CARD_NAME = "README.md"
+MANIFEST_VERSION = 1
+
+FileRole = Literal["image", "labels", "mask", "layers"]
+
+
+def safe_relative(name: str) -> str:
+    """`name`, if it is a relative path that stays inside its folder on every system."""
+    if re.search(r"[\\:\x00-\x1f]", name) or {"", ".", ".."} & set(name.split("/")):
+        raise ValueError(f"{name!r} is not a plain relative path")
+    return name
+
+
+SubsetName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class Step(Record):
+    """One effect, applied with what was sampled for it."""
+
+    effect: str
+    parameters: dict[str, Any]
+
+
+class Owner(Record):
+    """What a value in a frame's layer map stands for."""
+
+    effect: str
+    object: int | None = None  # An index into the row's objects.
+
+
+class Row(Record):
+    """One frame."""
+
+    subset: SubsetName
+    stem: Annotated[str, AfterValidator(safe_relative)]
+    scene: str
+    inputs: dict[str, Digest]  # By input: image, labelIds or labelTrainIds, camera, disparity, instanceIds.
+    steps: tuple[Step, ...]
+    assets: tuple[AssetUse, ...]
+    invalid_share: float
+    objects: tuple[InsertedObject, ...]
+    owners: tuple[Owner, ...]  # Value k of the layer map is `owners[k - 1]`. Empty if there is no such map.
+    digests: dict[FileRole, Digest]
+
+    @property
+    def key(self) -> str:
+        return f"bravo_{self.subset}/{self.stem}"
+
+
+class SubsetEntry(Record):
+    """How a subset was made, and how it is named and scored."""
+
+    effects: tuple[str, ...]
+    naming: NamingKind
+    scoring: Scoring
+    planned_frames: int  # Before any filter, so a dataset with fewer rows is partial.
+    classes_without_asset: tuple[str, ...] = ()
+
+
+class Header(Record):
+    """What identifies a dataset, whichever of its frames were made."""
+
+    format: Literal["bravo-corruptions-manifest"] = "bravo-corruptions-manifest"
+    format_version: Literal[1] = 1
+    release: str
+    dataset_id: str
+    seed: int
+    severity: Annotated[float, Field(ge=0, le=MAX_SEVERITY)]
+    effect_versions: dict[str, int]
+    recipe: dict[str, Any]  # Resolved. Only a replay interprets it, so later releases can always open this.
+    subsets: dict[SubsetName, SubsetEntry]
+
+    def subset(self, name: str) -> Subset:
+        return generated_subset(name, self.subsets[name].naming, self.subsets[name].scoring)
+
+    def paths(self, subset: str, stem: str) -> dict[FileRole, str]:
+        """Where a frame's files go, relative to the dataset's folder."""
+        key, naming = f"bravo_{subset}/{stem}", self.subset(subset).naming
+        return {
+            "image": f"images/{key}{naming.image}",
+            "labels": f"truth/{key}{naming.labels}",
+            "mask": f"truth/{key}{naming.mask}",
+            "layers": f"layers/{key}{LAYERS_SUFFIX}",
+        }
+
+    def files(self, row: Row) -> dict[FileRole, str]:
+        """The `paths` of the files that this frame has."""
+        return {role: path for role, path in self.paths(row.subset, row.stem).items() if role in row.digests}
+
+
+class Manifest(Header):
+    """A finished dataset. It holds no pixels, times or absolute paths."""
+
+    frames: tuple[Row, ...]
+
+    @model_validator(mode="after")
+    def _rows_are_consistent(self) -> "Manifest":
+        seen: set[str] = set()
+        for row in self.frames:
+            if row.subset not in self.subsets:
+                raise ValueError(f"{row.key} belongs to no listed subset")
+            if row.key in seen:
+                raise ValueError(f"{row.key} is listed twice")
+            if not {"image", "labels", "mask"} <= row.digests.keys():
+                raise ValueError(f"{row.key} lacks the digest of its image, labels or mask")
+            seen.add(row.key)
+        return self
+
+
+def canonical_json(value: Any) -> str:
+    """Compact JSON whose bytes do not depend on any library's version."""
+    return json.dumps(value, separators=(",", ":"), allow_nan=False)
+
+
+def read_manifest(where: Path | Member) -> Manifest:
+    """Read a manifest file, or the one in a dataset's folder."""
+    if not isinstance(where, Member):
+        where = file_member(Path(where) / MANIFEST_NAME if Path(where).is_dir() else Path(where))
+    content = where.read()
+    try:
+        data = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{where} is not valid JSON ({error}); copy it again") from error
+    if not isinstance(data, dict) or data.get("format") != Header.model_fields["format"].default:
+        raise InputError(f"{where} is not a bravo-corruptions manifest")
+    if data.get("format_version") != MANIFEST_VERSION:
+        raise InputError(
+            f"{where} has format version {data.get('format_version')}, and this release reads up to "
+            f"{MANIFEST_VERSION}; install bravo-corruptions {data.get('release')} or later"
+        )
+    try:
+        return Manifest.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(
+            f"{where} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}"
+        ) from error
+
+
+def level_folder(severity: float) -> str:
+    """The folder of one level inside a sweep."""
+    return f"severity-{severity:g}"
+
+
+def sweep_levels(folder: Path) -> dict[float, Path]:
+    """The level folders of a sweep by rising severity; empty if `folder` is no sweep."""
+    found = (path for path in Path(folder).glob("severity-*") if path.is_dir())
+    levels = {float(p.name[9:]): p for p in found if re.fullmatch(r"severity-\d(\.\d+)?", p.name)}
+    return dict(sorted(levels.items()))
