@@ -1,0 +1,75 @@
+"""Built-in 3D props: seeded models of everyday things, lit and rendered through a scene's camera."""
+
+from dataclasses import dataclass
+
+from corruptions.assets.props.designs import DESIGNS
+from corruptions.assets.props.designs.base import Design
+from corruptions.assets.props.mesh import assemble
+from corruptions.assets.props.render import render_model
+from corruptions.assets.sprite import Light, Sprite
+from corruptions.core.camera import Camera
+from corruptions.core.errors import InputError, suggestion
+from corruptions.core.seeding import Rng
+
+__all__ = ["CLASSES", "SIZE_BOUNDS", "PropSize", "prop_size", "render_prop"]
+
+CLASSES: tuple[str, ...] = tuple(DESIGNS)
+
+
+@dataclass(frozen=True)
+class PropSize:
+    """The box that a prop fills at yaw 0. Its foot point is the middle of that box's floor."""
+
+    width_m: float
+    height_m: float
+    depth_m: float
+
+
+def _bounds(designs: tuple[Design, ...]) -> tuple[PropSize, PropSize]:
+    spans = list(zip(*((d.width_m, d.height_m, d.depth_m) for d in designs), strict=True))
+    return PropSize(*(min(map(min, axis)) for axis in spans)), PropSize(
+        *(max(map(max, axis)) for axis in spans)
+    )
+
+
+# For each class, the least and the greatest of each extent over all seeds.
+SIZE_BOUNDS: dict[str, tuple[PropSize, PropSize]] = {name: _bounds(DESIGNS[name]) for name in CLASSES}
+
+
+def _choose(name: str, seed: int) -> tuple[Design, PropSize, Rng]:
+    if name not in DESIGNS:
+        raise InputError(
+            f"There is no prop {name!r}{suggestion(name, CLASSES)} The props: {', '.join(CLASSES)}"
+        )
+    rng = Rng("prop", name, int(seed))
+    design = rng.choice(DESIGNS[name])
+    width, height = rng.uniform(*design.width_m), rng.uniform(*design.height_m)
+    depth = width if design.depth_m == design.width_m else rng.uniform(*design.depth_m)  # Round stays round.
+    return design, PropSize(width, height, depth), rng
+
+
+def prop_size(name: str, seed: int) -> PropSize:
+    """The extents of the prop that `render_prop` draws for this class and seed, without building it."""
+    return _choose(name, seed)[1]
+
+
+def render_prop(
+    name: str,
+    seed: int,
+    *,
+    camera: Camera,
+    shape: tuple[int, ...],
+    x_m: float,
+    z_m: float,
+    yaw_rad: float,
+    light: Light,
+) -> Sprite:
+    """Draw a prop and its shadows, standing at (x, z) in a frame of (rows, columns) `shape`.
+
+    At yaw 0 its front faces -z, back towards the camera; a positive yaw turns the front to the right.
+    """
+    design, size, rng = _choose(name, seed)
+    extents = size.width_m, size.height_m, size.depth_m
+    model = design.build(rng, *extents)
+    mesh = assemble(model.parts, extents, x_m=x_m, z_m=z_m, yaw_rad=yaw_rad)
+    return render_model(model, mesh, camera=camera, shape=shape, light=light)

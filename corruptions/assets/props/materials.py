@@ -1,0 +1,147 @@
+"""What props are made of. Colours are linear reflectances."""
+
+from dataclasses import dataclass, replace
+
+from corruptions.core.colour import LINEAR_OF_BYTE
+from corruptions.core.seeding import Rng
+
+Colour = tuple[float, float, float]
+
+
+def rgb(code: int) -> Colour:
+    """An sRGB colour such as 0xFF8000, in linear light."""
+    red, green, blue = (float(LINEAR_OF_BYTE[code >> shift & 255]) for shift in (16, 8, 0))
+    return red, green, blue
+
+
+def dimmed(colour: Colour, gain: float) -> Colour:
+    return min(colour[0] * gain, 0.9), min(colour[1] * gain, 0.9), min(colour[2] * gain, 0.9)
+
+
+def pick(rng: Rng, *codes: int) -> Colour:
+    """One of these sRGB colours, a little off."""
+    red, green, blue = dimmed(rgb(rng.choice(codes)), rng.uniform(0.85, 1.1))
+    return red * rng.uniform(0.96, 1.04), green, blue * rng.uniform(0.96, 1.04)
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A pattern, and the metres that one repeat covers along u and v."""
+
+    name: str
+    u_m: float
+    v_m: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Material:
+    """A diffuse base under a clear coat, with relief, dirt and worn edges."""
+
+    colour: Colour
+    second: Colour  # Where `figure` is 1.
+    figure: Tile = Tile("cloud", 0.7, 0.7)
+    relief: Tile = Tile("swell", 0.6, 0.6)
+    relief_m: float = 0.0
+    grain: Tile = Tile("grit", 0.5, 0.5)
+    mottle: float = 0.1  # How much `grain` varies the colour.
+    gloss: float = 0.3  # 1 reflects as much as glass does.
+    roughness: float = 0.5
+    metal: float = 0.0
+    sheen: float = 0.0  # Fibres catch the light at grazing angles.
+    translucency: float = 0.0
+    stains: Tile = Tile("cloud", 1.1, 1.1)
+    dirt: float = 0.3
+    dirt_colour: Colour = (0.085, 0.065, 0.042)
+    wear: float = 0.0
+    worn_colour: Colour = (0.3, 0.22, 0.14)
+    printed: bool = False  # Shows the prop's artwork, whose metres are the surface's u and v.
+
+
+def plain(colour: Colour, *, gloss: float = 0.3, roughness: float = 0.5) -> Material:
+    return Material(colour=colour, second=dimmed(colour, 0.85), gloss=gloss, roughness=roughness)
+
+
+def fabric(rng: Rng, *, patterned: float = 0.25) -> Material:
+    colour = pick(
+        rng, 0x8A8782, 0x55575B, 0xA89A84, 0x44566C, 0x56664F, 0x7C3534, 0xA07E3E, 0x6A5546, 0x3A5F63,
+        0xB8B0A0, 0x94583C, 0x343D55,
+    )  # fmt: skip
+    cloth = Material(
+        colour=dimmed(colour, 1.2), second=dimmed(colour, 0.75), figure=Tile("cloud", 0.8, 0.6),
+        relief=Tile("creases", 0.75, 0.75), relief_m=rng.uniform(0.008, 0.016),
+        grain=Tile("weave", 0.7, 0.7), mottle=rng.uniform(0.4, 0.9), gloss=0.0, sheen=rng.uniform(0.3, 0.9),
+        dirt=rng.uniform(0.15, 0.55), wear=rng.uniform(0.1, 0.5), worn_colour=dimmed(colour, 1.5),
+    )  # fmt: skip
+    if not rng.chance(patterned):
+        return cloth
+    name, size_m = rng.choice((("stripes", 0.34), ("check", 0.42), ("floral", 0.7), ("floral", 0.55)))
+    return replace(
+        cloth, colour=colour, second=pick(rng, 0xB0A48C, 0x968A74), figure=Tile(name, size_m, size_m)
+    )
+
+
+def leather(rng: Rng) -> Material:
+    colour = pick(rng, 0x5A3420, 0x7E4C28, 0x2A2625, 0x522220, 0x3A2A22, 0x2F4034, 0xB5A68C)
+    return Material(
+        colour=dimmed(colour, 1.35), second=dimmed(colour, 0.55), figure=Tile("cloud", 0.6, 0.6),
+        relief=Tile("creases", 0.55, 0.55), relief_m=rng.uniform(0.006, 0.011), mottle=0.3,
+        gloss=0.85, roughness=rng.uniform(0.3, 0.42), dirt=0.2, wear=rng.uniform(0.2, 0.6),
+        worn_colour=(colour[0] * 1.5 + 0.04, colour[1] * 1.5 + 0.025, colour[2] * 1.5 + 0.012),
+    )  # fmt: skip
+
+
+def wood(rng: Rng, *codes: int) -> Material:
+    """Varnished, with the grain along u."""
+    colour = pick(rng, *(codes or (0xA67C50, 0x7E5634, 0x5A3A26, 0xBC9A6C, 0x6C3E28, 0x422C20)))
+    return Material(
+        colour=dimmed(colour, 1.35), second=(colour[0] * 0.42, colour[1] * 0.35, colour[2] * 0.3),
+        figure=Tile("wood", 1.3, 0.36), relief=Tile("wood", 1.3, 0.36), relief_m=0.0002, mottle=0.2,
+        gloss=0.55, roughness=rng.uniform(0.25, 0.45), dirt=rng.uniform(0.15, 0.4),
+        wear=rng.uniform(0.3, 0.65), worn_colour=dimmed(colour, 1.9),
+    )  # fmt: skip
+
+
+def weathered_wood(rng: Rng) -> Material:
+    return replace(
+        wood(rng, 0x8C7A64, 0x7A5E42, 0x8A8478, 0x96704A, 0x644A36), relief_m=0.0009, gloss=0.2,
+        roughness=0.6, mottle=0.4, dirt=rng.uniform(0.4, 0.75), dirt_colour=(0.06, 0.058, 0.04),
+        worn_colour=(0.3, 0.27, 0.22),
+    )  # fmt: skip
+
+
+def paint(rng: Rng, *codes: int) -> Material:
+    """Gloss paint, chipped to something brown at the edges."""
+    return replace(
+        plain(pick(rng, *codes), gloss=0.7, roughness=0.35), relief=Tile("grit", 0.9, 0.9), relief_m=0.0003,
+        stains=Tile("drips", 0.8, 0.9), dirt=rng.uniform(0.2, 0.5), wear=rng.uniform(0.25, 0.6),
+        worn_colour=pick(rng, 0x6A4830, 0x75604A),
+    )  # fmt: skip
+
+
+def iron(rng: Rng) -> Material:
+    return paint(rng, 0x262728, 0x24302A, 0x38393B)
+
+
+def metal(colour: Colour = (0.62, 0.63, 0.64), roughness: float = 0.1) -> Material:
+    return replace(plain(colour, gloss=1.0, roughness=roughness), metal=0.85, dirt=0.25)
+
+
+def glaze(rng: Rng, *codes: int) -> Material:
+    """Glazed ceramic or enamel, slightly wavy, with dirty runs."""
+    colour = dimmed(rgb(rng.choice(codes)), rng.uniform(0.92, 1.0))
+    return Material(
+        colour=colour, second=dimmed(colour, 0.94), relief=Tile("swell", 0.5, 0.5), relief_m=0.0012,
+        mottle=0.03, gloss=1.25, roughness=0.07, stains=Tile("drips", 0.9, 0.9), dirt=rng.uniform(0.08, 0.35),
+        dirt_colour=(0.22, 0.16, 0.085), wear=rng.uniform(0.0, 0.3), worn_colour=(0.12, 0.09, 0.07),
+    )  # fmt: skip
+
+
+def stone(rng: Rng, *codes: int) -> Material:
+    """Concrete, terracotta and the like."""
+    colour = pick(rng, *codes)
+    return Material(
+        colour=dimmed(colour, 1.2), second=dimmed(colour, 0.7), figure=Tile("cloud", 0.5, 0.4),
+        relief=Tile("grit", 0.8, 0.8), relief_m=0.0008, mottle=0.4, gloss=0.15, roughness=0.7,
+        stains=Tile("drips", 0.7, 0.8), dirt=rng.uniform(0.3, 0.65), dirt_colour=(0.075, 0.072, 0.05),
+        wear=0.45, worn_colour=(colour[0] + 0.14, colour[1] + 0.14, colour[2] + 0.12),
+    )  # fmt: skip

@@ -1,0 +1,141 @@
+"""Grey, tileable patterns from 0 to 1, which materials use for colour, relief and dirt. Made on first use."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from corruptions.core import exact
+from corruptions.core.arrays import F32, F64
+from corruptions.core.filters import blur
+from corruptions.core.seeding import Rng
+
+TEXELS = 256
+SOFTEST_LEVEL = 4
+
+_V, _U = np.mgrid[:TEXELS, :TEXELS] / TEXELS
+
+
+def _blurred(tile: F64 | F32, along: float, across: float) -> F32:
+    pad = math.ceil(3 * max(along, across))
+    return blur(np.pad(tile.astype(np.float32), pad, mode="wrap"), across, along)[pad:-pad, pad:-pad]
+
+
+def _noise(name: str, along: float, across: float | None = None) -> F64:
+    """Gaussian noise of unit variance, with features of these sizes in texels along u and v."""
+    across = across or along
+    white = Rng("prop pattern", name, str(along), str(across)).randoms(TEXELS, TEXELS) - 0.5
+    return _blurred(white, along, across).astype(np.float64) * math.sqrt(48 * math.pi * along * across)
+
+
+def _octaves(name: str, largest: float, gain: float, stretch: float = 1.0) -> F64:
+    total, weight, size = np.zeros((TEXELS, TEXELS)), math.sqrt(1 - gain * gain), largest
+    while size > 0.5:
+        total += weight * _noise(name, size, max(size * stretch, 0.5))
+        weight, size = weight * gain, size / 2
+    return total
+
+
+def _zigzag(phase: F64) -> F64:
+    """0 at whole numbers and 1 halfway between."""
+    return 2 * np.abs(phase - np.floor(phase + 0.5))
+
+
+def _ridge(field: F64, width: float) -> F64:
+    return width * width / (width * width + field * field)
+
+
+def _wood() -> F64:
+    rings = 14 * _V + 0.55 * _noise("rings", 30, 12) + 0.05 * _noise("rings", 8, 2)
+    late = rings - np.floor(rings)
+    fibres = 0.11 * _noise("fibres", 14, 0.6) + 0.13 * _noise("fibres", 28, 4)
+    return 0.34 + 0.42 * late * late * late + fibres
+
+
+def _weave() -> F64:
+    threads = _noise("weft", 3, 0.5) + _noise("warp", 0.5, 3)
+    return 0.5 + 0.09 * threads + 0.1 * _noise("fluff", 0.6) + 0.03 * _noise("pile", 7)
+
+
+def _creases() -> F64:
+    """Soft folds that come in patches, with a few sharp ones."""
+    patches = exact.smoothstep(-0.4, 1.4, _noise("patches", 18))
+    folds = 0.1 * _noise("folds", 3.5, 18) - 0.13 * _ridge(_noise("lines", 9, 24), 0.16)
+    return 0.5 + 0.13 * _noise("swell", 13) + patches * folds + 0.006 * _noise("hide", 0.8)
+
+
+def _marble() -> F64:
+    veins = _ridge(_octaves("veins", 24, 0.42), 0.07) * exact.smoothstep(-1.5, 1.0, _noise("fade", 16))
+    return 0.15 + 0.7 * veins + 0.1 * _octaves("marble", 12, 0.7)
+
+
+def _floral() -> F64:
+    """Mirrored blots, like damask."""
+    field = _noise("blooms", 4.5) + 0.5 * _noise("blooms", 1.8)
+    return exact.smoothstep(0.2, 0.9, field + np.roll(field[:, ::-1], TEXELS // 2, axis=0) * 0.4)
+
+
+def _stripes() -> F64:
+    phase = _zigzag(4 * _U)
+    return exact.smoothstep(0.58, 0.64, phase) + 0.6 * exact.smoothstep(0.12, 0.06, phase)
+
+
+def _check() -> F64:
+    return 0.5 * (
+        exact.smoothstep(0.45, 0.55, _zigzag(4 * _U)) + exact.smoothstep(0.45, 0.55, _zigzag(4 * _V))
+    )
+
+
+def _leaf() -> F64:
+    """One blade, with u across it: a midrib and the veins that leave it."""
+    out = np.abs(_U - 0.5)
+    veins = 0.35 * _ridge(_zigzag(8 * _V - 5 * out), 0.2)
+    return 0.12 + 0.8 * _ridge(out, 0.03) + veins + 0.1 * _noise("leaf", 14)
+
+
+_MAKERS: dict[str, Callable[[], F64]] = {
+    "cloud": lambda: 0.5 + 0.17 * _octaves("cloud", 16, 0.72),
+    "swell": lambda: 0.5 + 0.17 * _octaves("swell", 14, 0.35),
+    "drips": lambda: 0.5 + 0.11 * _noise("drips", 1.5, 22) + 0.12 * _octaves("runs", 12, 0.65, 2.0),
+    "grit": lambda: 0.5 + 0.13 * _noise("grit", 0.7) + 0.1 * _octaves("pits", 6, 0.8),
+    "ribs": lambda: _zigzag(32 * _U) * 0.3 + 0.35 + 0.04 * _noise("ribs", 0.8) + 0.12 * _noise("buckles", 12),
+    "wood": _wood,
+    "weave": _weave,
+    "creases": _creases,
+    "marble": _marble,
+    "floral": _floral,
+    "stripes": _stripes,
+    "check": _check,
+    "leaf": _leaf,
+}
+
+
+@cache
+def pattern(name: str, level: int) -> F32:
+    """The pattern, softened for pixels that span 2 to the `level` texels."""
+    if level == 0:
+        return np.clip(_MAKERS[name](), 0.0, 1.0).astype(np.float32)
+    sigma = 0.35 * (1 << level)
+    return np.ascontiguousarray(_blurred(pattern(name, 0), sigma, sigma))
+
+
+def level_for(tile_px: float) -> int:
+    """The level that does not shimmer when one tile spans so many pixels."""
+    return sum(tile_px * 1.4 * (1 << level) < TEXELS for level in range(SOFTEST_LEVEL))
+
+
+@cache
+def surroundings(sigma: float) -> F32:
+    """What glossy things reflect: a street along z under a sky of brightness 1, blurred by `sigma` texels.
+
+    Columns are a direction's x and rows its y, each from -1 to 1; ahead and behind look alike.
+    """
+    x, y = 2 * _U - 1, 2 * _V - 1
+    houses = Rng("prop pattern", "houses").randoms(2, 16).repeat(TEXELS // 16, axis=1)
+    skyline = 0.05 + np.abs(x) * (0.3 + 0.5 * houses[0])
+    windows = (_zigzag(11 * x) > 0.5) & (_zigzag(7 * y / (0.3 + np.abs(x))) > 0.55)
+    walls = (0.08 + 0.4 * houses[1] * houses[1]) * (1 - 0.7 * windows)
+    sky = 1.7 + 0.2 * _noise("sky", 14)
+    street = np.where(y > skyline, sky, np.where(y > -0.03, walls, 0.11 + 0.02 * _noise("road", 12, 3)))
+    return blur(street.astype(np.float32), sigma)
