@@ -1,6 +1,6 @@
 """The user's own assets, as a run is given them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,18 +9,22 @@ from corruptions.core.errors import InputError
 from corruptions.core.records import AssetUse
 from corruptions.formats.cityscapes import SceneFiles
 from corruptions.formats.images import IMAGE_SUFFIXES, read_photo
-from corruptions.formats.trees import Member, list_tree
+from corruptions.formats.trees import Member, as_paths, list_tree
 
 
 @dataclass(frozen=True)
 class AssetLibrary:
     """Where effects find assets. It holds only paths, so it travels to workers."""
 
-    objects: tuple[Path, ...] = ()
-    textures: tuple[Path, ...] = ()
-    flares: tuple[Path, ...] = ()
+    objects: Sequence[Path] = ()
+    textures: Sequence[Path] = ()
+    flares: Sequence[Path] = ()
     # The source's scenes, given only to effects that cut things out of other scenes.
     scenes: dict[str, SceneFiles] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in ("objects", "textures", "flares"):  # A cluster's workers have another working folder.
+            object.__setattr__(self, name, as_paths(getattr(self, name)))
 
 
 class Pictures:

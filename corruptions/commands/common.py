@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from corruptions.core.errors import InputError
+
+if TYPE_CHECKING:
+    from corruptions.assets.library import AssetLibrary
 
 _SOURCE_HELP = "Cityscapes: a folder or zip. Repeat it for separate downloads."
 Sources = Annotated[list[Path], typer.Option("--source", help=_SOURCE_HELP)]
@@ -28,6 +31,14 @@ ObjectFolders = Annotated[
 ]
 TextureFolders = Annotated[list[Path] | None, typer.Option("--textures", help="A folder of ground pictures.")]
 FlareFolders = Annotated[list[Path] | None, typer.Option("--flares", help="A folder of flare photographs.")]
+
+
+def asset_library(
+    objects: list[Path] | None, textures: list[Path] | None, flares: list[Path] | None
+) -> "AssetLibrary":
+    from corruptions.assets.library import AssetLibrary
+
+    return AssetLibrary(objects=objects or (), textures=textures or (), flares=flares or ())
 
 
 def comma_list(text: str | None) -> list[str] | None:

@@ -40,7 +40,7 @@ _FILE = re.compile(
     re.IGNORECASE,
 )
 _DOWNLOADS = {"camera": "camera", "disparity": "disparity", "instances": "gtFine"}
-_SPLITS = ("train", "val", "test", "train_extra")
+_SPLITS = ("train", "val", "test", "train_extra", "demovideo")
 
 
 @dataclass(frozen=True)
@@ -178,6 +178,8 @@ def _index(sources: list[Path], split: str | None) -> dict[str, dict[str, Member
         for member in members:
             if not (match := _FILE.fullmatch(member.name.rpartition("/")[2])):
                 continue
+            if re.search(r"(^|/)images/bravo_[^/]+/[^/]+/[^/]+$", member.name):  # A generated frame.
+                continue
             if (own := _split_of(root, member)) and split and own != split.lower():
                 splits.add(own)
                 continue
@@ -199,12 +201,17 @@ def _index(sources: list[Path], split: str | None) -> dict[str, dict[str, Member
 
 
 def find_scenes(
-    sources: Iterable[Path], *, split: str | None = "val", only: Collection[str] | None = None
+    sources: Iterable[Path],
+    *,
+    split: str | None = "val",
+    only: Collection[str] | None = None,
+    skip_unlabelled: bool = False,
 ) -> dict[str, SceneFiles]:
     """The scenes of a split (or of all, for None) by id, sorted. Nothing is decoded.
 
     Files are recognised by name, wherever they lie in the folders and archives. Those outside any split's
-    folder belong to every split. `only` keeps the scenes with these ids or bare names.
+    folder belong to every split. `only` keeps the scenes with these ids or bare names. An image
+    without a label map is refused, unless `skip_unlabelled` is set.
     """
     found = _index([Path(source) for source in sources], split)
     wanted = None if only is None else set(only)
@@ -219,6 +226,8 @@ def find_scenes(
             f"None of the {len(scenes)} images has a label map (*_gtFine_labelIds.png); "
             "add the gtFine folder or zip with another --source"
         )
+    if skip_unlabelled:
+        return {scene: scenes[scene] for scene in sorted(scenes.keys() - {files.id for files in unlabelled})}
     refuse_all(
         "These images have no *_gtFine_labelIds.png; add it, or list the other scenes with --frames:",
         [str(scene.members["image"]) for scene in unlabelled],

@@ -14,7 +14,8 @@ def atomic_path(path: Path, *, scratch: Path | None = None) -> Iterator[Path]:
 
     It lies beside `path`, or in `scratch`, which must be on the same file system.
     """
-    path.parent.mkdir(parents=True, exist_ok=True)
+    for folder in {path.parent, scratch or path.parent}:
+        folder.mkdir(parents=True, exist_ok=True)
     partial = (scratch or path.parent) / f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}"
     try:
         yield partial

@@ -49,6 +49,7 @@ class Row(Record):
     """One frame."""
 
     subset: SubsetName
+    position: Annotated[int, Field(ge=0)] = 0  # In the subset's unfiltered plan.
     stem: Annotated[str, AfterValidator(safe_relative)]
     scene: str
     inputs: dict[str, Digest]  # By input: image, labelIds or labelTrainIds, camera, disparity, instanceIds.
@@ -70,7 +71,7 @@ class SubsetEntry(Record):
     effects: tuple[str, ...]
     naming: NamingKind
     scoring: Scoring
-    planned_frames: int  # Before any filter, so a dataset with fewer rows is partial.
+    planned_frames: int  # What the recipe asks for, before any filter.
     classes_without_asset: tuple[str, ...] = ()
 
 
@@ -109,6 +110,9 @@ class Manifest(Header):
     """A finished dataset. It holds no pixels, times or absolute paths."""
 
     frames: tuple[Row, ...]
+
+    def header(self) -> Header:
+        return Header(**{name: getattr(self, name) for name in Header.model_fields})
 
     @model_validator(mode="after")
     def _rows_are_consistent(self) -> "Manifest":

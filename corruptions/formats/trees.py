@@ -6,7 +6,7 @@ import threading
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,9 +19,15 @@ MAX_FILE_BYTES = 1 << 30
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz")
 
 Container = Literal["folder", "zip", "tar", "tar.gz"]
+Paths = Path | str | Iterable[Path | str]
 
 _LITTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".directory", "lost+found", "@eadir"}
 _LITTER |= {".ipynb_checkpoints"}
+
+
+def as_paths(paths: Paths) -> tuple[Path, ...]:
+    """One path or several, as absolute paths."""
+    return tuple(Path(path).absolute() for path in ([paths] if isinstance(paths, Path | str) else paths))
 
 
 def is_litter(name: str) -> bool:

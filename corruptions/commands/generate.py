@@ -1,0 +1,202 @@
+"""`generate`, `preview`, `recipes` and `verify`."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from corruptions.commands import common
+from corruptions.core.errors import InputError
+
+if TYPE_CHECKING:
+    from corruptions.generation.run import Shard
+    from corruptions.generation.summary import Summary
+    from corruptions.generation.verify import Verification
+
+Frames = Annotated[
+    Path | None, typer.Option(help="Use these scenes: a text file of names, or a sampling archive.")
+]
+
+
+def _shard(text: str) -> "Shard":
+    from corruptions.generation.run import Shard
+
+    if not (match := re.fullmatch(r"(\d+)/(\d+)", text.strip())):
+        raise InputError(f"--shard is {text!r}; write I/N, such as 0/8")
+    return Shard(int(match[1]), int(match[2]))
+
+
+def print_summary(summary: "Summary") -> None:
+    header = summary.header
+    reused = f", {summary.reused} of them from an earlier run" if summary.reused else ""
+    identity = f"dataset {header.dataset_id}, severity {header.severity:g}"
+    print(f"{summary.path}: {summary.frames} frames{reused} ({identity})")
+    if summary.waiting:
+        print(
+            f"  This shard is done. The last shard writes the manifest; {summary.waiting} frames are to come."
+        )
+        return
+    for name, entry in header.subsets.items():
+        if not (subset := summary.subsets.get(name)):
+            print(f"  {name:<14}{0:>6} of {entry.planned_frames} frames")
+            continue
+        counts = f"{subset.frames:>6} of {entry.planned_frames} frames"
+        print(f"  {name:<14}{counts}, {subset.mean_invalid_share:.1%} invalid")
+        for origin in sorted({origin for _, origin in subset.objects}):
+            classes = sorted(kind for kind, its_origin in subset.objects if its_origin == origin)
+            print(f"    {origin}: {', '.join(classes)}")
+        if lacking := entry.classes_without_asset:
+            print(f"    no asset for {len(lacking)} classes (add some with --objects): {', '.join(lacking)}")
+
+
+def print_verification(result: "Verification") -> None:
+    if result.faults:
+        print(f"{result.path}: {len(result.faults)} fault(s)", *result.faults, sep="\n  - ")
+    else:
+        print(f"{result.path}: all {result.frames} frames match the manifest (dataset {result.dataset_id})")
+
+
+def generate(
+    recipe: Annotated[
+        str, typer.Argument(help="A shipped recipe's name, a YAML file, or a manifest to rebuild.")
+    ],
+    source: common.Sources,
+    out: Annotated[Path, typer.Option(help="An empty or new folder, or this run's own to resume it.")],
+    split: common.Split = "val",
+    subsets: common.Subsets = None,
+    severity: Annotated[float | None, typer.Option(help="From 0 to 5.", show_default="the recipe's")] = None,
+    sweep: Annotated[str | None, typer.Option(metavar="0,1,2", help="One dataset for each severity.")] = None,
+    seed: common.Seed = None,
+    overrides: common.Overrides = None,
+    objects: common.ObjectFolders = None,
+    textures: common.TextureFolders = None,
+    flares: common.FlareFolders = None,
+    frames: Frames = None,
+    exclude: common.Exclude = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Only the first N frames of each subset.")] = None,
+    workers: common.Workers = None,
+    shard: Annotated[str, typer.Option(metavar="I/N", help="Make part I of N, counting from 0.")] = "0/1",
+    scheduler: common.Scheduler = None,
+) -> None:
+    """Make a corrupted dataset from a recipe, or rebuild one from its manifest."""
+    from corruptions.formats.frame_lists import read_frame_list
+    from corruptions.generation import generate as generation
+    from corruptions.generation.recipe import load_recipe
+    from corruptions.generation.selection import Filter
+
+    only = Filter(common.comma_list(subsets), limit, read_frame_list(exclude) if exclude else ())
+    library = common.asset_library(objects, textures, flares)
+    with common.progress_bar("Frames") as progress:
+        if recipe.lower().endswith(".json"):
+            fixed = {"--severity": severity, "--sweep": sweep, "--seed": seed, "--set": overrides or None}
+            if given := [name for name, value in (fixed | {"--frames": frames}).items() if value is not None]:
+                raise InputError(
+                    f"A manifest fixes its frames, so leave out {' and '.join(given)}, or give a recipe"
+                )
+            summaries = [
+                generation.replay(
+                    recipe,
+                    source,
+                    out,
+                    library=library,
+                    only=only,
+                    shard=_shard(shard),
+                    workers=workers,
+                    scheduler=scheduler,
+                    progress=progress,
+                )
+            ]
+        else:
+            summaries = generation.generate(
+                load_recipe(recipe, overrides or (), seed=seed),
+                source,
+                out,
+                split=split,
+                severity=severity,
+                sweep=None if sweep is None else common.number_list("--sweep", sweep),
+                library=library,
+                frames=frames,
+                only=only,
+                shard=_shard(shard),
+                workers=workers,
+                scheduler=scheduler,
+                progress=progress,
+            )
+    for summary in summaries:
+        print_summary(summary)
+
+
+def preview(
+    recipe: Annotated[str, typer.Argument(help="A shipped recipe's name, or a YAML file.")],
+    source: common.Sources,
+    out: Annotated[Path, typer.Option(help="The PNG file to write.")],
+    split: common.Split = "val",
+    subsets: common.Subsets = None,
+    sweep: Annotated[str, typer.Option(help="The severities to show.")] = "0,1,2,3,4,5",
+    seed: common.Seed = None,
+    overrides: common.Overrides = None,
+    objects: common.ObjectFolders = None,
+    textures: common.TextureFolders = None,
+    flares: common.FlareFolders = None,
+    frames: Frames = None,
+    limit: Annotated[int, typer.Option(min=1, max=50, help="Rows for each subset.")] = 1,
+    tile_width: Annotated[int, typer.Option(min=256, max=2048, help="Each picture's width in pixels.")] = 512,
+    outlines: Annotated[bool, typer.Option(help="Draw the masks' outlines.")] = True,
+) -> None:
+    """Draw one sheet of a recipe's effects by severities, with mask outlines."""
+    from corruptions.generation.job import Job
+    from corruptions.generation.preview import preview_sheet, write_preview
+    from corruptions.generation.recipe import load_recipe
+    from corruptions.generation.selection import Filter
+
+    library = common.asset_library(objects, textures, flares)
+    job = Job(
+        load_recipe(recipe, overrides or (), seed=seed), source, split=split, library=library, frames=frames
+    )
+    with common.progress_bar("Rows") as progress:
+        sheet = preview_sheet(
+            job,
+            levels=common.number_list("--sweep", sweep),
+            only=Filter(common.comma_list(subsets), limit),
+            tile_width=tile_width,
+            outlines=outlines,
+            progress=progress,
+        )
+    write_preview(sheet, out, job)
+    print(f"Wrote {out}")
+
+
+def recipes(
+    name: Annotated[str | None, typer.Argument(help="A shipped recipe's name, or a YAML file.")] = None,
+    overrides: common.Overrides = None,
+) -> None:
+    """List the shipped recipes, or print one with every key and its comment."""
+    from corruptions.generation.recipe_files import file_layers, shipped_recipes
+
+    if name is None:
+        for shipped, file in shipped_recipes().items():
+            print(f"{shipped:<18}{file_layers(file)[-1].values['description']}")
+        return
+    from corruptions.generation.recipe_text import recipe_text
+
+    print(recipe_text(name, overrides), end="")
+
+
+def verify(
+    dataset: Annotated[Path, typer.Argument(help="A dataset's folder, or a sweep's.")],
+    workers: common.Workers = None,
+) -> None:
+    """Check that a dataset's files have the pixels that its manifest records."""
+    from corruptions.generation import verify as verification
+
+    with common.progress_bar("Frames") as progress:
+        results = verification.verify(dataset, workers=workers, progress=progress)
+    for result in results:
+        print_verification(result)
+    raise typer.Exit(1 if any(result.faults for result in results) else 0)
+
+
+def register(app: typer.Typer) -> None:
+    for command in (generate, preview, recipes, verify):
+        app.command()(command)

@@ -1,0 +1,140 @@
+"""Making datasets on disk: from a recipe, or again from a manifest."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from corruptions import __version__
+from corruptions.assets.library import AssetLibrary
+from corruptions.core.errors import InputError, refuse_all
+from corruptions.core.parallel import Progress, no_progress
+from corruptions.formats.cityscapes import find_scenes, require_extras
+from corruptions.formats.manifest import Header, level_folder, read_manifest, sweep_levels
+from corruptions.formats.trees import Paths, as_paths, is_litter
+from corruptions.generation.job import Job, needs_scenes
+from corruptions.generation.output import Output, StoredRow, refuse_foreign
+from corruptions.generation.recipe import Recipe, effect_class, recipe_from_data
+from corruptions.generation.renderer import Renderer, checked_severity
+from corruptions.generation.run import Run, Shard
+from corruptions.generation.selection import Filter
+from corruptions.generation.summary import Summary
+
+
+def generate(
+    recipe: Recipe | str | Path,
+    sources: Paths,
+    out: Path | str,
+    *,
+    split: str = "val",
+    severity: float | None = None,
+    sweep: Sequence[float] | None = None,
+    library: AssetLibrary | None = None,
+    frames: Path | Iterable[str] | None = None,
+    only: Filter | None = None,
+    shard: Shard | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = no_progress,
+) -> list[Summary]:
+    """Write a recipe's dataset to `out`, or resume it, and return one summary for each severity.
+
+    `sweep` writes one dataset per level, as `out/severity-0` and so on. `frames` chooses the scenes, and so
+    changes the plan; `only` and `shard` pick from the finished plan.
+    """
+    if severity is not None and sweep is not None:
+        raise InputError("Give either --severity or --sweep, not both")
+    job = Job(recipe, sources, split=split, library=library, frames=frames)
+    out = _checked_out(out, job.sources, job.renderer.library)
+    outputs = [Output(out, job.header(severity))] if sweep is None else _sweep_outputs(job, out, sweep)
+    run = Run(
+        renderer=job.renderer,
+        scenes=job.scenes,
+        plan=partial(job.plan, workers=workers),
+        only=only or Filter(),
+        shard=shard or Shard(),
+        workers=workers,
+        scheduler=scheduler,
+        progress=progress,
+    )
+    return run.write(outputs)
+
+
+def replay(
+    manifest: Path | str,
+    sources: Paths,
+    out: Path | str,
+    *,
+    library: AssetLibrary | None = None,
+    only: Filter | None = None,
+    shard: Shard | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = no_progress,
+) -> Summary:
+    """Rebuild exactly the frames that a manifest lists, from any split.
+
+    Raises `CheckError` if the digest of an input, an asset or a result differs.
+    """
+    header, rows = _stored(Path(manifest))
+    recipe = recipe_from_data(header.recipe, str(manifest))
+    sources, library, only = as_paths(sources), library or AssetLibrary(), only or Filter()
+    out = _checked_out(out, sources, library)
+    scenes = find_scenes(sources, split=None, only={row.scene for row in rows})
+    needed = {row.scene for row in only.apply(rows, header.subsets)}
+    require_extras([files for scene, files in scenes.items() if scene in needed], recipe.extra_inputs)
+    if needs_scenes(recipe):
+        library = replace(library, scenes=find_scenes(sources, split=None, skip_unlabelled=True))
+    run = Run(
+        renderer=Renderer(recipe, library),
+        scenes=scenes,
+        plan=lambda wanted: wanted.apply(rows, header.subsets),
+        only=only,
+        shard=shard or Shard(),
+        workers=workers,
+        scheduler=scheduler,
+        progress=progress,
+    )
+    return run.write([Output(out, header)])[0]
+
+
+def _stored(path: Path) -> tuple[Header, list[StoredRow]]:
+    manifest = read_manifest(path)
+    refuse_all(
+        f"{path} was made by bravo-corruptions {manifest.release}; install that release to rebuild it. "
+        f"This is {__version__}, which gives other pixels:",
+        [
+            f"{name} is at version {effect_class(name).version}, not {version}"
+            for name, version in manifest.effect_versions.items()
+            if effect_class(name).version != version
+        ],
+    )
+    return manifest.header(), [StoredRow.of(row) for row in manifest.frames]
+
+
+def _checked_out(out: Path | str, sources: Sequence[Path], library: AssetLibrary) -> Path:
+    out = Path(out).absolute()
+    for folder in (*sources, *library.objects, *library.textures, *library.flares):
+        if out.resolve().is_relative_to(Path(folder).resolve()):
+            raise InputError(
+                f"{out} lies inside {folder}, which is only ever read; give another folder to --out"
+            )
+    return out
+
+
+def _sweep_outputs(job: Job, out: Path, sweep: Sequence[float]) -> list[Output]:
+    levels = sorted({checked_severity(level) for level in sweep})
+    if not levels:
+        raise InputError("The sweep has no level; give severities such as 0,1,2,3,4,5")
+    if out.is_file():
+        raise InputError(f"{out} is a file; give an empty or new folder to --out")
+    present = sweep_levels(out)
+    entries = (entry for entry in (out.iterdir() if out.exists() else ()) if entry not in present.values())
+    ours = {level_folder(level) for level in levels}  # Another shard may make one at any moment.
+    refuse_foreign(
+        out, (entry.name for entry in entries if not is_litter(entry.name) and entry.name not in ours)
+    )
+    for level, folder in present.items():
+        if level not in levels:
+            Output(folder, job.header(level)).check_identity()
+    return [Output(out / level_folder(level), job.header(level)) for level in levels]

@@ -1,0 +1,174 @@
+"""A recipe on a source: its identity, its plan, and its frames in memory."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from corruptions import __version__
+from corruptions.assets.library import AssetLibrary
+from corruptions.core.classes import VOID
+from corruptions.core.errors import InputError, refuse_all
+from corruptions.core.parallel import parallel_map
+from corruptions.core.scene import Frame, Layout, Scene
+from corruptions.formats.cityscapes import SceneFiles, find_scenes, require_extras
+from corruptions.formats.manifest import Header, SubsetEntry, canonical_json
+from corruptions.formats.trees import Paths, as_paths
+from corruptions.generation.plan import PlannedFrame, plan_subset, ranked_scenes
+from corruptions.generation.recipe import Recipe, effect_class, load_recipe
+from corruptions.generation.renderer import Renderer, checked_severity
+from corruptions.generation.selection import Filter, choose_scenes
+
+
+def needs_scenes(recipe: Recipe) -> bool:
+    return any(effect_class(name).needs_scenes for name in recipe.effects)
+
+
+class Job:
+    """Plans and renders what `generate` writes, without writing it.
+
+    `frames` narrows the source to some scenes: their names, a text file of them, or a sampling archive.
+
+        job = Job("bravo", "cityscapes/")
+        for planned in job.plan(Filter(limit=2)):
+            frame = job.render(planned, severity=3)
+    """
+
+    def __init__(
+        self,
+        recipe: Recipe | str | Path,
+        sources: Paths,
+        *,
+        split: str = "val",
+        library: AssetLibrary | None = None,
+        frames: Path | Iterable[str] | None = None,
+    ) -> None:
+        self.recipe = recipe if isinstance(recipe, Recipe) else load_recipe(recipe)
+        self.sources = as_paths(sources)
+        choice = None if frames is None else choose_scenes(frames, self.recipe)
+        self.scenes = find_scenes(self.sources, split=split, only=choice.scenes if choice else None)
+        ids = {scene.rpartition("/")[2]: scene for scene in self.scenes}
+        self._listed: dict[str, list[str]] = {}
+        if choice:
+            absent = sorted(choice.scenes - ids.keys())
+            refuse_all(f"--frames lists scenes that the source's {split} split does not have:", absent)
+            self._listed = {
+                name: sorted(map(ids.__getitem__, names)) for name, names in choice.by_subset.items()
+            }
+        require_extras(self.scenes.values(), self.recipe.extra_inputs)
+        library = library or AssetLibrary()
+        if needs_scenes(self.recipe):
+            library = replace(library, scenes=self.scenes)
+        self.renderer = Renderer(self.recipe, library)
+        self._accepted: dict[str, dict[str, frozenset[str]]] = {}
+
+    def frame_count(self, subset: str) -> int:
+        """What the recipe asks for. The plan is shorter only if too few scenes can take the effect."""
+        if subset in self._listed:
+            return len(self._listed[subset])
+        return self.recipe.subsets[subset].frame_count(len(self.scenes))
+
+    def header(self, severity: float | None = None) -> Header:
+        """The dataset's identity at a severity, which is the recipe's by default."""
+        severity = checked_severity(self.recipe.severity if severity is None else severity)
+        effects = self.renderer.effects
+        recipe = self.recipe.as_data() | {"severity": severity}
+        versions = {name: effect.version for name, effect in effects.items()}
+        identity = [
+            {key: value for key, value in recipe.items() if key not in ("name", "description")},
+            versions,
+            {name: effect.asset_names() for name, effect in effects.items()},
+            list(self.scenes),
+            self._listed,
+        ]
+        return Header(
+            release=__version__,
+            dataset_id=hashlib.sha256(canonical_json(identity).encode()).hexdigest()[:16],
+            seed=self.recipe.seed,
+            severity=severity,
+            effect_versions=versions,
+            recipe=recipe,
+            subsets={
+                name: SubsetEntry(
+                    effects=subset.effects,
+                    naming=subset.naming,
+                    scoring=subset.scored_as,
+                    planned_frames=self.frame_count(name),
+                    classes_without_asset=tuple(
+                        dict.fromkeys(
+                            v for effect in subset.effects for v in effects[effect].missing_variants()
+                        )
+                    ),
+                )
+                for name, subset in self.recipe.subsets.items()
+            },
+        )
+
+    def plan(self, only: Filter | None = None, *, workers: int | None = None) -> list[PlannedFrame]:
+        """The frames, subset by subset. It reads label maps, but no more than the filter makes necessary."""
+        only = only or Filter()
+        needed = Filter() if only.exclude else only  # Excluded names are checked against the whole plan.
+        subsets = needed.chosen_subsets(self.recipe.subsets)
+        try:
+            self._require_labels()
+            frames = [frame for name in subsets for frame in self._plan_subset(name, needed.limit, workers)]
+        except InputError:
+            problems = parallel_map(
+                self._reading_problem, self.scenes.values(), workers=workers, threads=True
+            )
+            refuse_all("The source cannot be read:", [problem for problem in problems if problem])
+            raise
+        return only.apply(frames, self.recipe.subsets)
+
+    def read(self, scene_id: str) -> Scene:
+        return self.renderer.read(self.scenes[scene_id])
+
+    def render(self, planned: PlannedFrame, severity: float | None = None) -> Frame:
+        """One frame. To make several from one scene, `read` it once and use `renderer` directly."""
+        scene = self.read(planned.scene)
+        steps = self.renderer.sample(scene, planned)
+        return self.renderer.render(scene, steps, self.recipe.severity if severity is None else severity)[0]
+
+    def _plan_subset(self, name: str, limit: int | None, workers: int | None) -> list[PlannedFrame]:
+        names = self.recipe.subsets[name].effects
+        effects = [self.renderer.effects[effect] for effect in names]
+        ranked = ranked_scenes(self._listed.get(name, list(self.scenes)), self.recipe.seed, name)
+        count = min(self.frame_count(name), limit or self.frame_count(name))
+        any_variant = [frozenset(effect.variants()) for effect in effects]
+        if any(effect.needs_labels for effect in effects):
+            self._survey(ranked[:count], workers)
+
+        def accepted(scene: str, step: int) -> frozenset[str]:
+            if not effects[step].needs_labels:
+                return any_variant[step]
+            if scene not in self._accepted:
+                self._survey([scene], 1)
+            return self._accepted[scene][names[step]]
+
+        return list(islice(plan_subset(name, effects, ranked, accepted), count))
+
+    def _survey(self, scenes: Sequence[str], workers: int | None) -> None:
+        def ask(scene: str) -> dict[str, frozenset[str]]:
+            layout = self._layout(scene)
+            return {name: e.accepts(layout) for name, e in self.renderer.effects.items() if e.needs_labels}
+
+        new = [scene for scene in scenes if scene not in self._accepted]
+        self._accepted.update(zip(new, parallel_map(ask, new, workers=workers, threads=True), strict=True))
+
+    def _layout(self, scene: str) -> Layout:
+        return self.scenes[scene].read_layout(self.recipe.extra_inputs, self.recipe.camera.camera())
+
+    def _require_labels(self) -> None:
+        if all((self._layout(scene).labels == VOID).all() for scene in self.scenes):
+            raise InputError(
+                f"Every label map in {', '.join(map(str, self.sources))} is void, as in the test split, "
+                "whose labels are withheld; use --split val or train"
+            )
+
+    def _reading_problem(self, files: SceneFiles) -> str | None:
+        try:
+            self.renderer.read(files)
+        except InputError as error:
+            return str(error)
+        return None

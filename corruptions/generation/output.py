@@ -1,0 +1,180 @@
+"""A dataset's folder while it is written: whose it is, what is finished, and who is writing.
+
+Until the manifest is written, a hidden folder in it holds the run's identity, one record for each finished
+frame, half-written files and locks. Runs share no file but that identity, so shards can write at once.
+"""
+
+import json
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from corruptions.core.errors import InputError
+from corruptions.formats.files import atomic_path, write_file
+from corruptions.formats.manifest import CARD_NAME, MANIFEST_NAME, Header, Row, canonical_json, read_manifest
+from corruptions.formats.trees import is_litter, list_tree
+
+RUN_FOLDER = ".run"
+
+
+@dataclass(frozen=True)
+class StoredRow:
+    """A finished frame's row, as its line of the manifest. Parsed rows take ten times the memory."""
+
+    subset: str
+    position: int
+    stem: str
+    scene: str
+    key: str
+    where: str | Path  # The line itself, or the record that holds it.
+
+    @classmethod
+    def of(cls, row: Row, record: Path | None = None) -> "StoredRow":
+        where = record or canonical_json(row.model_dump(mode="json"))
+        return cls(row.subset, row.position, row.stem, row.scene, row.key, where)
+
+    def line(self) -> str:
+        return self.where if isinstance(self.where, str) else self.where.read_text("utf-8")
+
+    def row(self) -> Row:
+        return Row.model_validate(json.loads(self.line()))
+
+
+def dataset_files(path: Path) -> set[str]:
+    """The relative names of a folder's files, without litter and a run's own bookkeeping."""
+    names: set[str] = set()
+    for entry in path.iterdir() if path.exists() else ():
+        if not (is_litter(entry.name) or entry.name.startswith(RUN_FOLDER)):
+            inside = [f"/{member.name}" for member in list_tree(entry)] if entry.is_dir() else [""]
+            names.update(entry.name + name for name in inside)
+    return names
+
+
+def refuse_foreign(path: Path, names: Iterable[str]) -> None:
+    if names := sorted(names):
+        more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+        raise InputError(
+            f"{path} holds files that are not this run's ({', '.join(names[:3])}{more}); "
+            "move them, or give an empty or new folder to --out"
+        )
+
+
+def stored_header(path: Path) -> Header | None:
+    """The identity of the finished or unfinished dataset in a folder, if there is one."""
+    # The identity file goes only after the manifest has come, so this order cannot miss both.
+    with suppress(FileNotFoundError, NotADirectoryError, ValidationError):
+        return Header.model_validate_json((path / RUN_FOLDER / "identity.json").read_bytes())
+    return read_manifest(path).header() if (path / MANIFEST_NAME).is_file() else None
+
+
+def _difference(ours: Header, theirs: Header) -> str:
+    aspects = {
+        "seed": "seed",
+        "severity": "severity",
+        "effect_versions": "effect version",
+        "recipe": "recipe",
+    }
+    differing = (word for field, word in aspects.items() if getattr(ours, field) != getattr(theirs, field))
+    return next(differing, "list of scenes or assets")
+
+
+@dataclass(frozen=True)
+class Output:
+    """One dataset's folder. It can be pickled, and workers write through it."""
+
+    path: Path
+    header: Header
+
+    @property
+    def _run(self) -> Path:
+        return self.path / RUN_FOLDER
+
+    def check_identity(self) -> bool:
+        """Whether this dataset was begun here. Refuses a folder where another was."""
+        theirs = stored_header(self.path)
+        if theirs and theirs.dataset_id != self.header.dataset_id:
+            raise InputError(
+                f"{self.path} holds another dataset, with a different {_difference(self.header, theirs)}; "
+                "repeat that run's options to resume it, or give a new folder to --out"
+            )
+        return theirs is not None
+
+    def finished_rows(self, *, locked: bool) -> dict[str, StoredRow]:
+        """Finished frames by key. Only under `writing` are records sure to stay, and so left on disk."""
+        rows = {}
+        for record in self._records():
+            with suppress(FileNotFoundError, ValueError):  # Tidied away, or cut short by a power failure.
+                row = Row.model_validate(json.loads(record.read_bytes()))
+                rows[row.key] = StoredRow.of(row, record if locked else None)
+        return self.manifest_rows() | rows
+
+    def manifest_rows(self) -> dict[str, StoredRow]:
+        if not (self.path / MANIFEST_NAME).is_file():
+            return {}
+        return {row.key: StoredRow.of(row) for row in read_manifest(self.path).frames}
+
+    def _records(self) -> list[Path]:
+        try:
+            return [path for path in (self._run / "rows").iterdir() if not is_litter(path.name)]
+        except FileNotFoundError:
+            return []
+
+    def _record_of(self, subset: str, position: int) -> Path:
+        return self._run / "rows" / f"{subset}.{position}.json"
+
+    @contextmanager
+    def writing(self, writer: str) -> Iterator[None]:
+        """Claim the folder for this dataset, and this `writer`'s part of it for this process."""
+        self._run.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self._run / f"{writer}.lock")
+        try:
+            lock.acquire(timeout=1)
+        except Timeout as error:
+            raise InputError(
+                f"Another process is writing the same frames to {self.path}; let it finish, or stop it first"
+            ) from error
+        try:
+            with FileLock(self._run / "identity.claim"):
+                self.check_identity()
+                self.write(f"{RUN_FOLDER}/identity.json", canonical_json(self.header.model_dump(mode="json")))
+            yield
+        finally:
+            lock.release()
+
+    def write(self, name: str, content: bytes | str) -> None:
+        write_file(self.path / name, content, scratch=self._run / "scratch")
+
+    def record(self, row: Row) -> None:
+        """Note a frame as finished, once its files are in place."""
+        record = self._record_of(row.subset, row.position)
+        self.write(record.relative_to(self.path).as_posix(), StoredRow.of(row).line())
+
+    def finish(self, rows: Iterable[StoredRow], card: str) -> None:
+        """Write the card, and last the manifest, with one frame on each line."""
+        self.write(CARD_NAME, card)
+        fields = self.header.model_dump(mode="json").items()
+        with (
+            atomic_path(self.path / MANIFEST_NAME, scratch=self._run / "scratch") as partial,
+            partial.open("w", encoding="utf-8", newline="\n") as file,
+        ):
+            file.write("{\n" + "".join(f'"{key}":{canonical_json(value)},\n' for key, value in fields))
+            file.write('"frames":[')
+            file.writelines(f"{',' if number else ''}\n{row.line()}" for number, row in enumerate(rows))
+            file.write("\n]\n}\n")
+
+    def tidy(self, in_manifest: Iterable[StoredRow]) -> None:
+        """Remove the bookkeeping, unless someone is writing or it records more than the manifest does."""
+        with suppress(Timeout, FileNotFoundError):
+            for lock in list(self._run.glob("*.lock")):
+                with FileLock(lock, timeout=0.2):
+                    pass
+            if set(self._records()) <= {self._record_of(row.subset, row.position) for row in in_manifest}:
+                self._run.rename(self.path / f"{RUN_FOLDER}-{uuid.uuid4().hex}")  # Gone in one step.
+        for leftover in self.path.glob(f"{RUN_FOLDER}-*"):
+            shutil.rmtree(leftover, ignore_errors=True)

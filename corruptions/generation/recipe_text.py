@@ -1,0 +1,49 @@
+"""A resolved recipe as YAML for people to read and edit."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from corruptions.generation.recipe import load_recipe
+from corruptions.generation.recipe_files import KeyPath, default_layers, file_layers, find_recipe
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{_inline(key)}: {_inline(item)}' for key, item in value.items())}}}"
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if (
+        isinstance(value, str)
+        and re.fullmatch(r"[A-Za-z][\w -]*\w", value)
+        and yaml.safe_load(value) == value
+    ):
+        return value
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _lines(data: dict[str, Any], comments: dict[KeyPath, list[str]], path: KeyPath) -> Iterator[str]:
+    indent = "  " * len(path)
+    for key, value in data.items():
+        yield from (indent + line for line in comments.get((*path, key), []))
+        if isinstance(value, dict) and value:
+            yield f"{indent}{_inline(key)}:"
+            yield from _lines(value, comments, (*path, key))
+        else:
+            yield f"{indent}{_inline(key)}: {_inline(value)}"
+
+
+def recipe_text(name: str | Path, overrides: list[str] | None = None) -> str:
+    """Every key of a recipe, inherited ones too, under the comment of the file that introduced it."""
+    data = load_recipe(name, overrides or ()).as_data()
+    del data["name"]  # A saved copy takes its own file's name.
+    comments: dict[KeyPath, list[str]] = {}
+    for layer in reversed(default_layers() + file_layers(find_recipe(name))):
+        comments |= {path: lines for path, lines in layer.comments.items() if lines}
+    return "\n".join(_lines(data, comments, ())) + "\n"

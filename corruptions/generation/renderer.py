@@ -1,0 +1,112 @@
+"""A recipe's effects, chained: scene -> sampled steps -> frame."""
+
+import pickle
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from corruptions.assets.library import AssetLibrary
+from corruptions.core.errors import InputError
+from corruptions.core.records import MAX_SEVERITY, AssetUse, Record
+from corruptions.core.scene import Frame, InsertedObject, Scene
+from corruptions.core.seeding import Rng
+from corruptions.effects.base import Effect
+from corruptions.formats.cityscapes import SceneFiles
+from corruptions.formats.manifest import Owner, Step
+from corruptions.generation.plan import PlannedFrame
+from corruptions.generation.recipe import Recipe, effect_class
+
+
+def checked_severity(severity: float) -> float:
+    """A severity as datasets record it: to four decimals, so that its folder's name is exact."""
+    if not 0 <= severity <= MAX_SEVERITY:
+        raise InputError(f"The severity is {severity}; it must be from 0 to {MAX_SEVERITY}")
+    return abs(round(float(severity), 4))
+
+
+class Renderer:
+    """Samples and paints frames. It can be pickled, and each process then builds its effects once."""
+
+    def __init__(self, recipe: Recipe, library: AssetLibrary | None = None) -> None:
+        self.recipe = recipe
+        self.library = library or AssetLibrary()
+        self.effects: dict[str, Effect[Any, Any]] = {
+            name: effect_class(name)(settings, self.library) for name, settings in recipe.effects.items()
+        }
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        # The token keeps a long-lived cluster worker from reusing assets that it read for an earlier run.
+        return pickle.dumps((self.recipe, self.library, uuid.uuid4()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (self._pickled,)
+
+    def read(self, files: SceneFiles) -> Scene:
+        """The scene, with the inputs and camera that the recipe names."""
+        return files.read(self.recipe.extra_inputs, self.recipe.camera.camera())
+
+    def sample(self, scene: Scene, planned: PlannedFrame) -> tuple[Step, ...]:
+        """A frame's parameters. Each effect has its own stream, so adding one to a chain moves no other."""
+        names = self.recipe.subsets[planned.subset].effects
+        steps = []
+        for i, (name, turn) in enumerate(zip(names, planned.turns, strict=True)):
+            rng = Rng(self.recipe.seed, scene.id, name, planned.repeat, names[:i].count(name))
+            parameters = self.effects[name].sample(scene, turn, rng)
+            steps.append(Step(effect=name, parameters=parameters.model_dump(mode="json")))
+        return tuple(steps)
+
+    def assets(self, steps: Sequence[Step], severity: float) -> tuple[AssetUse, ...]:
+        """What `render` reads for these steps, as it is now."""
+        parsed = [self._parsed(step) for step in steps]
+        if severity == 0:
+            return ()
+        return tuple(dict.fromkeys(use for effect, parameters in parsed for use in effect.assets(parameters)))
+
+    def render(self, scene: Scene, steps: Sequence[Step], severity: float) -> tuple[Frame, tuple[Owner, ...]]:
+        """The frame, and what the values of its `owners` map stand for if it has one."""
+        if (severity := checked_severity(severity)) == 0:
+            return Frame.clean(scene), ()
+        frames = []
+        for effect, parameters in map(self._parsed, steps):
+            frames.append(effect.render(scene, parameters, severity))
+            scene = replace(scene, image=frames[-1].image, labels=frames[-1].labels)
+        if len(frames) == 1 and frames[0].owners is None:
+            return frames[0], ()
+        return _united(frames, [step.effect for step in steps])
+
+    def _parsed(self, step: Step) -> tuple[Effect[Any, Any], Record]:
+        try:
+            effect = self.effects[step.effect]
+            return effect, effect.parameters_type.model_validate(step.parameters)
+        except (KeyError, ValidationError) as error:
+            raise InputError(
+                f"The stored parameters of the effect {step.effect!r} are damaged: {error}"
+            ) from error
+
+
+@lru_cache(maxsize=2)
+def _restored(pickled: bytes) -> Renderer:
+    recipe, library, _ = pickle.loads(pickled)
+    return Renderer(recipe, library)
+
+
+def _united(frames: Sequence[Frame], names: Sequence[str]) -> tuple[Frame, tuple[Owner, ...]]:
+    """The last frame with the masks of all. A pixel belongs to the last effect that hid it."""
+    invalid = np.zeros_like(frames[0].invalid)
+    layer = np.zeros_like(frames[0].labels)
+    owners: list[Owner] = []
+    objects: list[InsertedObject] = []
+    for name, frame in zip(names, frames, strict=True):
+        own = frame.invalid.view(np.uint8) if frame.owners is None else frame.owners
+        np.add(own, np.uint8(len(owners)), out=layer, where=own > 0)
+        invalid |= frame.invalid
+        indices = range(len(objects), len(objects) + len(frame.objects))
+        owners += [Owner(effect=name, object=index) for index in indices] or [Owner(effect=name)]
+        objects += frame.objects
+    return replace(frames[-1], invalid=invalid, objects=tuple(objects), owners=layer), tuple(owners)

@@ -1,0 +1,108 @@
+"""Choosing scenes with `--frames`, and filtering a finished plan."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from corruptions.core.errors import InputError, suggestion
+from corruptions.formats.frame_lists import excluded_keys, frame_name, read_frame_list
+from corruptions.formats.trees import ARCHIVE_SUFFIXES, list_tree
+from corruptions.generation.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class SceneChoice:
+    """Scenes by their bare names."""
+
+    scenes: frozenset[str]  # The source is narrowed to these.
+    by_subset: dict[str, frozenset[str]]  # These subsets take exactly the scenes listed for them.
+
+
+def choose_scenes(frames: Path | Iterable[str], recipe: Recipe) -> SceneChoice:
+    """Interpret a list of names, a text file of them, or a sampling archive.
+
+    Object frames are passed over, since their names do not identify scenes, and so are other subsets'.
+    """
+    if not isinstance(frames, Path | str):
+        names = [frame_name(name) for name in frames]
+    elif str(frames).lower().endswith(ARCHIVE_SUFFIXES):
+        members = list_tree(Path(frames))
+        names = [frame_name(m.name) for m in members if m.name.lower().endswith("_samples.bin")]
+    else:
+        names = read_frame_list(Path(frames))
+    by_subset = {
+        subset: listed
+        for subset, settings in recipe.subsets.items()
+        if settings.naming == "scene"
+        and (listed := frozenset(n.rpartition("/")[2] for n in names if n.startswith(f"bravo_{subset}/")))
+    }
+    # An archive's other Cityscapes subsets still say which scenes the objects may use.
+    others = [n for n in names if "/" not in n or (not by_subset and _names_a_scene(n))]
+    scenes = frozenset(name.rpartition("/")[2] for name in others).union(*by_subset.values())
+    if not scenes:
+        raise InputError(
+            "--frames names no scene; list names such as frankfurt_000000_000294, one on each line"
+        )
+    return SceneChoice(scenes, by_subset)
+
+
+def _names_a_scene(key: str) -> bool:
+    parts = key.split("/")
+    return len(parts) == 3 and parts[2].startswith(f"{parts[1]}_")
+
+
+class Listed(Protocol):
+    """A planned frame or a manifest's row."""
+
+    @property
+    def subset(self) -> str: ...
+    @property
+    def position(self) -> int: ...
+    @property
+    def stem(self) -> str: ...
+    @property
+    def scene(self) -> str: ...
+    @property
+    def key(self) -> str: ...
+
+
+ListedT = TypeVar("ListedT", bound=Listed)
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Which frames of a plan to make. It never renumbers them or changes their pixels."""
+
+    subsets: Sequence[str] | None = None
+    limit: int | None = None  # The first so many of each subset.
+    exclude: Sequence[str] = ()  # Frame keys or scene names.
+
+    def __post_init__(self) -> None:
+        if self.limit is not None and self.limit < 1:
+            raise InputError(f"The limit is {self.limit}; it must be at least 1")
+
+    def chosen_subsets(self, available: Collection[str]) -> list[str]:
+        if self.subsets is None:
+            return list(available)
+        wanted = [name.lower().removeprefix("bravo_") for name in self.subsets] or [""]
+        for name in wanted:
+            if name not in available:
+                raise InputError(
+                    f"There is no subset {name!r} in {', '.join(available)}{suggestion(name, available)}"
+                )
+        return [name for name in available if name in wanted]
+
+    def excluded(self, frames: Sequence[Listed]) -> set[str]:
+        """The keys that `exclude` names in a whole plan."""
+        return excluded_keys(map(frame_name, self.exclude), {frame.key: frame.scene for frame in frames})
+
+    def apply(self, frames: Sequence[ListedT], available: Collection[str]) -> list[ListedT]:
+        subsets, excluded = self.chosen_subsets(available), self.excluded(frames)
+        return [
+            frame
+            for frame in frames
+            if frame.subset in subsets
+            and (self.limit is None or frame.position < self.limit)
+            and frame.key not in excluded
+        ]

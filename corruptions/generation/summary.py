@@ -1,0 +1,50 @@
+"""What a dataset holds, counted from its rows."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from corruptions.formats.manifest import Header, Row
+from corruptions.generation.output import Output
+
+
+@dataclass
+class SubsetSummary:
+    frames: int = 0
+    invalid_shares: float = 0.0  # Added up over the frames.
+    objects: Counter[tuple[str, str]] = field(default_factory=Counter)  # By (class, origin).
+
+    @property
+    def mean_invalid_share(self) -> float:
+        return self.invalid_shares / self.frames
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The outcome of `generate` for one dataset."""
+
+    path: Path
+    header: Header
+    subsets: dict[str, SubsetSummary]  # Those that have frames.
+    assets: dict[tuple[str, str | None], set[str]]  # Names by (kind, licence).
+    reused: int  # Frames that an earlier attempt had finished.
+    waiting: int  # Frames that other shards have yet to make. Until then there is no manifest.
+
+    @property
+    def frames(self) -> int:
+        return sum(subset.frames for subset in self.subsets.values())
+
+
+def summarise(output: Output, rows: Iterable[Row], *, reused: int, waiting: int) -> Summary:
+    summary = Summary(output.path, output.header, {}, {}, reused, waiting)
+    for row in rows:
+        subset = summary.subsets.setdefault(row.subset, SubsetSummary())
+        subset.frames += 1
+        subset.invalid_shares += row.invalid_share
+        subset.objects.update((inserted.class_name, inserted.origin) for inserted in row.objects)
+        for use in row.assets:
+            # Built-in assets come under the project's own licence.
+            licence = use.licence or (None if use.digest else "MIT (built in)")
+            summary.assets.setdefault((use.kind, licence), set()).add(use.name)
+    return summary

@@ -1,0 +1,133 @@
+"""What a worker does with one scene, which it decodes once for all subsets and severities."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corruptions.core.arrays import pixel_digest
+from corruptions.core.errors import InputError
+from corruptions.core.scene import Frame, Scene
+from corruptions.formats.cityscapes import SceneFiles, input_digests
+from corruptions.formats.images import encode_png
+from corruptions.formats.manifest import FileRole, Row, Step
+from corruptions.generation.output import Output, StoredRow
+from corruptions.generation.plan import PlannedFrame
+from corruptions.generation.renderer import Renderer
+from corruptions.generation.verify import file_faults
+
+# A frame to sample afresh, or a row to reproduce.
+Order = PlannedFrame | StoredRow
+
+
+@dataclass(frozen=True)
+class SceneTask:
+    renderer: Renderer
+    files: SceneFiles
+    orders: list[tuple[Output, Order]]
+
+
+@dataclass
+class SceneResult:
+    frames: int  # How many orders were dealt with, well or not.
+    unreadable: list[str] = field(default_factory=list)
+    differences: list[str] = field(default_factory=list)  # From what a stored row says.
+    damaged: list[tuple[float, str]] = field(default_factory=list)  # (severity, key) of frames to make again.
+
+
+def _changed_inputs(task: SceneTask, inputs: dict[str, str], row: Row, severity: float) -> Iterator[str]:
+    if inputs.keys() != row.inputs.keys():
+        yield f"{row.scene}: the source gives {', '.join(inputs)} in place of {', '.join(row.inputs)}"
+    elif changed := [name for name in inputs if inputs[name] != row.inputs[name]]:
+        yield f"{row.scene}: the source has a different {' and '.join(changed)}"
+    now = task.renderer.assets(row.steps, severity)
+    yield from (f"the {use.kind} {use.name!r} is different" for use in row.assets if use not in now)
+
+
+def check_finished(task: SceneTask) -> SceneResult:
+    """See whether finished frames still have the inputs, assets and files that their rows say."""
+    result = SceneResult(len(task.orders))
+    try:
+        inputs = input_digests(task.renderer.read(task.files), task.renderer.recipe.extra_inputs)
+        for output, order in task.orders:
+            assert isinstance(order, StoredRow)
+            row, severity = order.row(), output.header.severity
+            result.differences += _changed_inputs(task, inputs, row, severity)
+            if file_faults(output.path, output.header.files(row), row.digests):
+                result.damaged.append((severity, row.key))
+    except InputError as error:
+        result.unreadable.append(str(error))
+    return result
+
+
+class _SceneWriter:
+    def __init__(self, task: SceneTask, scene: Scene) -> None:
+        self.task, self.renderer, self.scene = task, task.renderer, scene
+        self.inputs = input_digests(scene, self.renderer.recipe.extra_inputs)
+        self.steps: dict[str, tuple[Step, ...]] = {}
+        # Most frames keep the scene's labels, and all at severity 0 its image.
+        self.encoded: dict[str, bytes] = {}
+
+    def make(self, output: Output, order: Order) -> list[str]:
+        """Write one frame, unless it differs from its stored row; then say how."""
+        severity = output.header.severity
+        stored = order.row() if isinstance(order, StoredRow) else None
+        if stored and (changes := list(_changed_inputs(self.task, self.inputs, stored, severity))):
+            return changes
+        if isinstance(order, PlannedFrame) and order.key not in self.steps:
+            self.steps[order.key] = self.renderer.sample(self.scene, order)
+        steps = stored.steps if stored else self.steps[order.key]
+        frame, owners = self.renderer.render(self.scene, steps, severity)
+        arrays = _arrays(frame)
+        digests = {role: pixel_digest(array) for role, array in arrays.items()}
+        if stored and digests != stored.digests:
+            roles = [
+                role for role in digests | stored.digests if digests.get(role) != stored.digests.get(role)
+            ]
+            return [f"{stored.key}: the {' and '.join(roles)} came out different"]
+        paths = output.header.paths(order.subset, order.stem)
+        for role, array in arrays.items():
+            png = self.encoded.get(digests[role]) or encode_png(array)
+            if role == "labels" or severity == 0:
+                self.encoded[digests[role]] = png
+            output.write(paths[role], png)
+        output.record(
+            stored
+            or Row(
+                subset=order.subset,
+                position=order.position,
+                stem=order.stem,
+                scene=order.scene,
+                inputs=self.inputs,
+                steps=steps,
+                assets=self.renderer.assets(steps, severity),
+                invalid_share=round(int(np.count_nonzero(frame.invalid)) / frame.invalid.size, 7),
+                objects=frame.objects,
+                owners=owners,
+                digests=digests,
+            )
+        )
+        return []
+
+
+def _arrays(frame: Frame) -> dict[FileRole, NDArray[Any]]:
+    arrays: dict[FileRole, NDArray[Any]] = {
+        "image": frame.image,
+        "labels": frame.labels,
+        "mask": frame.invalid.view(np.uint8),
+    }
+    return arrays if frame.owners is None else arrays | {"layers": frame.owners}
+
+
+def make_frames(task: SceneTask) -> SceneResult:
+    """Render and write a scene's frames. An unreadable input stops this scene and no other."""
+    result = SceneResult(len(task.orders))
+    try:
+        writer = _SceneWriter(task, task.renderer.read(task.files))
+        for output, order in task.orders:
+            result.differences += writer.make(output, order)
+    except InputError as error:
+        result.unreadable.append(str(error))
+    return result

@@ -1,0 +1,26 @@
+# Every recipe starts from this file and from those in effects/, and states only what differs.
+
+# The version of the recipe format.
+format_version: 1
+# Another seed draws other scenes, drops, lights, objects and ground.
+seed: 0
+# From 0 (the clean frame) to 5. Level 3 has the official look.
+severity: 3
+# What is read beside the image and its label map: any of camera, disparity and instances.
+extra_inputs: []
+# The camera for 2048x1024, unless extra_inputs names the scene's own. It scales with the image.
+camera:
+  # Focal length across.
+  fx_px: 2262.52
+  # Focal length down.
+  fy_px: 2265.3
+  # Column of the optical centre.
+  u0_px: 1096.98
+  # Row of the optical centre.
+  v0_px: 513.137
+  # Row of the horizon. It is raised in scenes whose road reaches higher.
+  horizon_row_px: 427
+  # Height of the lens above the road.
+  height_m: 1.22
+# The sets of frames to make, by name. Set an inherited one to null to drop it.
+subsets: {}

@@ -1,0 +1,11 @@
+# One line for the list of recipes and the dataset's card.
+description: Road and sidewalk replaced by other ground.
+subsets:
+  # BRAVO's out-of-context subset.
+  outofcontext:
+    # The effects, in the order that they are applied.
+    effects: [ground]
+    # How many frames 500 scenes give. Other sources give the same share, rounded up.
+    frames_per_500_scenes: 329
+    # Which metrics apply: semantic, ood or both.
+    scoring: semantic

@@ -1,0 +1,11 @@
+# One line for the list of recipes and the dataset's card.
+description: An unknown object standing on the road or sidewalk.
+subsets:
+  # BRAVO's unknown-object subset.
+  synobjs:
+    # The effects, in the order that they are applied.
+    effects: [objects]
+    # How many frames 500 scenes give. Other sources give the same share, rounded up.
+    frames_per_500_scenes: 656
+    # Which metrics apply: semantic, ood or both.
+    scoring: both
