@@ -1,0 +1,35 @@
+"""The colours of flares, in linear light with the strongest channel at 1."""
+
+import colorsys
+
+import numpy as np
+
+from corruptions.core import exact
+from corruptions.core.arrays import F64
+from corruptions.core.seeding import Rng
+from corruptions.effects.flare.records import FlareSettings
+
+_CHANNEL_PEAKS_NM = np.array([610.0, 545.0, 465.0])
+_SECOND_RADIATION_CONSTANT_NM_K = 1.4388e7
+_CAMERA_WHITE_K = 6500.0
+_VIVID_SATURATION = (0.7, 0.92)
+
+
+def hue_colour(hue: float, saturation: float) -> F64:
+    return np.array(colorsys.hsv_to_rgb(hue, saturation, 1.0))
+
+
+def _glowing(temperature_k: float) -> F64:
+    """A black body as a camera balanced for daylight records it, by Wien's approximation."""
+    warmth = 1 / temperature_k - 1 / _CAMERA_WHITE_K
+    colour = exact.exp(-_SECOND_RADIATION_CONSTANT_NM_K * warmth / _CHANNEL_PEAKS_NM)
+    return colour / colour.max()
+
+
+def sample_tint(settings: FlareSettings, rng: Rng, *, natural: bool) -> tuple[float, float, float]:
+    """Sunlight if `natural` and else white, moved by the recipe's `vivid_share` towards any strong hue."""
+    temperature_k = rng.log_uniform(*settings.colour_temperature_k)
+    base = _glowing(temperature_k) if natural else np.ones(3)
+    tint = base + settings.vivid_share * (hue_colour(rng.random(), rng.uniform(*_VIVID_SATURATION)) - base)
+    red, green, blue = (max(round(float(value), 3), 0.01) for value in tint / tint.max())
+    return red, green, blue

@@ -1,0 +1,147 @@
+"""The rays of a flare: Fraunhofer diffraction by a dirty, scratched iris.
+
+The pattern at one wavelength is the squared Fourier transform of the aperture, and it grows in proportion
+to the wavelength. Summed over the spectrum, each speckle stretches into a fine ray that runs from blue to
+red. A blade or a scratch throws a long streak square to itself. Defocus is left out, so one transform
+serves every wavelength.
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+import scipy.fft
+
+from corruptions.core import exact
+from corruptions.core.arrays import F32, F64
+from corruptions.core.jit import kernel
+from corruptions.core.seeding import Rng
+
+# A pattern has this many angles over half a turn (the other half is the same), and this many radii.
+ANGLES = 1024
+RADII = 96
+# Radius j lies at (j / (RADII - 1))^2 of the pattern's reach, which keeps detail near the light.
+REACH_PX = 2400.0
+
+_SIZE = 768
+_IRIS_RADIUS = 0.42 * _SIZE
+_GREEN_FREQUENCY_AT_REACH = 0.37 * _SIZE
+_RINGS = 400  # The spectrum is read on this many circles, evenly spaced in the logarithm of their radius.
+_LOWEST_FREQUENCY = 3.0
+_CHANNEL_PEAKS_NM = (610.0, 545.0, 465.0)
+_CHANNEL_WIDTH_NM = 55.0
+_BRIGHTEST_RAY = 14.0  # Times the mean at its radius. A real source has a size, which blunts the streaks.
+
+
+def blade_count(pattern: int) -> int:
+    """The number of blades of this pattern's iris."""
+    return (7, 6, 9, 8, 5)[pattern % 5]
+
+
+@kernel
+def _iris(normals: F64) -> F64:
+    """A polygon whose blades are a little curved."""
+    out = np.empty((_SIZE, _SIZE))
+    for v in range(_SIZE):
+        for u in range(_SIZE):
+            x, y = u - _SIZE / 2, v - _SIZE / 2
+            straight = 0.0
+            for blade in range(len(normals)):
+                straight = max(straight, x * normals[blade, 0] + y * normals[blade, 1])
+            distance = 0.8 * straight + 0.2 * math.sqrt(x * x + y * y)
+            out[v, u] = min(max((_IRIS_RADIUS - distance) / 2, 0.0), 1.0)
+    return out
+
+
+@kernel
+def _soil(aperture: F64, marks: F64) -> None:
+    """Darken by marks (x, y, dx, dy, radius, opacity): strokes with round ends, or specks if short."""
+    for n in range(len(marks)):
+        x, y, dx, dy = marks[n, 0], marks[n, 1], marks[n, 2], marks[n, 3]
+        radius, opacity = marks[n, 4], marks[n, 5]
+        left, right = int(min(x, x + dx) - radius) - 1, int(max(x, x + dx) + radius) + 2
+        top, bottom = int(min(y, y + dy) - radius) - 1, int(max(y, y + dy) + radius) + 2
+        for v in range(max(top, 0), min(bottom, _SIZE)):
+            for u in range(max(left, 0), min(right, _SIZE)):
+                along = min(max(((u - x) * dx + (v - y) * dy) / (dx * dx + dy * dy + 1e-9), 0.0), 1.0)
+                off_x, off_y = u - x - along * dx, v - y - along * dy
+                inside = radius + 0.5 - math.sqrt(off_x * off_x + off_y * off_y)
+                aperture[v, u] *= 1.0 - opacity * min(max(inside, 0.0), 1.0)
+
+
+def _marks(rng: Rng, count: int, length: tuple[float, float], radius: tuple[float, float]) -> F64:
+    x, y, turn, extent, width, opacity = rng.randoms(6, count)
+    extent = length[0] + (length[1] - length[0]) * extent * extent
+    dx, dy = extent * exact.cos(exact.TAU * turn), extent * exact.sin(exact.TAU * turn)
+    width = radius[0] + (radius[1] - radius[0]) * width * width
+    return np.stack([x * _SIZE - dx / 2, y * _SIZE - dy / 2, dx, dy, width, 0.5 + 0.5 * opacity], axis=1)
+
+
+def _aperture(pattern: int) -> F64:
+    rng, blades = Rng("flare aperture", pattern), blade_count(pattern)
+    angles = exact.TAU * (np.arange(blades) + 0.04 * rng.randoms(blades)) / blades
+    aperture = _iris(np.stack([exact.cos(angles), exact.sin(angles)], axis=1))
+    _soil(aperture, _marks(rng, rng.integer(150, 400), length=(0, 3), radius=(0.8, 5)))
+    _soil(aperture, _marks(rng, rng.integer(60, 160), length=(50, 260), radius=(0.3, 1.6)))
+    _soil(aperture, _marks(rng, rng.integer(2, 6), length=(250, 600), radius=(1, 4)))
+    return aperture
+
+
+@kernel
+def _rings(power: F32, radii: F64, cosines: F64, sines: F64) -> F32:
+    """The half spectrum along half circles, each divided by its mean."""
+    out = np.empty((radii.size, ANGLES), np.float32)
+    for ring in range(radii.size):
+        total = 1e-30
+        for a in range(ANGLES):
+            x, y = radii[ring] * sines[a], radii[ring] * cosines[a] + _SIZE / 2
+            i, j = int(x), int(y)
+            upper = power[j, i] + (x - i) * (power[j, i + 1] - power[j, i])
+            lower = power[j + 1, i] + (x - i) * (power[j + 1, i + 1] - power[j + 1, i])
+            out[ring, a] = upper + (y - j) * (lower - upper)
+            total += out[ring, a]
+        for a in range(ANGLES):
+            out[ring, a] *= ANGLES / total
+    return out
+
+
+@kernel
+def _sum_over_spectrum(rings: F32, weights: F32) -> F32:
+    out = np.empty((RADII, ANGLES + 1, 3), np.float32)
+    line = np.empty(ANGLES, np.float32)
+    for radius in range(RADII):
+        for c in range(3):
+            line[:] = 0
+            for ring in range(len(rings)):
+                weight = weights[c, radius, ring]
+                if weight > 1e-4:
+                    for a in range(ANGLES):
+                        line[a] += weight * rings[ring, a]
+            for a in range(ANGLES + 1):
+                out[radius, a, c] = line[a % ANGLES] / (1 + line[a % ANGLES] / _BRIGHTEST_RAY)
+    return out
+
+
+@lru_cache(maxsize=1)
+def _spectral_weights() -> tuple[F64, F32]:
+    """The rings' frequencies, and what each adds to each channel at each radius."""
+    span = exact.log((_SIZE / 2 - 2) / _LOWEST_FREQUENCY)
+    frequencies = _LOWEST_FREQUENCY * exact.exp(span * np.arange(_RINGS) / (_RINGS - 1))
+    roots = np.arange(RADII) / (RADII - 1)
+    # The lowest frequencies hold the Airy rings, which the source's size would wash out.
+    green = 0.1 * _GREEN_FREQUENCY_AT_REACH + 0.9 * _GREEN_FREQUENCY_AT_REACH * roots * roots
+    wavelengths_nm = _CHANNEL_PEAKS_NM[1] * green[:, None] / frequencies
+    off_peak = (wavelengths_nm - np.array(_CHANNEL_PEAKS_NM)[:, None, None]) / _CHANNEL_WIDTH_NM
+    weights = exact.exp(-off_peak * off_peak / 2)
+    return frequencies, (weights / np.cumsum(weights, axis=2)[..., -1:]).astype(np.float32)
+
+
+@lru_cache(maxsize=32)
+def ray_pattern(pattern: int) -> F32:
+    """One of the bank's patterns as (RADII, ANGLES + 1, 3): its light, over the mean at that radius."""
+    spectrum = scipy.fft.rfft2(_aperture(pattern))
+    power = (spectrum.real * spectrum.real + spectrum.imag * spectrum.imag).astype(np.float32)
+    angles = exact.PI * np.arange(ANGLES) / ANGLES
+    frequencies, weights = _spectral_weights()
+    rings = _rings(np.roll(power, _SIZE // 2, axis=0), frequencies, exact.cos(angles), exact.sin(angles))
+    return _sum_over_spectrum(rings, weights)

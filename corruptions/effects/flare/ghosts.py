@@ -1,0 +1,98 @@
+"""Ghosts: images of the iris that two reflections inside the lens throw onto the sensor.
+
+They lie on the line from the source through the optical centre. Each has the colour of the coatings that
+reflected it, and a fringed rim since the lens is not corrected for that path.
+"""
+
+import math
+
+import numpy as np
+
+from corruptions.core import exact
+from corruptions.core.arrays import F32
+from corruptions.core.jit import kernel
+from corruptions.core.seeding import Rng, rounded
+from corruptions.effects.flare.colours import hue_colour
+from corruptions.effects.flare.diffraction import blade_count
+from corruptions.effects.flare.records import FlareParameters, FlareSettings, Ghost, Lens
+from corruptions.effects.overlay import pixels_per_reference
+
+# Coatings reflect amber, green, blue or violet.
+_COATING_HUES = (0.07, 0.1, 0.33, 0.42, 0.58, 0.78)
+_TYPICAL_RADIUS_PX = 50.0
+_DISPERSION = 0.025  # Red is this much larger than green, and blue smaller.
+_ROUNDNESS = 0.45
+
+
+def sample_ghosts(settings: FlareSettings, rng: Rng) -> tuple[Ghost, ...]:
+    """First the sensor's own reflection, in focus at the mirror point, then a ring near it, then discs."""
+    ghosts = []
+    for number in range(rng.integer(*settings.ghost_count)):
+        if number == 0:
+            along, radius_px, rim = rng.uniform(-1.02, -0.98), rng.uniform(6, 10), 0.0
+        elif number == 1:
+            along, radius_px, rim = rng.uniform(-1.2, -0.6), rng.uniform(170, 320), rng.uniform(0.6, 0.9)
+        else:
+            along, radius_px, rim = rng.uniform(-1.4, 0.65), rng.log_uniform(18, 120), rng.uniform(0.05, 0.4)
+        # The same light spread wider is fainter.
+        light = rng.uniform(*settings.ghost_linear) * _TYPICAL_RADIUS_PX / radius_px * (1 if number else 2.5)
+        hue = rng.choice(_COATING_HUES) + rng.uniform(-0.03, 0.03)
+        ghosts.append(
+            Ghost(round(along, 3), round(radius_px, 1), min(rounded(light), 10), round(hue, 3), round(rim, 2))
+        )
+    return tuple(ghosts)
+
+
+@kernel
+def _add_ghost(
+    layer: F32, place: tuple[float, float, float, float], rim: float, axis: F32, normals: F32, colour: F32
+) -> None:
+    x, y, radius, softness = place
+    zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
+    reach = 1.25 * radius + softness + 1
+    left, right = max(int(x - reach), 0), min(int(x + reach) + 1, layer.shape[2])
+    if left >= right:
+        return
+    xs = ((np.arange(left, right) - x) / radius).astype(np.float32)
+    distance = np.empty(xs.size, np.float32)
+    sharpness = np.float32(radius / softness)
+    for v in range(max(int(y - reach), 0), min(int(y + reach) + 1, layer.shape[0])):
+        dy = np.float32((v - y) / radius)
+        distance[:] = 0
+        for blade in range(len(normals)):
+            for i in range(xs.size):
+                distance[i] = max(distance[i], xs[i] * normals[blade, 0] + dy * normals[blade, 1])
+        roundness = np.float32(_ROUNDNESS + (1 - _ROUNDNESS) * min(1.6 * rim, 1.0))
+        for i in range(xs.size):
+            distance[i] += roundness * (np.sqrt(xs[i] * xs[i] + dy * dy) - distance[i])
+        for c in range(3):
+            row, shrink = layer[v, c, left:right], np.float32(1 + _DISPERSION * (c - 1))
+            for i in range(xs.size):
+                q = distance[i] * shrink
+                edge = min(max((one - q) * sharpness + half, zero), one)
+                fourth = min(q * q * q * q, one)
+                fill = one - np.float32(rim) + np.float32(2.5 * rim) * fourth * fourth * fourth
+                # The lens barrel shades the side that is farther from the source.
+                lit = max(
+                    np.float32(0.8) + np.float32(0.3 + 0.6 * rim) * (xs[i] * axis[0] + dy * axis[1]), zero
+                )
+                row[i] += colour[c] * edge * edge * (np.float32(3) - edge - edge) * fill * lit
+
+
+def paint_ghosts(
+    layer: F32, parameters: FlareParameters, lens: Lens, centre: tuple[float, float], brightness: float
+) -> None:
+    """Add the ghosts to `layer`. `centre` is the optical centre, in shares of the width and height."""
+    rows, _, columns = layer.shape
+    per_px = pixels_per_reference((rows, columns))
+    dx, dy = (parameters.across - centre[0]) * columns, (parameters.down - centre[1]) * rows
+    axis = (np.array([dx, dy]) / (math.sqrt(dx * dx + dy * dy) + 1e-6)).astype(np.float32)
+    blades = blade_count(lens.pattern)
+    angles = exact.TAU * (np.arange(blades) / blades + 0.25 - parameters.turn)
+    normals = np.stack([exact.cos(angles), exact.sin(angles)], axis=1).astype(np.float32)
+    for ghost in lens.ghosts:
+        x, y = centre[0] * columns - 0.5 + ghost.along * dx, centre[1] * rows - 0.5 + ghost.along * dy
+        softness = max((9 + 0.07 * ghost.radius_px) * per_px, 1.0)
+        colour = hue_colour(ghost.hue, 0.8) * np.sqrt(parameters.tint) * (ghost.light * brightness)
+        place = x, y, ghost.radius_px * per_px, softness
+        _add_ghost(layer, place, float(ghost.rim_share), axis, normals, colour.astype(np.float32))

@@ -1,0 +1,94 @@
+"""Flares from the user's photographs of a light against black."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from corruptions.core import exact
+from corruptions.core.arrays import F32, REFERENCE_HEIGHT, REFERENCE_WIDTH, U8
+from corruptions.core.colour import to_linear
+from corruptions.core.errors import InputError
+from corruptions.core.filters import blur, resize
+from corruptions.core.jit import kernel
+from corruptions.effects.flare.glare import WHITE, offsets_px
+from corruptions.effects.flare.records import FlareParameters
+
+_LONGEST_SIDE = 1024  # Larger photographs are shrunk, to about the resolution of the flare's layer.
+_SPAN_PX = 2200.0  # The longer side in the frame, before zoom.
+_FADE_SHARE = 0.2  # Of each side, over which the light fades so that no border shows.
+_CLIPPED = 0.9  # Of the brightest light: what is above it is taken for the source.
+_SOURCE_GAIN = 24.0  # How much brighter than recorded the middle of the source is assumed to be.
+_FAINTEST = 0.02
+_GAIN_LIMITS = (0.3, 3.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Photograph:
+    light: F32  # Linear, with its black level removed and its clipped source restored.
+    source_xy: tuple[float, float]
+    ranked: F32  # Each pixel's weakest channel, brightest first.
+
+
+def _fade(size: int) -> F32:
+    inset = np.minimum(np.arange(size), np.arange(size)[::-1]) / size
+    return exact.smoothstep(0.0, _FADE_SHARE, inset).astype(np.float32)
+
+
+def prepare(name: str, rgba: U8) -> Photograph:
+    """Turn a picture into light that can be added to a scene."""
+    skip = max(max(rgba.shape) // (2 * _LONGEST_SIDE), 1)  # Bounds the memory that a huge picture takes.
+    rgba = rgba[::skip, ::skip]
+    shrink = min(_LONGEST_SIDE / max(rgba.shape[:2]), 1.0)
+    shape = max(round(rgba.shape[0] * shrink), 8), max(round(rgba.shape[1] * shrink), 8)
+    light = resize(to_linear(rgba[..., :3]) * (rgba[..., 3:] / np.float32(255)), shape)
+    sparse = light[::4, ::4].reshape(-1, 3)
+    light = np.maximum(light - np.sort(sparse, axis=0)[len(sparse) // 100], np.float32(0))
+    brightness = blur(light[..., 0] + light[..., 1] + light[..., 2], 1.5) / np.float32(3)
+    if brightness.max() < _FAINTEST:
+        raise InputError(f"The flare {name!r} shows no light against a dark ground; remove it from --flares")
+    clipped = brightness >= brightness.max() * np.float32(_CLIPPED)
+    radius = math.sqrt(np.count_nonzero(clipped) / math.pi)
+    dome = blur(clipped.astype(np.float32), min(0.5 * radius, 24.0))
+    dome /= dome.max()
+    # A second lamp or a bright ghost has a lower dome, and does not pull the source aside.
+    rows, columns = np.nonzero(dome >= np.float32(0.98))
+    middle = rows.size // 2
+    source_xy = (
+        float(np.sort(columns[rows == rows[middle]])[np.count_nonzero(rows == rows[middle]) // 2]),
+        float(rows[middle]),
+    )
+    light *= (_fade(shape[0])[:, None] * _fade(shape[1]))[..., None]
+    light += (dome * dome * dome * dome * np.float32(_SOURCE_GAIN))[..., None]
+    return Photograph(light, source_xy, np.sort(light.min(axis=2), axis=None)[::-1])
+
+
+@kernel
+def _paint(light: F32, xs: F32, ys: F32, warp: F32, gains: F32, layer: F32) -> None:
+    """`warp` is the source's column and row, then the cosine and sine of the rotation times the scale."""
+    right, bottom = np.float32(light.shape[1] - 1), np.float32(light.shape[0] - 1)
+    for v in range(ys.size):
+        for u in range(xs.size):
+            x = warp[0] + warp[2] * xs[u] - warp[3] * ys[v]
+            y = warp[1] + warp[3] * xs[u] + warp[2] * ys[v]
+            if 0 <= x < right and 0 <= y < bottom:
+                i, j = int(x), int(y)
+                s, t = x - np.float32(i), y - np.float32(j)
+                for c in range(3):
+                    upper = light[j, i, c] + s * (light[j, i + 1, c] - light[j, i, c])
+                    lower = light[j + 1, i, c] + s * (light[j + 1, i + 1, c] - light[j + 1, i, c])
+                    layer[v, c, u] = gains[c] * (upper + t * (lower - upper))
+
+
+def paint_photograph(
+    layer: F32, parameters: FlareParameters, photograph: Photograph, brightness: float
+) -> None:
+    """Fill the colour planes of `layer`, at the gain that comes nearest to the sampled core's size."""
+    scale = max(photograph.light.shape) / (_SPAN_PX * parameters.zoom)
+    core_pixels = int(parameters.core_share * REFERENCE_HEIGHT * REFERENCE_WIDTH * scale * scale)
+    at_core_edge = float(photograph.ranked[min(core_pixels, photograph.ranked.size - 1)])
+    gain = min(max(WHITE / max(at_core_edge, 1e-6), _GAIN_LIMITS[0]), _GAIN_LIMITS[1])
+    angle = exact.TAU * parameters.turn
+    warp = np.array([*photograph.source_xy, scale * exact.cos(angle), scale * exact.sin(angle)], np.float32)
+    gains = (np.array(parameters.tint) * (gain * brightness)).astype(np.float32)
+    _paint(photograph.light, *offsets_px(parameters, (layer.shape[0], layer.shape[2])), warp, gains, layer)

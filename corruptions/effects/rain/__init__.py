@@ -1,0 +1,74 @@
+"""Rain: drops on the windscreen, in front of an overcast street with a wet road."""
+
+from corruptions.core.colour import to_srgb
+from corruptions.core.records import at
+from corruptions.core.scene import Frame, Scene
+from corruptions.core.seeding import Rng
+from corruptions.effects import overlay
+from corruptions.effects.base import Effect, Turn
+from corruptions.effects.rain.overcast import add_mist, overcast_grade
+from corruptions.effects.rain.records import RainParameters, RainSettings
+from corruptions.effects.rain.refraction import surroundings, water_layer
+from corruptions.effects.rain.road import road_layer
+from corruptions.effects.rain.water import Glass, landed, sample_drops
+
+# The cells of the two layers, in reference pixels. Defocus and smear leave no finer detail in either.
+_WATER_CELL_PX = 2.0
+_WEATHER_CELL_PX = 4.0
+
+
+class Rain(Effect[RainSettings, RainParameters]):
+    """Grades the scene, wets its road, and refracts the result through drops. The drops are invalid."""
+
+    version = 1
+    settings_type = RainSettings
+    parameters_type = RainParameters
+
+    def sample(self, scene: Scene, turn: Turn, rng: Rng) -> RainParameters:
+        settings, seed = self.settings, rng.seed()
+        cover_factor = rng.uniform(*settings.cover_factor)
+        most = cover_factor * max(settings.levels.cover_share)
+        return RainParameters(
+            seed=seed,
+            cover_factor=cover_factor,
+            contact_angle_deg=rng.uniform(*settings.contact_angle_deg),
+            defocus_sigma_px=rng.uniform(*settings.defocus_sigma_px),
+            drops=sample_drops(settings, scene.shape, most, seed, rng.fork("drops")),
+        )
+
+    def render(self, scene: Scene, parameters: RainParameters, severity: float) -> Frame:
+        settings, levels, seed = self.settings, self.settings.levels, parameters.seed
+        overcast, mist, wetness = (
+            at(shares, severity) if settings.grade else 0.0
+            for shares in (levels.overcast_share, levels.mist_share, levels.wet_road_share)
+        )
+        grade = overcast_grade(scene.image, settings.overcast, overcast)
+        thumbnail = overlay.graded_thumbnail(
+            scene.image, grade, overlay.grid_shape(scene.shape, _WEATHER_CELL_PX)
+        )
+        weather = road_layer(scene, thumbnail, settings.wet_road, wetness, seed)
+        add_mist(weather, thumbnail, mist)
+        behind_glass = thumbnail * (1 - weather[:, overlay.OPACITY :]) + weather[:, : overlay.OPACITY]
+
+        glass = Glass(overlay.grid_shape(scene.shape, _WATER_CELL_PX), seed)
+        cover_share = parameters.cover_factor * at(levels.cover_share, severity)
+        for number, (drop, grown) in enumerate(landed(parameters.drops, cover_share)):
+            glass.add(number, drop, grown)
+        glass.add_spray(at(levels.spray_count, severity))
+        water = water_layer(
+            glass.depth,
+            surroundings(behind_glass, settings.sky_light_linear, seed),
+            contact_angle_deg=parameters.contact_angle_deg,
+            defocus_sigma_px=parameters.defocus_sigma_px,
+            sky_light=settings.sky_light_linear,
+        )
+        return Frame(
+            image=overlay.compose(scene.image, grade, weather, water, to_srgb(overlay.RESPONSE_LIGHT)),
+            labels=scene.labels,
+            invalid=overlay.enlarged_above(
+                water[:, overlay.OPACITY], scene.shape, settings.invalid_above_opacity
+            ),
+        )
+
+
+EFFECT = Rain

@@ -1,0 +1,58 @@
+"""The light of a rainy day: neutral, flat and misty."""
+
+import numpy as np
+
+from corruptions.core import exact
+from corruptions.core.arrays import F32, U8
+from corruptions.core.colour import LINEAR_OF_BYTE, luminance
+from corruptions.effects.overlay import OPACITY, Grade, bell_weights, blur_planes, pixels_per_reference
+from corruptions.effects.rain.records import Overcast
+
+_CAST_LIMIT = 1.35  # No channel is scaled by more: beyond it, the colour is the scene's and not a cast.
+_CLOUD_LIGHT = (0.985, 1.0, 1.03)  # Slightly cool.
+_MIST_SIGMA_PX = 70.0
+_MIST_STEP = 4
+
+
+def _white_balance(image: U8) -> list[float]:
+    """Gains that make the median pixel grey. In a street, that is asphalt or concrete."""
+    step = max(image.shape[0] // 48, 1)
+    light = LINEAR_OF_BYTE[image[::step, ::step]].reshape(-1, 3) + np.float32(0.002)
+    grey = luminance(light[:, 0], light[:, 1], light[:, 2])
+    medians = np.sort(grey / light.T, axis=1)[:, grey.size // 2]
+    return [min(max(float(gain), 1 / _CAST_LIMIT), _CAST_LIMIT) for gain in medians]
+
+
+def overcast_grade(image: U8, settings: Overcast, share: float) -> Grade:
+    """Remove the colour cast, take the sun off the highlights and lift the blacks, by `share`."""
+    light = LINEAR_OF_BYTE.astype(np.float64)
+    black, loss = share * settings.black_level_linear, share * settings.highlight_loss_share
+    tables = []
+    for gain, cloud in zip(_white_balance(image), _CLOUD_LIGHT, strict=True):
+        # Clipped whites have no cast, so the balance lets go of them.
+        balance = share * settings.white_balance_share * (gain * cloud - 1) * (1 - light * light)
+        balanced = light * (1 + balance)
+        # Sunlit walls dim more than the sky, which is brighter still.
+        dimming = exact.smoothstep(0.02, 0.45, balanced) * (1 - 0.6 * exact.smoothstep(0.5, 1.0, balanced))
+        tables.append(black * cloud + (1 - black) * balanced * (1 - loss * dimming))
+    return Grade(
+        np.array(tables, np.float32),
+        share * settings.colour_loss_share,
+        share * settings.highlight_colour_loss_share,
+    )
+
+
+def glow(thumbnail: F32) -> F32:
+    """The scene's light as wet air and glass scatter it, at a fraction of the thumbnail's size."""
+    sparse = np.ascontiguousarray(thumbnail[::_MIST_STEP, :, ::_MIST_STEP])
+    sigma = _MIST_SIGMA_PX * pixels_per_reference((sparse.shape[0], sparse.shape[2]))
+    return blur_planes(sparse, bell_weights(np.full(len(sparse), sigma)))
+
+
+def add_mist(layer: F32, thumbnail: F32, share: float) -> None:
+    """Lay the scene's glow over `layer`, at an opacity of `share`."""
+    scattered = (glow(thumbnail) * np.float32(share)).repeat(_MIST_STEP, axis=2).repeat(_MIST_STEP, axis=0)
+    scattered = np.ascontiguousarray(scattered[: layer.shape[0], :, : layer.shape[2]])
+    layer *= np.float32(1 - share)
+    layer[:, :OPACITY] += blur_planes(scattered, bell_weights(np.full(len(layer), 0.45 * _MIST_STEP)))
+    layer[:, OPACITY] += np.float32(share)

@@ -1,0 +1,117 @@
+"""What the camera sees through water on the glass.
+
+Where the surface tilts by t, a ray leaves it bent by asin(n sin t) - t towards the thicker water. Each drop
+is thus a fisheye lens with an inverted view, tens of degrees wide. The scene is taken to be far away, and
+the glass to be square to the optical axis.
+"""
+
+import math
+
+import numpy as np
+
+from corruptions.core import exact
+from corruptions.core.arrays import F32
+from corruptions.core.filters import resize
+from corruptions.core.jit import kernel
+from corruptions.core.noise import value_noise
+from corruptions.effects.overlay import OPACITY, bell_weights, blur_planes, empty_layer, pixels_per_reference
+
+_WATER_INDEX = 1.333
+_FOCAL_PX = 2263.0  # Cityscapes' focal length.
+# Drops shrink the scene about tenfold, so they read it from a picture this small.
+_VIEW_SHAPE = (48, 96)
+# The surroundings reach this many frames beyond each edge of the picture.
+_MARGIN = 1
+_SLOPE_STEPS, _STEEPEST = 1024, 4.0
+# The windscreen leans back, so its top is nearer to the lens and more out of focus than its foot.
+_DEFOCUS_TOP_TO_FOOT = (1.2, 0.8)
+
+
+@kernel
+def _open_sky(view: F32, sky: float, seed: int) -> None:
+    """Above the frame, let the street end in an uneven skyline under bright cloud. Below it is the car."""
+    rows, columns = _VIEW_SHAPE
+    for u in range(view.shape[1]):
+        off_axis = abs(u / columns - _MARGIN - 0.5)
+        skyline = 0.55 * min(off_axis, 0.8) + 0.45 * value_noise(seed, 6.0 * u / columns, 0.0) - 0.15
+        for v in range(_MARGIN * rows):
+            above = _MARGIN - (v + 0.5) / rows
+            share = exact.smoothstep(max(skyline, 0.0), max(skyline, 0.0) + 0.25, above)
+            cloud = sky * (0.6 + 0.5 * value_noise(seed + 1, 3.0 * u / columns, 3.0 * above))
+            for c in range(3):
+                view[v, u, c] += share * (cloud * (0.95 + 0.05 * c) - view[v, u, c])
+                view[view.shape[0] - 1 - v, u, c] *= 1.0 - 0.6 * min(2.0 * above, 1.0)
+
+
+def surroundings(thumbnail: F32, sky_light: float, seed: int) -> F32:
+    """The scene as (rows, columns, 3), continued past the frame: a drop sees more than the camera does."""
+    rows, columns = _VIEW_SHAPE
+    view = np.stack([resize(thumbnail[:, c], _VIEW_SHAPE) for c in range(3)], axis=2)
+    view = np.pad(view, ((_MARGIN * rows,) * 2, (_MARGIN * columns,) * 2, (0, 0)), mode="symmetric")
+    _open_sky(view, sky_light, seed)
+    return view
+
+
+def _optics_by_slope() -> F32:
+    """For each squared slope: tan(bend) / slope, and the share of light that passes (Fresnel)."""
+    slope = np.sqrt((np.arange(_SLOPE_STEPS) + 0.5) * (_STEEPEST / _SLOPE_STEPS))
+    cos_in = 1 / np.sqrt(1 + slope * slope)
+    sin_in = slope * cos_in
+    sin_out = np.minimum(_WATER_INDEX * sin_in, 1.0)
+    cos_out = np.sqrt(1 - sin_out * sin_out)
+    bend = (sin_out * cos_in - cos_out * sin_in) / (cos_out * cos_in + sin_out * sin_in)
+    s = (_WATER_INDEX * cos_in - cos_out) / (_WATER_INDEX * cos_in + cos_out)
+    p = (_WATER_INDEX * cos_out - cos_in) / (_WATER_INDEX * cos_out + cos_in)
+    return np.stack([bend / slope, 1 - (s * s + p * p) / 2], axis=1).astype(np.float32)
+
+
+_OPTICS = _optics_by_slope()
+
+
+@kernel
+def _refract(depth: F32, view: F32, steepness: float, focal: float, sky: float, layer: F32) -> None:
+    rows, columns = depth.shape
+    zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
+    per_row, per_column = np.float32(_VIEW_SHAPE[0] / rows), np.float32(_VIEW_SHAPE[1] / columns)
+    top, left = np.float32(_MARGIN * _VIEW_SHAPE[0] - 0.5), np.float32(_MARGIN * _VIEW_SHAPE[1] - 0.5)
+    bottom, right = np.float32(view.shape[0] - 1.01), np.float32(view.shape[1] - 1.01)
+    tilt, lens, glint_light = np.float32(steepness / 2), np.float32(focal), np.float32(3 * sky)
+    for v in range(rows):
+        above, here, below = depth[max(v - 1, 0)], depth[v], depth[min(v + 1, rows - 1)]
+        for u in range(columns):
+            if here[u] <= -half:
+                continue
+            opacity = min(here[u] + half, one)
+            sx = (here[min(u + 1, columns - 1)] - here[max(u - 1, 0)]) * tilt
+            sy = (below[u] - above[u]) * tilt
+            squared = min((sx * sx + sy * sy) * np.float32(_SLOPE_STEPS / _STEEPEST), _SLOPE_STEPS - 1)
+            bend, passed = _OPTICS[np.uint32(squared), 0] * lens, _OPTICS[np.uint32(squared), 1]
+            x = min(max((np.float32(u) + half + bend * sx) * per_column + left, zero), right)
+            y = min(max((np.float32(v) + half + bend * sy) * per_row + top, zero), bottom)
+            i, j = np.uint32(x), np.uint32(y)
+            k, m = np.uint32(i + 1), np.uint32(j + 1)
+            s, t = x - np.float32(i), y - np.float32(j)
+            # The sky's mirror image lies on the upper flank.
+            gx, gy = sx * np.float32(3.2), (sy - np.float32(0.62)) * np.float32(7)
+            glint = max(one - gx * gx - gy * gy, zero)
+            # What the surface does not pass, it replaces with the dim inside of the car.
+            extra = glint * glint * glint_light * np.float32(0.1) + (one - passed) * np.float32(0.02)
+            for c in range(3):
+                upper = view[j, i, c] + s * (view[j, k, c] - view[j, i, c])
+                lower = view[m, i, c] + s * (view[m, k, c] - view[m, i, c])
+                layer[v, c, u] = opacity * (passed * (upper + t * (lower - upper)) + extra)
+            layer[v, OPACITY, u] = opacity
+
+
+def water_layer(
+    depth: F32, view: F32, *, contact_angle_deg: float, defocus_sigma_px: float, sky_light: float
+) -> F32:
+    """The water as an overlay. Colour and opacity are defocused together, in linear light."""
+    grid = depth.shape[0], depth.shape[1]
+    per_px = pixels_per_reference(grid)
+    layer = empty_layer(grid)
+    steepness = float(exact.tan(contact_angle_deg * math.pi / 180))
+    _refract(depth, view, steepness, _FOCAL_PX * per_px, sky_light, layer)
+    top, foot = _DEFOCUS_TOP_TO_FOOT
+    sigmas = defocus_sigma_px * per_px * (top + (foot - top) * np.arange(grid[0]) / grid[0])
+    return blur_planes(layer, bell_weights(sigmas))
