@@ -1,0 +1,19 @@
+# The built-in kinds that frames take in turn. Pictures given with --textures take their place.
+kinds: [sand, snow]
+# A scene with less road and sidewalk than this share of its pixels yields to the next.
+min_ground_share: 0.02
+# How wide the patches are, near the camera, while only part of the ground is covered.
+patch_size_m: 2.2
+# How --textures are laid: "flat" over the frame, as in the official set, or "projected" onto the ground.
+texture_mapping: flat
+# How much ground the width of a projected picture spans.
+texture_width_m: 2.5
+levels:
+  # The share of road and sidewalk pixels that is replaced; approximate below 1.
+  cover_share: [0, 0.3, 0.62, 1, 1, 1]
+  # How much of the scene's own shadow falls on the new ground.
+  shading_share: [0.95, 0.95, 0.9, 0.8, 0.4, 0]
+  # Multiplies the new ground's saturation, in linear light.
+  saturation_gain: [0.85, 0.85, 0.92, 1, 1.12, 1.25]
+  # Brightens the new ground. Low levels are dimmer, nearer to the exposure of a Cityscapes frame.
+  exposure_stops: [-0.7, -0.7, -0.35, 0, 0.1, 0.2]
