@@ -1,5 +1,5 @@
 # The built-in kinds that frames take in turn. Pictures given with --textures take their place.
-kinds: [sand, snow]
+kinds: [lagoon, grass, sand, rapeseed, forest-floor, snow, meadow, sea, pebbles, flood]
 # A scene with less road and sidewalk than this share of its pixels yields to the next.
 min_ground_share: 0.02
 # How wide the patches are, near the camera, while only part of the ground is covered.

@@ -16,7 +16,7 @@ from corruptions.core.records import AssetUse, Levels, Record, Share, at
 from corruptions.core.scene import Frame, Layout, Scene
 from corruptions.core.seeding import Rng
 from corruptions.effects.base import Effect, Turn
-from corruptions.effects.ground import drifts
+from corruptions.effects.ground import drifts, litter, plants, water
 from corruptions.effects.ground.compose import compose
 from corruptions.effects.ground.cover import partial_cover
 from corruptions.effects.ground.kind import Job, Kind
@@ -25,8 +25,16 @@ from corruptions.effects.ground.shadows import daylight
 from corruptions.effects.ground.view import U32, View, ground_band, pack, painted_view, unpack, view_of
 
 KINDS: dict[str, Kind] = {
+    "lagoon": water.LAGOON,
+    "grass": plants.GRASS,
     "sand": drifts.SAND,
+    "rapeseed": plants.RAPESEED,
+    "forest-floor": litter.FOREST_FLOOR,
     "snow": drifts.SNOW,
+    "meadow": plants.MEADOW,
+    "sea": water.SEA,
+    "pebbles": litter.PEBBLES,
+    "flood": water.FLOOD,
 }
 PICTURE = "picture"  # The kind of a frame that shows one of the user's textures.
 _CELL_PX = 4  # Shadows and cover are worked out on a grid of this many reference pixels.

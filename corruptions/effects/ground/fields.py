@@ -1,0 +1,152 @@
+"""Ground made of things that stand on it: thousands of clumps, drawn from far to near at the size of their distance."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from corruptions.core.arrays import F64, I64
+from corruptions.core.jit import kernel
+from corruptions.core.seeding import Rng
+from corruptions.effects.ground.clumps import SCALES, Atlas, build_atlas
+from corruptions.effects.ground.kind import Colour, Job, Kind
+from corruptions.effects.ground.patterns import mottle, whole
+from corruptions.effects.ground.shapes import Mesh
+from corruptions.effects.ground.view import OPAQUE, U32, View
+
+_SOIL_INSET = 0.1  # Bare soil stays this far inside the cover, so that clumps hide its edge.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layer:
+    """One species, and how it is spread."""
+
+    model: Callable[[Rng], Mesh]
+    clumps: int  # How many different ones are modelled.
+    crowding_m: float  # The distance to the neighbours that shade it.
+    spacing_m: tuple[float, float]  # (along, across) between clumps.
+    # Far clumps hide each other, so they are thinned until each rises this much above the one in front.
+    rise_m: float
+    sizes: tuple[float, float] = (0.8, 1.1)
+    # It grows where noise of unit variance, in patches of `patch_m`, exceeds a level drawn from this range.
+    rarity: tuple[float, float] | None = None
+    patch_m: float = 1.5
+    tints: tuple[Colour, Colour] = ((1.0, 1.0, 1.0), (0.85, 0.85, 0.85))  # Patches vary between these.
+
+
+def _sites(layer: Layer, view: View, rng: Rng, tallest_m: float) -> tuple[F64, F64]:
+    """A jittered grid of feet (u, v), reaching past the canvas as far as a clump can lean into it."""
+    starts, steps, gaps = [], [], []
+    v, end = -2.0, view.rows + tallest_m * float(SCALES[0]) * view.fy / 2265
+    while v < end:
+        below = max(v - view.horizon_v, 1.0)
+        px_per_m = min(max(below / view.height_m, float(SCALES[-1])), float(SCALES[0]))
+        step = max(
+            layer.spacing_m[0] * px_per_m * px_per_m * view.height_m / view.fy, layer.rise_m * px_per_m
+        )
+        step = min(step, layer.spacing_m[0] * px_per_m * 0.3)
+        starts.append(v)
+        steps.append(step)
+        gaps.append(layer.spacing_m[1] * px_per_m)
+        v += step
+    gap = np.array(gaps)
+    counts = whole(view.columns / gap) + 4
+    row = np.repeat(np.arange(len(counts)), counts)
+    place = np.arange(len(row)) - (np.cumsum(counts) - counts)[row]
+    u = (place - 2 + rng.randoms(len(counts))[row] + 0.8 * rng.randoms(len(row))) * gap[row]
+    return u, np.array(starts)[row] + rng.randoms(len(row)) * np.array(steps)[row]
+
+
+def _stamps(layer: Layer, job: Job, rng: Rng, first_clump: int, tallest_m: float) -> I64:
+    """A row for each clump of a layer: its foot's row in 16ths and column, its sprite, and its tint in 256ths."""
+    view = job.view
+    u, v = _sites(layer, view, rng, tallest_m)
+    px_per_m = np.maximum(v - view.horizon_v, 1.0) / view.height_m
+    x, z = (u - view.u0) / px_per_m, view.fy / px_per_m
+    chance, size, clump, brightness = rng.randoms(4, len(u))
+    vigour, hue = mottle(rng, x, z, layer.patch_m), mottle(rng, x, z, 2.5)
+    grows = np.ones(len(u), np.bool_)
+    if layer.rarity:
+        vigour -= rng.uniform(*layer.rarity)
+        grows = vigour + 0.8 > 1.6 * np.sqrt(chance)
+    if job.cover:
+        grows &= job.cover.at(view, u, v) > 0.15 * brightness
+    size = layer.sizes[0] + (layer.sizes[1] - layer.sizes[0]) * np.clip(
+        0.2 + 0.6 * size + 0.25 * vigour, 0, 1
+    )
+    level = np.minimum(np.searchsorted(-SCALES, -1.07 * size * px_per_m), len(SCALES) - 1)
+    sprite = (first_clump + whole(clump * layer.clumps)) * len(SCALES) + level
+    share = np.clip(0.3 * hue + 0.35 * brightness + 0.1 + 0.3 * rng.random(), 0, 1)
+    tints = [
+        whole(256 * (a + (b - a) * share) * (1 - 0.1 * chance)) for a, b in zip(*layer.tints, strict=True)
+    ]
+    return np.stack([whole(16 * v), whole(u), sprite, *tints], axis=1)[grows]
+
+
+@kernel
+def _draw(canvas: U32, stamps: I64, order: I64, atlas: Atlas) -> None:
+    """Lay sprites over the canvas. Coverage is the greatest of any layer, so more clumps never cover less."""
+    words, boxes, spans = atlas
+    rows, columns = canvas.shape
+    flat = canvas.reshape(-1)
+    for i in order:
+        sprite = stamps[i, 2]
+        first, height = boxes[sprite, 0], boxes[sprite, 1]
+        top, left = (stamps[i, 0] >> 4) - boxes[sprite, 3], stamps[i, 1] - boxes[sprite, 4]
+        red, green, blue = stamps[i, 3] & 511, stamps[i, 4] & 511, stamps[i, 5] & 511
+        for v in range(max(top, 0), min(top + height, rows)):
+            span = first + v - top
+            begin = left + spans[span, 1]
+            start, stop = max(begin, 0), min(begin + spans[span, 2], columns)
+            source, target = np.uint64(spans[span, 0] + start - begin), np.uint64(v * columns + start)
+            for k in range(np.uint64(max(stop - start, 0))):
+                over, under = np.int64(words[source + k]), np.int64(flat[target + k])
+                clear = 256 - (over >> 24)
+                outer = (over & 255) * red + (over & 0xFF0000) * blue + (under & 0xFF00FF) * clear
+                middle = (over & 0xFF00) * green + (under & 0xFF00) * clear
+                coverage = max(np.uint32(over), np.uint32(under)) & OPAQUE
+                flat[target + k] = (np.uint32((outer & 0xFF00FF00) | (middle & 0xFF0000)) >> 8) | coverage
+
+
+def _merged(atlases: list[Atlas]) -> Atlas:
+    word_count = row_count = 0
+    for atlas in atlases:
+        atlas.spans[:, 0] += word_count
+        atlas.boxes[:, 0] += row_count
+        word_count, row_count = word_count + len(atlas.words), row_count + len(atlas.spans)
+    words, boxes, spans = (np.concatenate(parts) for parts in zip(*atlases, strict=True))
+    return Atlas(words, boxes, spans)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Field(Kind):
+    """Layers of clumps on dark soil."""
+
+    layers: tuple[Layer, ...]
+    soil: tuple[int, int, int]  # In sRGB. It shows only in the deepest gaps.
+
+    @cached_property
+    def _atlas(self) -> Atlas:
+        return _merged(
+            [
+                build_atlas(
+                    [layer.model(Rng("ground", index, n)) for n in range(layer.clumps)], layer.crowding_m
+                )
+                for index, layer in enumerate(self.layers)
+            ]
+        )
+
+    def paint(self, job: Job) -> U32:
+        soil = self.soil[0] | self.soil[1] << 8 | self.soil[2] << 16
+        canvas = np.full((job.view.rows, job.view.columns), soil | OPAQUE, np.uint32)
+        if job.cover:
+            job.cover.cut(canvas, 4 * _SOIL_INSET)
+        parts, first = [], 0
+        for index, layer in enumerate(self.layers):
+            feet = self._atlas.boxes[first * len(SCALES) : (first + layer.clumps) * len(SCALES), 3]
+            parts.append(_stamps(layer, job, job.rng.fork(index), first, int(feet.max()) / float(SCALES[0])))
+            first += layer.clumps
+        stamps = np.concatenate(parts)
+        _draw(canvas, stamps, np.argsort(stamps[:, 0], kind="stable"), self._atlas)
+        return canvas

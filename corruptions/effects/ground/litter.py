@@ -1,0 +1,208 @@
+"""A forest floor and a shingle beach: models of clumps, and the fields that they make."""
+
+from functools import partial
+
+import numpy as np
+
+from corruptions.core.exact import PI, TAU
+from corruptions.core.seeding import Rng
+from corruptions.effects.ground.fields import Field, Layer
+from corruptions.effects.ground.plants import GREENS, LEAF, tuft
+from corruptions.effects.ground.shapes import (
+    Finish,
+    Mesh,
+    between,
+    direction,
+    joined,
+    lumps,
+    ribbons,
+    rosettes,
+    scattered,
+    shades,
+    spines,
+    stalks,
+    vectors,
+)
+
+_DRY_LEAF = Finish(gloss=0.05, translucency=0.3, speckle=0.14)
+_BARK = Finish(gloss=0.02, translucency=0.0, speckle=0.3)
+_STONE = Finish(gloss=0.05, translucency=0.0, speckle=0.1)
+_AUTUMN = (
+    (0.07, 0.03, 0.012), (0.17, 0.065, 0.02), (0.3, 0.12, 0.035), (0.4, 0.09, 0.015), (0.55, 0.19, 0.02),
+    (0.42, 0.24, 0.09), (0.7, 0.43, 0.04),
+)  # fmt: skip
+_ROCKS = (
+    (0.07, 0.075, 0.09), (0.2, 0.22, 0.26), (0.38, 0.37, 0.36), (0.62, 0.58, 0.5), (0.5, 0.35, 0.19),
+    (0.38, 0.17, 0.09), (0.3, 0.25, 0.2),
+)  # fmt: skip
+_HALF_MAPLE = (0.78, 0.8, 0.5, 0.82, 0.8, 1.0, 0.72, 0.7, 0.45, 0.66, 0.72, 0.48, 0.42)
+_MAPLE = (1.12, *_HALF_MAPLE, 0.15, *_HALF_MAPLE[::-1])
+_BEECH = (0.06, 0.62, 0.93, 1.0, 0.82, 0.45, 0.03)
+
+
+def _fallen_leaves(rng: Rng) -> Mesh:
+    """A heap of curled beech and maple leaves."""
+    count = 60
+    roots = scattered(rng, count, 0.19, between(rng, count, 0.0, 0.035))
+    length, curl = between(rng, count, 0.055, 0.095), between(rng, count, -0.9, 1.3)
+    curves = spines(
+        roots,
+        between(rng, count, 0, TAU),
+        curl * 0.35 + between(rng, count, -0.15, 0.5),
+        curl,
+        length,
+        len(_BEECH),
+    )
+    colour = shades(rng, count, _AUTUMN[:-1])
+    roll, fold = between(rng, count, -0.7, 0.7), between(rng, count, -0.5, 0.7)
+    beech = ribbons(curves, 0.62 * length, _BEECH, (colour, colour * 1.15), _DRY_LEAF, roll=roll, fold=fold)
+    count = 9
+    centres, colour = (
+        scattered(rng, count, 0.19, between(rng, count, 0.025, 0.05)),
+        shades(rng, count, _AUTUMN[2:]),
+    )
+    facing, cup = (
+        (between(rng, count, 0, TAU), between(rng, count, 0.75, 1.5)),
+        between(rng, count, -0.3, 0.4),
+    )
+    rings = [
+        (0.02, 0.0, colour * (1.1, 1.3, 1.2)),
+        (0.55, 0.3 * cup, colour),
+        (1.0, cup, colour * (0.9, 0.75, 0.8)),
+    ]
+    radius = between(rng, count, 0.045, 0.075)
+    return joined(beech, rosettes(rng, centres, facing, radius, _MAPLE, rings, _DRY_LEAF, crumple=0.25))
+
+
+def _branch(rng: Rng) -> Mesh:
+    """A fallen branch with a few twigs."""
+    heading, length = between(rng, 1, -0.9, 0.9) + PI * rng.integer(0, 1), between(rng, 1, 0.35, 0.75)
+    main = spines(vectors([0], 0.06, -0.03), heading, between(rng, 1, 0.05, 0.25), 0.35, length, 9)
+    main.points[..., 1:] += (rng.randoms(1, 9, 2) - 0.5) * 0.016
+    twigs = spines(
+        main.points[0, 2:8:2],
+        heading + between(rng, 3, -0.9, 0.9),
+        between(rng, 3, 0, 0.7),
+        0.4,
+        between(rng, 3, 0.08, 0.22),
+        4,
+    )
+    bark = shades(rng, 1, [(0.06, 0.04, 0.025), (0.2, 0.15, 0.1)])
+    return joined(stalks(main, rng.uniform(0.012, 0.028), bark, _BARK), stalks(twigs, 0.007, bark, _BARK))
+
+
+def _fern(rng: Rng) -> Mesh:
+    """Arching fronds, each with two rows of toothed leaflets."""
+    fronds, joints = 9, 22
+    heading, length = (
+        (np.arange(fronds) + rng.randoms(fronds)) * (TAU / fronds),
+        between(rng, fronds, 0.24, 0.42),
+    )
+    ribs = spines(
+        scattered(rng, fronds, 0.02),
+        heading,
+        between(rng, fronds, 0.9, 1.45),
+        between(rng, fronds, 0.9, 1.7),
+        length,
+        joints,
+    )
+    colour, along = shades(rng, fronds, GREENS[1:3]), np.arange(4, joints) / joints
+    parts = [stalks(ribs, 0.003, colour, LEAF)]
+    roots, green = ribs.points[:, 4:].reshape(-1, 3), np.repeat(colour, joints - 4, axis=0)
+    reach = (length[:, None] * (1.02 - along) * (0.2 + along) * 0.62).ravel()
+    slope, teeth = ribs.elevation[:, 4:].ravel(), (0.7, 1, 0.6, 0.9, 0.5, 0.7, 0.3, 0.05)
+    for side in (-1, 1):
+        leaflets = spines(
+            roots, np.repeat(heading, joints - 4) + side * 1.35, 0.25 * slope, 0.5, reach, len(teeth)
+        )
+        parts.append(
+            ribbons(
+                leaflets,
+                0.007 + 0.11 * reach,
+                teeth,
+                (green, green * 1.3),
+                LEAF,
+                roll=-side * slope,
+                fold=0.1,
+            )
+        )
+    return joined(*parts)
+
+
+def _pebbles(rng: Rng, *, count: int, radius_m: tuple[float, float], spread_m: float, rings: int) -> Mesh:
+    """Worn stones of several rocks, the small ones most common."""
+    size = radius_m[0] + (radius_m[1] - radius_m[0]) * rng.randoms(count) * rng.randoms(count)
+    radii = size[:, None] * vectors(between(rng, count, 1, 1.4), between(rng, count, 0.5, 0.8), 1.0)
+    # A sunflower's spiral keeps them from sinking into each other.
+    centres = direction(np.arange(count) * 2.4, 0.0) * spread_m * np.sqrt(np.arange(count) / count)[:, None]
+    centres += scattered(rng, count, 0.4 * radius_m[0], size * between(rng, count, 0.2, 0.9))
+    return lumps(rng, centres, radii, shades(rng, count, _ROCKS), _STONE, rings=rings, uneven=0.075)
+
+
+FOREST_FLOOR = Field(
+    standing_m=0.05,
+    soil=(30, 18, 10),
+    layers=(
+        Layer(
+            model=_fallen_leaves,
+            clumps=14,
+            crowding_m=0.42,
+            spacing_m=(0.15, 0.2),
+            rise_m=0.012,
+            sizes=(0.8, 1.2),
+            tints=((1, 1, 1), (0.76, 0.7, 0.7)),
+        ),
+        Layer(
+            model=_branch,
+            clumps=6,
+            crowding_m=1.2,
+            spacing_m=(1.2, 1.0),
+            rise_m=0.04,
+            rarity=(0.0, 0.6),
+            sizes=(0.7, 1.3),
+        ),
+        Layer(
+            model=_fern,
+            clumps=4,
+            crowding_m=0.8,
+            spacing_m=(0.7, 0.45),
+            rise_m=0.04,
+            rarity=(1.0, 1.7),
+            sizes=(0.6, 1.2),
+            patch_m=2.0,
+        ),
+        Layer(
+            model=partial(tuft, count=70, length_m=0.16, radius_m=0.06, dry=0.2),
+            clumps=3,
+            crowding_m=0.4,
+            spacing_m=(0.3, 0.2),
+            rise_m=0.02,
+            rarity=(1.0, 1.8),
+        ),
+    ),
+)
+PEBBLES = Field(
+    standing_m=0.04,
+    soil=(28, 25, 22),
+    layers=(
+        Layer(
+            model=partial(_pebbles, count=34, radius_m=(0.018, 0.055), spread_m=0.16, rings=8),
+            clumps=14,
+            crowding_m=0.3,
+            spacing_m=(0.15, 0.19),
+            rise_m=0.014,
+            sizes=(0.65, 1.3),
+            patch_m=2.0,
+            tints=((1, 0.98, 0.94), (0.82, 0.83, 0.86)),
+        ),
+        Layer(
+            model=partial(_pebbles, count=2, radius_m=(0.05, 0.15), spread_m=0.17, rings=16),
+            clumps=8,
+            crowding_m=0.6,
+            spacing_m=(0.7, 0.6),
+            rise_m=0.04,
+            rarity=(0.3, 1.2),
+            sizes=(0.6, 1.3),
+        ),
+    ),
+)
