@@ -1,0 +1,234 @@
+"""The `controls` effect: known-class objects, pasted exactly as unknown ones are.
+
+A model can flag an inserted object for being unknown, or merely for being pasted. These cars and people come
+from other scenes of the source, keep their true labels and stay valid, so whatever confidence a model loses
+on them is the paste's doing.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import islice
+
+import numpy as np
+from scipy import ndimage
+
+from corruptions.assets.sprite import Sprite
+from corruptions.core import classes
+from corruptions.core.arrays import Mask, pixel_digest
+from corruptions.core.errors import InputError, refuse_all
+from corruptions.core.filters import blur
+from corruptions.core.records import AssetUse
+from corruptions.core.scene import Layout, Scene
+from corruptions.core.seeding import Rng, rounded
+from corruptions.effects.base import Turn
+from corruptions.effects.objects.daylight import Exposure, estimate_daylight, exposure_at
+from corruptions.effects.objects.insertion import Insertion
+from corruptions.effects.objects.pictures import Picture, cleaned, picture_sprite
+from corruptions.effects.objects.placement import Body, Stand, flat_body
+from corruptions.effects.objects.settings import Parameters, Pose
+from corruptions.formats.cityscapes import SceneFiles
+
+KNOWN_CLASSES = classes.CLASS_NAMES[classes.PERSON :]
+
+# An instance must be this tall, in pixels of a frame 1024 tall,
+_LEAST_HEIGHT_PX = 64
+# have no more of its outline against other things, which may hide it,
+_MAX_TOUCHED = 0.05
+# and be within this factor of its class's heights, as flat ground implies its height.
+_HEIGHT_SLACK = 1.3
+# A frame looks through at most this many other scenes before it takes the last resort.
+_SCENES_TRIED = 12
+_POSES_TRIED = 4
+# Of the light on level ground, the share that `picture_sprite` gives an upright surface on average.
+_UPRIGHT_LIGHT = 0.7
+_LICENCE = "Cityscapes: non-commercial, no distribution"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Instance:
+    """A whole, unhidden thing in a scene."""
+
+    name: str  # '<scene>#<instance id>'
+    class_name: str
+    window: tuple[slice, slice]
+    mask: Mask  # Within the window, which is its box.
+    stand: Stand
+
+    @property
+    def implied_height_m(self) -> float:
+        return len(self.mask) * self.stand.z_m / self.stand.camera.fy
+
+
+class _Donor:
+    """A scene that things are cut out of. It is equal only to itself, so caches never outlive a run."""
+
+    def __init__(self, files: SceneFiles) -> None:
+        self.files = files
+
+    @cached_property
+    def instances(self) -> dict[str, Instance]:
+        layout = self.files.read_layout(["instances"])
+        assert layout.instances is not None
+        boxes = enumerate(ndimage.find_objects(layout.instances), start=1)
+        found = (_whole(layout, number, box) for number, box in boxes if box and number >= 1000)
+        return {instance.name: instance for instance in found if instance}
+
+
+def _whole(layout: Layout, number: int, box: tuple[slice, slice]) -> Instance | None:
+    """The instance, unless it is small, cut off by the frame, in pieces, off the ground or partly hidden."""
+    assert layout.instances is not None
+    rows, columns = box
+    edge = max(round(12 * layout.scale), 2)  # Cityscapes frames have a rectification border.
+    inside = edge <= min(rows.start, columns.start) and columns.stop <= layout.shape[1] - edge
+    grounded = layout.camera.project(0.0, 0.0, 80.0)[1] < rows.stop <= layout.shape[0] - edge
+    if not (inside and grounded) or rows.stop - rows.start < _LEAST_HEIGHT_PX * layout.scale:
+        return None
+    around = np.s_[rows.start - 2 : rows.stop + 2, columns.start - 2 : columns.stop + 2]
+    mask, labels = layout.instances[around] == number, layout.labels[around]
+    train_id = int(labels[mask][0])
+    if not classes.PERSON <= train_id < classes.CLASS_COUNT or ndimage.label(mask)[1] != 1:
+        return None
+    outline = ndimage.binary_dilation(mask, iterations=2) & ~mask
+    if not classes.paved(labels[-2:][outline[-2:]]).all():
+        return None
+    stand = Stand.at_pixel((columns.start + columns.stop - 1) / 2, rows.stop - 1, layout.camera)
+    # What touches it and reaches down to its feet may be in front of it.
+    things = layout.instances[around]
+    low = np.unique(things[len(things) * 9 // 10 :])
+    hiding = outline & np.isin(things, low) & ~classes.paved(labels) & (labels != classes.TERRAIN)
+    if np.count_nonzero(hiding) > _MAX_TOUCHED * np.count_nonzero(outline):
+        return None
+    name, class_name = f"{layout.id}#{number}", classes.CLASS_NAMES[train_id]
+    return Instance(name=name, class_name=class_name, window=box, mask=mask[2:-2, 2:-2], stand=stand)
+
+
+@lru_cache(maxsize=16)
+def _cut_out(donor: _Donor, name: str) -> Picture:
+    """An instance's picture, with its own scene's light divided out."""
+    instance, scene = donor.instances[name], donor.files.read()
+    # Label polygons have corners and run a little outside their object.
+    smooth = blur(np.pad(instance.mask, 4).astype(np.float32), 1.3 * scene.scale)[4:-4, 4:-4]
+    alpha = np.clip((smooth - np.float32(0.4)) * np.float32(640), 0, 255).astype(np.uint8)
+    alpha = alpha if alpha.max() == 255 else instance.mask * np.uint8(255)
+    rgba = np.dstack([scene.image[instance.window] * (alpha > 0)[..., None], alpha])
+    picture = cleaned(rgba, 1.2 * scene.scale)
+    daylight = estimate_daylight(scene, 50.0)
+    half_width_m = instance.implied_height_m * alpha.shape[1] / alpha.shape[0] / 2
+    # The road at its feet is in its own shadow, so the light is read a little nearer.
+    foot = instance.stand
+    before = Stand.at_pixel(foot.u, scene.camera.project(0.0, 0.0, max(foot.z_m - 2.0, 1.0))[1], scene.camera)
+    white = np.array(exposure_at(scene, daylight, before, half_width_m).white, np.float32)
+    colour = np.maximum(picture.colour - np.array(daylight.black, np.float32), np.float32(0))
+    return replace(picture, colour=colour / (white * np.float32(_UPRIGHT_LIGHT)))
+
+
+class Controls(Insertion):
+    """A car or a person from another scene stands on the road or sidewalk."""
+
+    version = 1
+    needs_scenes = True
+
+    @cached_property
+    def _donors(self) -> dict[str, _Donor]:
+        scenes = self.library.scenes
+        return {name: _Donor(scenes[name]) for name in sorted(scenes) if "instances" in scenes[name].members}
+
+    def _usable(self, donor: _Donor, class_name: str) -> list[Instance]:
+        size = self.settings.sizes[class_name]
+        return [
+            instance
+            for instance in donor.instances.values()
+            if instance.class_name == class_name
+            and size.height_m[0] / _HEIGHT_SLACK
+            < instance.implied_height_m
+            < size.height_m[1] * _HEIGHT_SLACK
+            and self._pose(instance).height_m * instance.mask.shape[1] / len(instance.mask) <= size.length_m
+        ]
+
+    @cached_property
+    def _last_resorts(self) -> dict[str, list[Instance]]:
+        """For each class, the tallest instances of the first two scenes that have one."""
+        found = {}
+        for name in self.settings.classes:
+            usable = filter(None, (self._usable(donor, name) for donor in self._donors.values()))
+            found[name] = [max(some, key=lambda instance: len(instance.mask)) for some in islice(usable, 2)]
+        return found
+
+    def variants(self) -> tuple[str, ...]:
+        refuse_all(
+            f"effects.controls.classes may name only {', '.join(KNOWN_CLASSES)}, and not:",
+            [name for name in self.settings.classes if name not in KNOWN_CLASSES],
+        )
+        if not self._donors:
+            raise InputError(
+                "The controls are cut out by instance masks, and the source has no *_gtFine_instanceIds.png; "
+                "add gtFine_trainvaltest.zip with --source"
+            )
+        return tuple(name for name in self.settings.classes if self._last_resorts[name])
+
+    def missing_variants(self) -> tuple[str, ...]:
+        return tuple(name for name in self.settings.classes if name not in self.variants())
+
+    def asset_names(self) -> tuple[str, ...]:
+        return tuple(self._donors)
+
+    def _source(self, pose: Pose) -> tuple[_Donor, Instance]:
+        scene = pose.asset.rpartition("#")[0]
+        if scene not in self._donors or pose.asset not in self._donors[scene].instances:
+            raise InputError(
+                f"The instance {pose.asset} is needed; give that scene's image, labels and instances with --source"
+            )
+        return self._donors[scene], self._donors[scene].instances[pose.asset]
+
+    def _cut_out(self, pose: Pose) -> Picture:
+        return _cut_out(self._source(pose)[0], pose.asset)
+
+    def assets(self, parameters: Parameters) -> tuple[AssetUse, ...]:
+        poses = {placed.pose.asset: placed.pose for placed in parameters.objects}
+        # The light of the whole scene goes into the picture, so the digest is of that and not of the bytes.
+        return tuple(
+            AssetUse(
+                kind="instance", name=name, digest=pixel_digest(self._cut_out(pose).colour), licence=_LICENCE
+            )
+            for name, pose in poses.items()
+        )
+
+    def _pose(self, instance: Instance, mirrored: bool = False) -> Pose:
+        low, high = self.settings.sizes[instance.class_name].height_m
+        return Pose(
+            class_name=instance.class_name,
+            origin="cut-out",
+            asset=instance.name,
+            height_m=rounded(min(max(instance.implied_height_m, low), high)),
+            mirrored=mirrored,
+        )
+
+    def poses(self, layout: Layout, turn: Turn, rng: Rng) -> Iterator[Pose]:
+        others = [name for name in rng.shuffled(list(self._donors)) if name != layout.id][:_SCENES_TRIED]
+        usable = filter(None, (self._usable(self._donors[name], turn.variant) for name in others))
+        for instances in islice(usable, _POSES_TRIED):
+            yield self._pose(rng.choice(instances), rng.chance(0.5))
+
+    def last_resort(self, layout: Layout, class_name: str) -> Pose | None:
+        others = (i for i in self._last_resorts[class_name] if i.name.rpartition("#")[0] != layout.id)
+        return next(map(self._pose, others), None)
+
+    def body(self, pose: Pose) -> Body:
+        instance = self._source(pose)[1]
+        rows, columns = instance.mask.shape
+        body = flat_body(pose.height_m, columns / rows, rows - 2)  # Cleaning takes a row off each end.
+        bearing = instance.stand.x_m / instance.stand.z_m
+        length_m = self.settings.sizes[pose.class_name].length_m
+        return replace(body, depth_m=length_m * 0.8, bearing=-bearing if pose.mirrored else bearing)
+
+    def train_id(self, pose: Pose) -> int | None:
+        return classes.CLASS_NAMES.index(self._source(pose)[1].class_name)
+
+    def sprite(self, scene: Scene, pose: Pose, stand: Stand, exposure: Exposure) -> Sprite:
+        picture = self._cut_out(pose)
+        picture = picture.mirrored() if pose.mirrored else picture
+        return picture_sprite(picture, pose.height_m, stand, exposure.light, scene.shape)
+
+
+EFFECT = Controls

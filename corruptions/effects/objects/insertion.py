@@ -1,0 +1,173 @@
+"""The steps that every inserted object goes through, whether it is unknown or a known-class control."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from corruptions.assets.sprite import Sprite
+from corruptions.core import exact
+from corruptions.core.arrays import bounding_box
+from corruptions.core.classes import ROAD, SIDEWALK, VOID
+from corruptions.core.errors import InputError
+from corruptions.core.records import at
+from corruptions.core.scene import Frame, InsertedObject, Layout, Scene
+from corruptions.core.seeding import Rng, rounded
+from corruptions.effects.base import Effect, Turn
+from corruptions.effects.objects.compose import Look, cast_shadow, paint
+from corruptions.effects.objects.daylight import Exposure, estimate_daylight, exposure_at
+from corruptions.effects.objects.occlusion import Window
+from corruptions.effects.objects.placement import Body, Search, Stand, sharp_from_m
+from corruptions.effects.objects.room import Room
+from corruptions.effects.objects.settings import Daylight, Parameters, Placed, Pose, Settings, Track
+from corruptions.formats.bravo import NamingKind
+
+# How many other classes are tried for each further object of a frame.
+_COMPANION_TRIES = 3
+
+
+class Insertion(Effect[Settings, Parameters]):
+    """Places, lights and composites objects. A subclass says what they are."""
+
+    settings_type = Settings
+    parameters_type = Parameters
+    naming: ClassVar[NamingKind] = "object"
+    needs_labels = True
+
+    @abstractmethod
+    def poses(self, layout: Layout, turn: Turn, rng: Rng) -> Iterator[Pose]:
+        """A few candidates for a turn, the most wanted first."""
+
+    @abstractmethod
+    def last_resort(self, layout: Layout, class_name: str) -> Pose | None:
+        """The candidate that is tried when none of `poses` fits. A scene accepts a class if this one does."""
+
+    @abstractmethod
+    def body(self, pose: Pose) -> Body:
+        """The space that a candidate takes."""
+
+    @abstractmethod
+    def sprite(self, scene: Scene, pose: Pose, stand: Stand, exposure: Exposure) -> Sprite:
+        """The object as the camera sees it."""
+
+    def train_id(self, pose: Pose) -> int | None:
+        """The label that the object is given, if its class is a known one."""
+        return None
+
+    def track(self, room: Room, pose: Pose, rng: Rng, others: list[Placed]) -> Track | None:
+        """Where a candidate stands beside the frame's earlier objects, if anywhere."""
+        search = Search(room, self.body(pose), self.settings)
+        return search.choose(rng, [(self.body(other.pose), other.track) for other in others])
+
+    def accepts(self, layout: Layout) -> frozenset[str]:
+        room = Room(layout)
+        poses = (self.last_resort(layout, name) for name in self.variants())
+        return frozenset(
+            pose.class_name
+            for pose in poses
+            if pose and (pose.at_home or Search(room, self.body(pose), self.settings).fits())
+        )
+
+    def _place(self, room: Room, turn: Turn, rng: Rng, others: list[Placed]) -> Placed | None:
+        def candidates() -> Iterator[Pose]:
+            yield from self.poses(room.layout, turn, rng.fork("poses"))
+            if pose := self.last_resort(room.layout, turn.variant):
+                yield pose
+
+        for pose in candidates():
+            if not (others and pose.at_home) and (track := self.track(room, pose, rng.fork("track"), others)):
+                return Placed(pose=pose, track=track)
+        return None
+
+    def sample(self, scene: Scene, turn: Turn, rng: Rng) -> Parameters:
+        room = Room(scene)
+        if (first := self._place(room, turn, rng.fork("object", 0), [])) is None:
+            raise InputError(f"{scene.id} has no free road or sidewalk for a {turn.variant}")
+        objects = [first]
+        count = rng.integer(*self.settings.objects_per_frame)
+        for attempt in range(1, 1 + (count - 1) * _COMPANION_TRIES):
+            if len(objects) < count:
+                own = rng.fork("object", attempt)
+                if placed := self._place(room, Turn(own.choice(self.variants()), own.seed()), own, objects):
+                    objects.append(placed)
+        elevation = rng.fork("sun").uniform(*self.settings.sun_elevation_deg)
+        return Parameters(
+            objects=tuple(objects), daylight=estimate_daylight(scene, elevation), grain_seed=rng.seed()
+        )
+
+    def _exposure(self, scene: Scene, daylight: Daylight, pose: Pose, stand: Stand) -> Exposure:
+        exposure = exposure_at(scene, daylight, stand, self.body(pose).width_m / 2)
+        red, green, blue = exposure.white
+        grey, share = 0.2126 * red + 0.7152 * green + 0.0722 * blue, self.settings.colour_cast_share
+        gain = float(exact.power(2.0, self.settings.exposure_stops))
+        red, green, blue = (gain * (grey + share * (value - grey)) for value in exposure.white)
+        return replace(exposure, white=(red, green, blue))
+
+    def _record(
+        self, placed: Placed, stand: Stand, severity: float, box: tuple[int, int, int, int], visible_px: int
+    ) -> InsertedObject:
+        pose, asked_m = placed.pose, placed.track.asked_m
+        ratio = at(self.settings.levels.distance_ratio, severity)
+        too_near = asked_m * min(ratio, 1) < sharp_from_m(self.body(pose), stand.camera, self.settings)
+        return InsertedObject(
+            class_name=pose.class_name,
+            box_xywh=box,
+            origin=pose.origin,
+            visible_px=visible_px,
+            height_m=pose.height_m,
+            distance_m=rounded(stand.z_m),
+            foot_uv=(round(stand.u, 2), round(stand.v, 2)),
+            height_px=rounded(stand.camera.fy * pose.height_m / stand.z_m),
+            moved_back=too_near and stand.z_m > asked_m * ratio,
+            train_id=self.train_id(pose),
+        )
+
+    def render(self, scene: Scene, parameters: Parameters, severity: float) -> Frame:
+        settings, objects = self.settings, parameters.objects
+        opacity = at(settings.levels.opacity, severity)
+        stands = [Stand.on(placed.track, severity, scene.camera) for placed in objects]
+        image, owners = scene.image.copy(), np.zeros(scene.shape, np.uint8)
+        layers = []
+        for placed, stand in zip(objects, stands, strict=True):  # Shadows first: they fall on ground alone.
+            exposure = self._exposure(scene, parameters.daylight, placed.pose, stand)
+            sprite = self.sprite(scene, placed.pose, stand, exposure)
+            look = Look() if placed.pose.at_home else Look.of(parameters.daylight, exposure)
+            cast_shadow(image, scene.labels, sprite, look, opacity * settings.shadow_strength)
+            layers.append((sprite, look))
+        windows: dict[int, Window] = {}
+        for i in sorted(range(len(objects)), key=lambda i: -stands[i].z_m):
+            sprite, look = layers[i]
+            seed = parameters.grain_seed + i
+            windows[i], cover = paint(image, scene, sprite, stands[i], look, opacity=opacity, seed=seed)
+            owners[windows[i]][cover > settings.mask_opacity] = i + 1
+
+        labels, invalid = scene.labels.copy(), np.zeros(scene.shape, np.bool_)
+        records: list[InsertedObject] = []
+        for i, (placed, stand) in enumerate(zip(objects, stands, strict=True)):
+            window = windows[i]
+            visible = owners[window] == i + 1
+            if (box := bounding_box(visible)) is None:
+                continue
+            box = (box[0] + window[1].start, box[1] + window[0].start, box[2], box[3])
+            records.append(self._record(placed, stand, severity, box, int(np.count_nonzero(visible))))
+            owners[window][visible] = len(records)
+            if (train_id := records[-1].train_id) is not None:
+                labels[window][visible] = train_id
+            else:
+                labels[window][visible & (labels[window] == VOID)] = _ground_class(scene, stand)
+                invalid[window] |= visible
+        told = len(records) <= 1 and all(record.train_id is None for record in records)
+        return Frame(
+            image=image,
+            labels=labels,
+            invalid=invalid,
+            objects=tuple(records),
+            owners=None if told else owners,
+        )
+
+
+def _ground_class(scene: Scene, stand: Stand) -> int:
+    v, u = (min(max(round(x), 0), size - 1) for x, size in zip((stand.v, stand.u), scene.shape, strict=True))
+    return SIDEWALK if scene.labels[v, u] == SIDEWALK else ROAD

@@ -1,0 +1,94 @@
+"""Which of a scene's pixels are nearer than an inserted object."""
+
+import numpy as np
+
+from corruptions.core import classes
+from corruptions.core.arrays import F32, I64, U8, Mask
+from corruptions.core.filters import blur
+from corruptions.core.jit import kernel
+from corruptions.core.scene import Layout
+from corruptions.effects.objects.placement import Stand
+
+Window = tuple[slice, slice]
+
+# Classes that hold each other up form one region. Group 0 is what never hides anything.
+_GROUP = np.arange(256).astype(np.uint8)
+_GROUP[[classes.ROAD, classes.SIDEWALK, classes.TERRAIN, classes.SKY]] = 0
+_GROUP[[classes.TRAFFIC_LIGHT, classes.TRAFFIC_SIGN]] = classes.POLE
+_GROUP[[classes.MOTORCYCLE, classes.BICYCLE]] = classes.RIDER
+
+# How far to the side of its lowest part a region counts as being that near. A row of parked cars, a hedge
+# or a street front is one region from here to the horizon, so its near end says nothing of its far end.
+_REACH_M = np.zeros(256)
+_REACH_M[[classes.POLE, classes.PERSON, classes.RIDER]] = 3.0, 1.0, 1.5
+_REACH_M[[classes.CAR, classes.TRUCK, classes.BUS, classes.TRAIN]] = 0.7
+
+# Disparity is noisy and spills over edges, so a region's pixels vote within about this many pixels.
+_VOTE_PX = 6.0
+
+
+@kernel
+def _spread_from_bottom(groups: U8, reach_px: I64) -> Mask:
+    """The pixels that are joined, within their group and its reach sideways, to the last row."""
+    rows, columns = groups.shape
+    left = np.zeros((rows, columns), np.int32)  # The reach that remains, plus one.
+    for u in range(columns):
+        if groups[rows - 1, u]:
+            left[rows - 1, u] = reach_px[groups[rows - 1, u]] + 1
+    for step in range(1, 2 * rows - 1):  # Up, and then down again for what hangs from an arm.
+        v = abs(rows - 1 - step)
+        before = v + 1 if step < rows else v - 1
+        for u in range(columns):
+            if groups[v, u] == groups[before, u]:
+                left[v, u] = max(left[v, u], left[before, u])
+        for u in range(1, columns):
+            if left[v, u - 1] > 1 and groups[v, u] == groups[v, u - 1]:
+                left[v, u] = max(left[v, u], left[v, u - 1] - 1)
+        for u in range(columns - 2, -1, -1):
+            if left[v, u + 1] > 1 and groups[v, u] == groups[v, u + 1]:
+                left[v, u] = max(left[v, u], left[v, u + 1] - 1)
+    return left > 0
+
+
+def _by_lowest_row(layout: Layout, window: Window, stand: Stand) -> Mask:
+    """A region is nearer if it reaches below the object's feet."""
+    rows, columns = window
+    nearer = np.zeros(layout.labels[window].shape, np.bool_)
+    foot = min(max(round(stand.v) + 1, 0), layout.shape[0] - 1)
+    reach_px = (_REACH_M * (stand.camera.fx / stand.z_m)).astype(np.int64)
+    standing = _GROUP[layout.labels[foot]]
+    u = np.flatnonzero(standing)
+    reach = reach_px[standing[u]]
+    u = u[(u + reach >= columns.start) & (u - reach < columns.stop)]
+    if u.size and foot >= rows.start:
+        left, right = min(int(u[0]), columns.start), max(int(u[-1]) + 1, columns.stop)
+        joined = _spread_from_bottom(_GROUP[layout.labels[rows.start : foot + 1, left:right]], reach_px)
+        joined = joined[: len(nearer), columns.start - left : columns.stop - left]
+        nearer[: len(joined)] = joined
+    below = max(foot - rows.start, 0)
+    nearer[below:] = _GROUP[layout.labels[window][below:]] > 0
+    return nearer
+
+
+def _by_disparity(layout: Layout, window: Window, stand: Stand, guess: Mask) -> Mask:
+    """A pixel is nearer if most of its region around it is measured so. Where none is, `guess` stands."""
+    assert layout.disparity is not None and layout.camera.depth_at_unit_disparity_m is not None
+    disparity = layout.disparity[window]
+    own = int(layout.camera.depth_at_unit_disparity_m * 256 / stand.z_m) + 1
+    votes: F32 = np.where(disparity > min(own, 65535), np.float32(1), np.float32(-1)) * (disparity > 0)
+    regions = layout.labels[window] if layout.instances is None else layout.instances[window]
+    standing = _GROUP[layout.labels[window]] > 0
+    nearer = np.zeros_like(guess)
+    for region in np.unique(regions[standing & (guess | (votes > 0))]):
+        inside = standing & (regions == region)
+        tally = blur(votes * inside, _VOTE_PX * layout.scale)
+        nearer |= inside & np.where(np.abs(tally) > 0.1, tally > 0, guess)
+    return nearer
+
+
+def nearer_pixels(layout: Layout, window: Window, stand: Stand) -> Mask:
+    """Within a window of the frame: what hides an object that stands at `stand`."""
+    nearer = _by_lowest_row(layout, window, stand)
+    if layout.disparity is None or layout.camera.depth_at_unit_disparity_m is None:
+        return nearer
+    return _by_disparity(layout, window, stand, nearer)
