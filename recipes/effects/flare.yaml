@@ -4,9 +4,9 @@
 # Values for severities 0 to 5.
 levels:
   # Multiplies all of the flare's light.
-  brightness_factor: [0, 0.2, 0.5, 1, 2.1, 4.2]
+  brightness_factor: [0, 0.25, 0.55, 1, 2.2, 4.6]
   # How far the camera turns its exposure of the scene down.
-  exposure_stops: [0, -0.2, -0.45, -0.75, -1.15, -1.6]
+  exposure_stops: [0, -0.3, -0.6, -0.9, -1.25, -1.65]
 # `scene` puts the light in the sky, or failing that behind a tree or on a facade. `anywhere` ignores the
 # scene, as the official frames do.
 placement: scene
@@ -17,25 +17,27 @@ anywhere:
   # From the top edge.
   down_share: [0.1, 0.9]
 # The share of the frame in the white core.
-core_share: [0.003, 0.016]
+core_share: [0.0028, 0.011]
 # The flare's width over its height. The official frames have 1.3 to 1.7.
 stretch_factor: [1, 1.15]
 # The glare's light 200 px from the source.
 glare_at_200_px_linear: [0.13, 0.2]
 # The glare falls with distance to this power.
-glare_falloff_power: [1.3, 1.6]
+glare_falloff_power: [1.4, 1.7]
 # Light spread evenly over the frame.
-veil_linear: [0.006, 0.014]
+veil_linear: [0.004, 0.011]
 # The share of the glare that is gathered into rays.
-ray_share: [0.5, 0.75]
+ray_share: [0.4, 0.65]
 # The light of the coloured ring around the source.
 halo_linear: [0.005, 0.03]
 # The number of ghosts on the line through the optical centre.
 ghost_count: [5, 9]
 # The light of a ghost with a radius of 50 px. Larger ones are fainter.
-ghost_linear: [0.015, 0.045]
+ghost_linear: [0.018, 0.045]
+# The number of lit specks of dust on the front glass.
+dust_count: [10, 60]
 # The light's colour: 3000 is a low, orange sun and 6500 is white.
-colour_temperature_k: [3200, 6800]
+colour_temperature_k: [2900, 6000]
 # How far the tint moves from that colour to a strong, random hue. The official frames are like 1.
 vivid_share: 0
 # The number of different apertures whose diffraction patterns are used.

@@ -9,15 +9,15 @@ levels:
   # How much of the `overcast` grade applies.
   overcast_share: [0, 0.5, 0.8, 1, 1, 1]
   # The share of light that wet air and glass scatter into a glow.
-  mist_share: [0, 0.03, 0.06, 0.1, 0.2, 0.32]
+  mist_share: [0, 0.03, 0.05, 0.08, 0.18, 0.3]
   # How much of `wet_road` applies.
   wet_road_share: [0, 0.4, 0.65, 0.85, 0.95, 1]
 # Each frame's cover is the level's times a factor from this range.
 cover_factor: [0.96, 1.04]
 # The radius of a small drop.
-small_radius_px: [28, 55]
+small_radius_px: [30, 55]
 # The radius of a large drop.
-large_radius_px: [62, 96]
+large_radius_px: [64, 98]
 # The share of drops that are large.
 large_share: 0.33
 # The share of drops that land against another and merge with it.
@@ -25,11 +25,11 @@ merged_share: 0.12
 # The share of large drops that have run down the glass and left a trail.
 trailing_share: 0.25
 # The length of a trail, from the middle of its drop.
-trail_length_px: [220, 460]
+trail_length_px: [280, 620]
 # The angle at which water meets the glass, drawn per frame. Steeper drops show a wider view.
 contact_angle_deg: [36, 44]
 # The blur of the drops at mid-height, drawn per frame.
-defocus_sigma_px: [3, 4.5]
+defocus_sigma_px: [3.4, 5]
 # The brightness of the sky above the frame, which drops show and glint with. White is 1.
 sky_light_linear: 0.8
 # A pixel is invalid where the water's opacity exceeds this.
@@ -39,21 +39,23 @@ grade: true
 # The light of a rainy day.
 overcast:
   # How much of the scene's colour cast is removed.
-  white_balance_share: 0.95
+  white_balance_share: 0.8
   # How much colour the shadows lose.
-  colour_loss_share: 0.15
+  colour_loss_share: 0
   # How much colour the highlights lose, which turns a blue sky grey.
-  highlight_colour_loss_share: 0.75
+  highlight_colour_loss_share: 0.6
   # How much sunlit surfaces dim.
-  highlight_loss_share: 0.3
+  highlight_loss_share: 0.2
+  # A dull scene is brightened, by up to three quarters of a stop, until a quarter of it exceeds this light.
+  upper_quartile_linear: 0.19
   # The light added to black. White is 1.
-  black_level_linear: 0.009
+  black_level_linear: 0.006
 # Water on road and sidewalk.
 wet_road:
   # How much of its own light the ground loses.
-  darkening_share: 0.6
+  darkening_share: 0.66
   # The reflection's strength, relative to that of still water.
-  reflection_share: 0.9
+  reflection_share: 1
   # Roughly the share of the ground where water stands and mirrors more sharply.
   puddle_share: 0.3
   # How far ripples smear a reflection up and down.

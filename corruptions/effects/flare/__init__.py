@@ -88,6 +88,7 @@ class Flare(Effect[FlareSettings, FlareParameters]):
             ray_share=rng.uniform(*settings.ray_share),
             halo_linear=rng.uniform(*settings.halo_linear),
             halo_radius_px=rng.uniform(*_HALO_RADIUS_PX),
+            dust_count=rng.integer(*settings.dust_count),
             ghosts=sample_ghosts(settings, rng),
         )
 

@@ -9,7 +9,8 @@ from corruptions.core.arrays import F64
 from corruptions.core.seeding import Rng
 from corruptions.effects.flare.records import FlareSettings
 
-_CHANNEL_PEAKS_NM = np.array([610.0, 545.0, 465.0])
+# Single wavelengths that stand in for the sRGB primaries along the black-body locus.
+_CHANNEL_PEAKS_NM = np.array([610.0, 548.0, 445.0])
 _SECOND_RADIATION_CONSTANT_NM_K = 1.4388e7
 _CAMERA_WHITE_K = 6500.0
 _VIVID_SATURATION = (0.7, 0.92)

@@ -29,8 +29,9 @@ _GREEN_FREQUENCY_AT_REACH = 0.37 * _SIZE
 _RINGS = 400  # The spectrum is read on this many circles, evenly spaced in the logarithm of their radius.
 _LOWEST_FREQUENCY = 3.0
 _CHANNEL_PEAKS_NM = (610.0, 545.0, 465.0)
-_CHANNEL_WIDTH_NM = 55.0
-_BRIGHTEST_RAY = 14.0  # Times the mean at its radius. A real source has a size, which blunts the streaks.
+_CHANNEL_WIDTH_NM = 45.0
+_BRIGHTEST_RAY = (9.0, 2.5)  # Near the light and far from it, in multiples of the mean.
+_RAY_WIDTH = 13  # In angles; odd. Anything narrower counts as a fine ray.
 
 
 def blade_count(pattern: int) -> int:
@@ -48,7 +49,7 @@ def _iris(normals: F64) -> F64:
             straight = 0.0
             for blade in range(len(normals)):
                 straight = max(straight, x * normals[blade, 0] + y * normals[blade, 1])
-            distance = 0.8 * straight + 0.2 * math.sqrt(x * x + y * y)
+            distance = 0.9 * straight + 0.1 * math.sqrt(x * x + y * y)
             out[v, u] = min(max((_IRIS_RADIUS - distance) / 2, 0.0), 1.0)
     return out
 
@@ -62,7 +63,11 @@ def _soil(aperture: F64, marks: F64) -> None:
         left, right = int(min(x, x + dx) - radius) - 1, int(max(x, x + dx) + radius) + 2
         top, bottom = int(min(y, y + dy) - radius) - 1, int(max(y, y + dy) + radius) + 2
         for v in range(max(top, 0), min(bottom, _SIZE)):
-            for u in range(max(left, 0), min(right, _SIZE)):
+            first, last = left, right
+            if abs(dy) > 1:  # Only a short stretch of each row is near a stroke.
+                middle, half = x + dx * (v - y) / dy, (radius + 1) * (1 + abs(dx / dy))
+                first, last = max(left, int(middle - half) - 1), min(right, int(middle + half) + 2)
+            for u in range(max(first, 0), min(last, _SIZE)):
                 along = min(max(((u - x) * dx + (v - y) * dy) / (dx * dx + dy * dy + 1e-9), 0.0), 1.0)
                 off_x, off_y = u - x - along * dx, v - y - along * dy
                 inside = radius + 0.5 - math.sqrt(off_x * off_x + off_y * off_y)
@@ -81,9 +86,9 @@ def _aperture(pattern: int) -> F64:
     rng, blades = Rng("flare aperture", pattern), blade_count(pattern)
     angles = exact.TAU * (np.arange(blades) + 0.04 * rng.randoms(blades)) / blades
     aperture = _iris(np.stack([exact.cos(angles), exact.sin(angles)], axis=1))
-    _soil(aperture, _marks(rng, rng.integer(150, 400), length=(0, 3), radius=(0.8, 5)))
-    _soil(aperture, _marks(rng, rng.integer(60, 160), length=(50, 260), radius=(0.3, 1.6)))
-    _soil(aperture, _marks(rng, rng.integer(2, 6), length=(250, 600), radius=(1, 4)))
+    _soil(aperture, _marks(rng, rng.integer(900, 2000), length=(0, 3), radius=(0.6, 4)))
+    _soil(aperture, _marks(rng, rng.integer(120, 260), length=(120, 420), radius=(0.1, 0.9)))
+    _soil(aperture, _marks(rng, rng.integer(2, 6), length=(300, 600), radius=(1.5, 5)))
     return aperture
 
 
@@ -107,19 +112,39 @@ def _rings(power: F32, radii: F64, cosines: F64, sines: F64) -> F32:
 
 @kernel
 def _sum_over_spectrum(rings: F32, weights: F32) -> F32:
-    out = np.empty((RADII, ANGLES + 1, 3), np.float32)
-    line = np.empty(ANGLES, np.float32)
-    for radius in range(RADII):
-        for c in range(3):
-            line[:] = 0
+    out = np.zeros((3, RADII, ANGLES), np.float32)
+    for c in range(3):
+        for radius in range(RADII):
+            line = out[c, radius]
             for ring in range(len(rings)):
                 weight = weights[c, radius, ring]
                 if weight > 1e-4:
                     for a in range(ANGLES):
                         line[a] += weight * rings[ring, a]
-            for a in range(ANGLES + 1):
-                out[radius, a, c] = line[a % ANGLES] / (1 + line[a % ANGLES] / _BRIGHTEST_RAY)
     return out
+
+
+def _around(values: F64, width: int) -> F64:
+    """The running mean over `width` angles."""
+    wrapped = np.pad(values, ((0, 0), (width // 2 + 1, width // 2)), mode="wrap")
+    totals = np.cumsum(wrapped, axis=1)
+    return (totals[:, width:] - totals[:, :-width]) / width
+
+
+def _developed(light: F32) -> F32:
+    """Deepen the fine rays and blunt the streaks, then give each radius a mean of one.
+
+    This step is not physics. A real lens has far more dirt than the grid can hold, and so crisper rays,
+    while the size of a real source softens the streaks.
+    """
+    grey = (light[0] + light[1] + light[2]).astype(np.float64) / 3
+    fine = grey / _around(_around(grey, _RAY_WIDTH), _RAY_WIDTH)
+    deepened = grey * fine * fine
+    ceiling = _BRIGHTEST_RAY[0] + (_BRIGHTEST_RAY[1] - _BRIGHTEST_RAY[0]) * np.arange(RADII)[:, None] / RADII
+    blunted = deepened / (1 + deepened / ceiling)
+    pattern = light / grey * (blunted / (np.cumsum(blunted, axis=1)[:, -1:] / ANGLES))
+    pattern = np.concatenate([pattern, pattern[..., :1]], axis=2)
+    return np.ascontiguousarray(pattern.transpose(1, 2, 0), np.float32)
 
 
 @lru_cache(maxsize=1)
@@ -129,7 +154,7 @@ def _spectral_weights() -> tuple[F64, F32]:
     frequencies = _LOWEST_FREQUENCY * exact.exp(span * np.arange(_RINGS) / (_RINGS - 1))
     roots = np.arange(RADII) / (RADII - 1)
     # The lowest frequencies hold the Airy rings, which the source's size would wash out.
-    green = 0.1 * _GREEN_FREQUENCY_AT_REACH + 0.9 * _GREEN_FREQUENCY_AT_REACH * roots * roots
+    green = _GREEN_FREQUENCY_AT_REACH * (0.14 + 0.86 * roots * roots)
     wavelengths_nm = _CHANNEL_PEAKS_NM[1] * green[:, None] / frequencies
     off_peak = (wavelengths_nm - np.array(_CHANNEL_PEAKS_NM)[:, None, None]) / _CHANNEL_WIDTH_NM
     weights = exact.exp(-off_peak * off_peak / 2)
@@ -144,4 +169,4 @@ def ray_pattern(pattern: int) -> F32:
     angles = exact.PI * np.arange(ANGLES) / ANGLES
     frequencies, weights = _spectral_weights()
     rings = _rings(np.roll(power, _SIZE // 2, axis=0), frequencies, exact.cos(angles), exact.sin(angles))
-    return _sum_over_spectrum(rings, weights)
+    return _developed(_sum_over_spectrum(rings, weights))

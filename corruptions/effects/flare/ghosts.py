@@ -11,6 +11,7 @@ import numpy as np
 from corruptions.core import exact
 from corruptions.core.arrays import F32
 from corruptions.core.jit import kernel
+from corruptions.core.noise import hash_unit
 from corruptions.core.seeding import Rng, rounded
 from corruptions.effects.flare.colours import hue_colour
 from corruptions.effects.flare.diffraction import blade_count
@@ -21,26 +22,46 @@ from corruptions.effects.overlay import pixels_per_reference
 _COATING_HUES = (0.07, 0.1, 0.33, 0.42, 0.58, 0.78)
 _TYPICAL_RADIUS_PX = 50.0
 _DISPERSION = 0.025  # Red is this much larger than green, and blue smaller.
-_ROUNDNESS = 0.45
+_ROUNDNESS = 0.3
+_DUST_SPREAD_PX = 1700.0
+_DUST_SHARE = 0.22  # Of the glare, for the brightest speck.
+_SPARK_RADIUS_PX = 5.0
+_SPARK_REACH = 20.0  # In radii.
+_SPARK_GAIN = 30.0  # Over the light of the first ghost.
 
 
 def sample_ghosts(settings: FlareSettings, rng: Rng) -> tuple[Ghost, ...]:
-    """First the sensor's own reflection, in focus at the mirror point, then a ring near it, then discs."""
+    """A wide, faint ring near the light's mirror point, then discs all along the line."""
     ghosts = []
     for number in range(rng.integer(*settings.ghost_count)):
         if number == 0:
-            along, radius_px, rim = rng.uniform(-1.02, -0.98), rng.uniform(6, 10), 0.0
-        elif number == 1:
             along, radius_px, rim = rng.uniform(-1.2, -0.6), rng.uniform(170, 320), rng.uniform(0.6, 0.9)
         else:
-            along, radius_px, rim = rng.uniform(-1.4, 0.65), rng.log_uniform(18, 120), rng.uniform(0.05, 0.4)
+            along, radius_px, rim = rng.uniform(-1.4, 0.6), rng.log_uniform(22, 130), rng.uniform(0.1, 0.45)
         # The same light spread wider is fainter.
-        light = rng.uniform(*settings.ghost_linear) * _TYPICAL_RADIUS_PX / radius_px * (1 if number else 2.5)
+        light = rng.uniform(*settings.ghost_linear) * math.sqrt(_TYPICAL_RADIUS_PX / radius_px)
         hue = rng.choice(_COATING_HUES) + rng.uniform(-0.03, 0.03)
         ghosts.append(
             Ghost(round(along, 3), round(radius_px, 1), min(rounded(light), 10), round(hue, 3), round(rim, 2))
         )
     return tuple(ghosts)
+
+
+@kernel
+def _add_spark(layer: F32, x: float, y: float, size: float, axis: F32, colour: F32) -> None:
+    """A point of light in a glow, drawn out along the axis into a comet by the lens's coma."""
+    reach = _SPARK_REACH * size
+    for v in range(max(int(y - reach), 0), min(int(y + reach) + 1, layer.shape[0])):
+        for u in range(max(int(x - reach), 0), min(int(x + reach) + 1, layer.shape[2])):
+            along = ((u - x) * axis[0] + (v - y) * axis[1]) / size
+            aside = ((u - x) * axis[1] - (v - y) * axis[0]) / size
+            squared = along * along + aside * aside
+            window = max(1.0 - squared / (_SPARK_REACH * _SPARK_REACH), 0.0)
+            point = 1.0 / (1.0 + squared)
+            tail = 1.0 / (1.0 + along * along * (0.02 if along > 0 else 0.2) + aside * aside * 0.6)
+            glow = 0.35 * tail * tail + 0.25 / (1.0 + 0.12 * squared)
+            for c in range(3):
+                layer[v, c, u] += window * window * (colour[c] * glow + colour[3] * point * point)
 
 
 @kernel
@@ -79,6 +100,20 @@ def _add_ghost(
                 row[i] += colour[c] * edge * edge * (np.float32(3) - edge - edge) * fill * lit
 
 
+def _add_dust(layer: F32, parameters: FlareParameters, lens: Lens, normals: F32, brightness: float) -> None:
+    """Specks on the front glass catch the light. Far out of focus, each shows as a faint iris."""
+    rows, _, columns = layer.shape
+    per_px, no_axis = pixels_per_reference((rows, columns)), np.zeros(2, np.float32)
+    for number in range(lens.dust_count):
+        across, down, size, shine = (hash_unit(lens.seed, number, index) for index in range(1, 5))
+        dx, dy = (across - 0.5) * _DUST_SPREAD_PX, (down - 0.5) * _DUST_SPREAD_PX
+        light = _DUST_SHARE * lens.glare_linear * shine * shine / (1 + (dx * dx + dy * dy) / (400 * 400))
+        x, y = parameters.across * columns + dx * per_px, parameters.down * rows + dy * per_px
+        place = x, y, (16 + 16 * size * size) * per_px, max(10 * per_px, 1.0)
+        colour = np.sqrt(parameters.tint) * (light * brightness)
+        _add_ghost(layer, place, 0.15, no_axis, normals, colour.astype(np.float32))
+
+
 def paint_ghosts(
     layer: F32, parameters: FlareParameters, lens: Lens, centre: tuple[float, float], brightness: float
 ) -> None:
@@ -90,9 +125,15 @@ def paint_ghosts(
     blades = blade_count(lens.pattern)
     angles = exact.TAU * (np.arange(blades) / blades + 0.25 - parameters.turn)
     normals = np.stack([exact.cos(angles), exact.sin(angles)], axis=1).astype(np.float32)
+    if lens.ghosts:  # The sensor's own reflection comes back in focus, at the mirror point.
+        light = _SPARK_GAIN * lens.ghosts[0].light * brightness
+        colour = np.append(hue_colour(lens.ghosts[0].hue, 0.8) * np.sqrt(parameters.tint), 1.5) * light
+        x, y = centre[0] * columns - 0.5 - dx, centre[1] * rows - 0.5 - dy
+        _add_spark(layer, x, y, _SPARK_RADIUS_PX * per_px, axis, colour.astype(np.float32))
+    _add_dust(layer, parameters, lens, normals, brightness)
     for ghost in lens.ghosts:
         x, y = centre[0] * columns - 0.5 + ghost.along * dx, centre[1] * rows - 0.5 + ghost.along * dy
         softness = max((9 + 0.07 * ghost.radius_px) * per_px, 1.0)
-        colour = hue_colour(ghost.hue, 0.8) * np.sqrt(parameters.tint) * (ghost.light * brightness)
+        colour = hue_colour(ghost.hue, 0.72) * np.sqrt(parameters.tint) * (ghost.light * brightness)
         place = x, y, ghost.radius_px * per_px, softness
         _add_ghost(layer, place, float(ghost.rim_share), axis, normals, colour.astype(np.float32))

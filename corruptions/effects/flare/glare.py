@@ -21,6 +21,7 @@ WHITE = 1.3  # The light that the camera's response records as white.
 _SOURCE_RADIUS_PX = 10.0  # The sun's, at Cityscapes' focal length.
 _GLARE_RADIUS_PX = 200.0
 _GLARE_KNEE_PX = 70.0
+_RAY_LENGTH_PX = 420.0  # Beyond this, rays dissolve into the glare.
 _PROFILE_STEPS = 16  # Entries of the radial profile to each radius of the pattern.
 _HALO_SCALE_OF_CHANNEL = (1.05, 1.0, 0.94)  # Red is diffracted farthest.
 _HALO_WIDTH = 0.055
@@ -40,11 +41,12 @@ def _profile(parameters: FlareParameters, lens: Lens) -> F32:
     glare = _softened(radius, _GLARE_KNEE_PX, lens.falloff_power)
     glare = glare * (lens.glare_linear / glare[-1]) * tint
     # An overexposed sensor leaks between its channels, so the core is paler than the glare.
-    core = _softened(radius, _SOURCE_RADIUS_PX, 3.0) * np.sqrt(tint)
+    core = _softened(radius, _SOURCE_RADIUS_PX, 3.0) * exact.power(tint, 0.7)
     core *= max(WHITE - glare[-2].min() - lens.veil_linear * tint.min(), 0.1) / core[-2].min()
     off_ring = (radius / (lens.halo_radius_px * np.array(_HALO_SCALE_OF_CHANNEL)) - 1) / _HALO_WIDTH
     halo = lens.halo_linear * exact.exp(-off_ring * off_ring / 2) * np.sqrt(tint)
     in_rays = lens.ray_share * (0.45 + 0.55 * exact.smoothstep(0.5 * core_px, 2.5 * core_px, radius))
+    in_rays = in_rays / (1 + radius * radius / (_RAY_LENGTH_PX * _RAY_LENGTH_PX) * np.sqrt(radius / REACH_PX))
     direct = core + glare + halo
     even = direct * (1 - in_rays) + lens.veil_linear * tint
     return np.concatenate([even, direct * in_rays], axis=1).astype(np.float32)
@@ -54,7 +56,7 @@ def _lobes(seed: int) -> F32:
     """The rays' strength by angle over a whole turn. Smears on the glass favour some directions."""
     turns = np.arange(2 * ANGLES + 1) / (2 * ANGLES)
     total = np.ones(turns.size)
-    for waves, depth in ((1, 0.25), (2, 0.25), (5, 0.2), (9, 0.2), (17, 0.2), (31, 0.2), (53, 0.2)):
+    for waves, depth in ((1, 0.3), (2, 0.3), (5, 0.3), (9, 0.25), (17, 0.2), (31, 0.2), (53, 0.2)):
         total *= 1 + depth * exact.sin(exact.TAU * (waves * turns + hash_unit(seed, waves, 0)))
     return total.astype(np.float32)
 

@@ -15,6 +15,7 @@ Stretch = Annotated[float, Field(ge=0.5, le=2)]
 Exposure = Annotated[float, Field(ge=0.25, le=4)]
 Position = Annotated[float, Field(ge=-2, le=3)]
 Tint = Annotated[float, Field(ge=0.01, le=1)]
+DustCount = Annotated[int, Field(ge=0, le=500)]
 Seed = Annotated[int, Field(ge=0, lt=1 << 31)]
 
 
@@ -41,6 +42,7 @@ class FlareSettings(Record):
     halo_linear: Range[Light]
     ghost_count: Range[Annotated[int, Field(ge=0, le=MAX_GHOSTS)]]
     ghost_linear: Range[Light]
+    dust_count: Range[DustCount]
     colour_temperature_k: Range[Annotated[float, Field(ge=2000, le=12000)]]
     vivid_share: Share
     pattern_count: Annotated[int, Field(ge=1, le=1000)]
@@ -61,13 +63,14 @@ class Lens(Record):
     """A simulated flare."""
 
     pattern: Annotated[int, Field(ge=0, lt=1000)]
-    seed: Seed  # Of the smears that make rays stronger on some sides.
+    seed: Seed  # Of the dust, and of the smears that make rays stronger on some sides.
     glare_linear: Light
     falloff_power: Falloff
     veil_linear: Light
     ray_share: Share
     halo_linear: Light
     halo_radius_px: Annotated[float, Field(ge=10, le=2000)]
+    dust_count: DustCount
     ghosts: Annotated[tuple[Ghost, ...], Field(max_length=MAX_GHOSTS)]
 
 

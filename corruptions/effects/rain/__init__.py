@@ -54,7 +54,7 @@ class Rain(Effect[RainSettings, RainParameters]):
         cover_share = parameters.cover_factor * at(levels.cover_share, severity)
         for number, (drop, grown) in enumerate(landed(parameters.drops, cover_share)):
             glass.add(number, drop, grown)
-        glass.add_spray(at(levels.spray_count, severity))
+        glass.add_spray(at(levels.spray_count, severity), parameters.defocus_sigma_px)
         water = water_layer(
             glass.depth,
             surroundings(behind_glass, settings.sky_light_linear, seed),

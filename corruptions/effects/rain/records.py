@@ -28,6 +28,7 @@ class Overcast(Record):
     colour_loss_share: Share
     highlight_colour_loss_share: Share
     highlight_loss_share: Annotated[float, Field(ge=0, le=0.6)]
+    upper_quartile_linear: Share
     black_level_linear: Annotated[float, Field(ge=0, le=0.5)]
 
 

@@ -19,9 +19,12 @@ from corruptions.effects.overlay import OPACITY, bell_weights, blur_planes, empt
 _WATER_INDEX = 1.333
 _FOCAL_PX = 2263.0  # Cityscapes' focal length.
 # Drops shrink the scene about tenfold, so they read it from a picture this small.
-_VIEW_SHAPE = (48, 96)
+_VIEW_SHAPE = (64, 128)
 # The surroundings reach this many frames beyond each edge of the picture.
 _MARGIN = 1
+# Water sags into a wedge that turns the view upwards, most at the windscreen's foot: by this share of its row.
+_UPWARD_SHARE = 0.45
+_GLINT_SHARE = 0.14  # Of the sky's light.
 _SLOPE_STEPS, _STEEPEST = 1024, 4.0
 # The windscreen leans back, so its top is nearer to the lens and more out of focus than its foot.
 _DEFOCUS_TOP_TO_FOOT = (1.2, 0.8)
@@ -48,6 +51,10 @@ def surroundings(thumbnail: F32, sky_light: float, seed: int) -> F32:
     rows, columns = _VIEW_SHAPE
     view = np.stack([resize(thumbnail[:, c], _VIEW_SHAPE) for c in range(3)], axis=2)
     view = np.pad(view, ((_MARGIN * rows,) * 2, (_MARGIN * columns,) * 2, (0, 0)), mode="symmetric")
+    # Mirrored detail would repeat like a kaleidoscope, so only the broad shapes go on outside the frame.
+    outside = resize(resize(view, (view.shape[0] // 8, view.shape[1] // 12)), (view.shape[0], view.shape[1]))
+    inside = resize(np.pad(np.ones((4, 8), np.float32), ((4 * _MARGIN,), (8 * _MARGIN,))), outside.shape[:2])
+    view = outside + (view - outside) * inside[..., None]
     _open_sky(view, sky_light, seed)
     return view
 
@@ -75,7 +82,8 @@ def _refract(depth: F32, view: F32, steepness: float, focal: float, sky: float, 
     per_row, per_column = np.float32(_VIEW_SHAPE[0] / rows), np.float32(_VIEW_SHAPE[1] / columns)
     top, left = np.float32(_MARGIN * _VIEW_SHAPE[0] - 0.5), np.float32(_MARGIN * _VIEW_SHAPE[1] - 0.5)
     bottom, right = np.float32(view.shape[0] - 1.01), np.float32(view.shape[1] - 1.01)
-    tilt, lens, glint_light = np.float32(steepness / 2), np.float32(focal), np.float32(3 * sky)
+    tilt, lens, glint_light = np.float32(steepness / 2), np.float32(focal), np.float32(_GLINT_SHARE * sky)
+    level = np.float32(1 - _UPWARD_SHARE)
     for v in range(rows):
         above, here, below = depth[max(v - 1, 0)], depth[v], depth[min(v + 1, rows - 1)]
         for u in range(columns):
@@ -87,15 +95,18 @@ def _refract(depth: F32, view: F32, steepness: float, focal: float, sky: float, 
             squared = min((sx * sx + sy * sy) * np.float32(_SLOPE_STEPS / _STEEPEST), _SLOPE_STEPS - 1)
             bend, passed = _OPTICS[np.uint32(squared), 0] * lens, _OPTICS[np.uint32(squared), 1]
             x = min(max((np.float32(u) + half + bend * sx) * per_column + left, zero), right)
-            y = min(max((np.float32(v) + half + bend * sy) * per_row + top, zero), bottom)
+            y = min(max((np.float32(v) * level + half + bend * sy) * per_row + top, zero), bottom)
             i, j = np.uint32(x), np.uint32(y)
             k, m = np.uint32(i + 1), np.uint32(j + 1)
             s, t = x - np.float32(i), y - np.float32(j)
             # The sky's mirror image lies on the upper flank.
-            gx, gy = sx * np.float32(3.2), (sy - np.float32(0.62)) * np.float32(7)
-            glint = max(one - gx * gx - gy * gy, zero)
+            gx = (sx - np.float32(0.5) * (np.float32(u) * per_column / _VIEW_SHAPE[1] - half)) * np.float32(
+                1.8
+            )
+            gy = (np.sqrt(sx * sx + sy * sy) - np.float32(0.72)) * np.float32(9)
+            glint = max(one - gx * gx - gy * gy, zero) if sy > 0 else zero
             # What the surface does not pass, it replaces with the dim inside of the car.
-            extra = glint * glint * glint_light * np.float32(0.1) + (one - passed) * np.float32(0.02)
+            extra = glint * glint * glint_light + (one - passed) * np.float32(0.01)
             for c in range(3):
                 upper = view[j, i, c] + s * (view[j, k, c] - view[j, i, c])
                 lower = view[m, i, c] + s * (view[m, k, c] - view[m, i, c])

@@ -27,7 +27,8 @@ _KIND_OF_LABEL[[classes.ROAD, classes.SIDEWALK]] = _PAVED
 _WET_VOID_IDS = (0, 1, 2, 3, 6, 9, 10)
 
 _WATER_REFLECTANCE = 0.02  # Seen from straight above.
-_GRAIN_SHARE = 0.3  # Of the reflection, carried by the road's own texture so that it does not look varnished.
+_BRIGHTEST_WALL = 0.7  # In the mirror. A wall that the sun had lit would otherwise turn the road white.
+_GRAIN_SHARE = 0.4  # Of the reflection, carried by the road's own texture so that it does not look varnished.
 
 
 def _kinds(scene: Scene, grid: tuple[int, int], horizon: float) -> U8:
@@ -140,14 +141,18 @@ def _shade(
             level += 0.4 * value_noise(seed + 1, 2.7 * x + 0.3 * distance_m, 1.3 * distance_m)
             puddle = exact.smoothstep(0.75, 1.05, level + 0.75 * puddle_share + 0.1 * (puddle_share > 0))
             puddle = puddle_share + resolved * (puddle - puddle_share)
-            ripple = value_noise(seed + 2, 7.0 * x, 9.0 * distance_m) - 0.5
-            beside = min(max(u + int(ripple * drop * 0.05 + 8.5) - 8, 0), columns - 1)
-            if wet[v, beside] < 1:
-                beside = u
-            speckle = 1.0 + (1.0 - puddle) * resolved * (0.3 * ripple + 0.2 * (hash_unit(seed, u, v) - 0.5))
-            strength = wet[v, u] * reflection * fresnel * (0.6 + 0.4 * puddle) * speckle
+            ripple = 0.5 * (
+                value_noise(seed + 2, 9.0 * x, 14.0 * distance_m) + hash_unit(seed, u >> 1, v) - 1
+            )
+            shifted = min(max(u + ripple * drop * 0.03, 0.0), columns - 1.0)
+            left = int(shifted)
+            right = min(left + 1, columns - 1)
+            clear = (0.25 + 0.6 * puddle) * wet[v, left] * wet[v, right]
+            speckle = 1.0 + (1.0 - puddle) * resolved * (0.25 * ripple + 0.25 * (hash_unit(seed, u, v) - 0.5))
+            strength = wet[v, u] * reflection * fresnel * (0.55 + 0.45 * puddle) * speckle
             for c in range(3):
-                seen = rough[v, c, u] + (0.25 + 0.65 * puddle) * (sharp[v, c, beside] - rough[v, c, u])
+                image = sharp[v, c, left] + (shifted - left) * (sharp[v, c, right] - sharp[v, c, left])
+                seen = rough[v, c, u] + clear * (image - rough[v, c, u])
                 layer[v, c, u] = strength * seen
             shine = luminance(layer[v, 0, u], layer[v, 1, u], layer[v, 2, u])
             own = luminance(thumbnail[v, 0, u], thumbnail[v, 1, u], thumbnail[v, 2, u])
@@ -168,13 +173,17 @@ def road_layer(scene: Scene, thumbnail: F32, settings: WetRoad, share: float, se
         return layer
     per_px = pixels_per_reference(grid)
     smear = settings.smear_px * per_px
+    nearness = np.clip(np.arange(grid[0]) - horizon, 0, grid[0])
     totals = np.zeros((grid[0] + 1, 3, grid[1]), np.float32)
-    np.cumsum(thumbnail, axis=0, out=totals[1:])
+    wall = resize_nearest(scene.labels, grid) != classes.SKY
+    dimming = 1 + wall * (thumbnail[:, 1] * np.float32(1 / _BRIGHTEST_WALL))
+    np.cumsum(thumbnail / dimming[:, None], axis=0, out=totals[1:])
     sharp = _mirror(totals, kinds, _backdrop_feet(kinds, horizon), smear)
     _smear_down(sharp, kinds, smear / (smear + 8))
+    sharp = blur_planes(sharp, bell_weights(nearness * 0.008))
     rough = sharp.copy()
     _smear_down(rough, kinds, smear / (smear + 1))
-    rough = blur_planes(rough, bell_weights(np.clip(np.arange(grid[0]) - horizon, 0, grid[0]) * 0.025))
+    rough = blur_planes(rough, bell_weights(nearness * 0.03))
     wet = blur_planes(paved[:, None].astype(np.float32), bell_weights(np.full(grid[0], 3 * per_px)))
     camera = horizon, scene.camera.u0 * across, scene.camera.fy * down, float(scene.camera.height_m)
     look = share * settings.darkening_share, share * settings.reflection_share, settings.puddle_share

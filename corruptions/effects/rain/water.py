@@ -23,7 +23,8 @@ _NECK_PX = 9.0  # Surfaces whose depths differ by less than this flow together.
 _DRY = -1e4
 _SURVEY_CELL_PX = 8.0  # Cover is measured on a grid this coarse while drops are placed.
 _GOLDEN = 0.6180339887498949
-_SPRAY_RADIUS_PX = (2.0, 6.0)
+_SPRAY_RADIUS_SIGMAS = (0.45, 0.92)  # Smaller than the blur, so spray stays under half opaque.
+_TRAIL_SLOPE = 0.55  # A trail is a flatter film than a drop.
 _PLACES_TRIED = 4
 
 
@@ -49,13 +50,13 @@ def _add_drop(
     """
     one, two = np.float32(1), np.float32(2)
     sin1 = np.float32(-0.2 * sag)
-    cos2 = np.float32(-0.13 * sag + 0.07 * _signed(seed, number, 0))
-    sin2 = np.float32(0.08 * _signed(seed, number, 1))
-    cos3 = np.float32(0.04 * _signed(seed, number, 2))
-    sin3 = np.float32(0.045 * sag + 0.03 * _signed(seed, number, 3))
-    cos4 = np.float32(0.02 * _signed(seed, number, 4))
-    sin4 = np.float32(0.02 * _signed(seed, number, 5))
-    reach = (1.2 + 0.4 * sag) * math.sqrt(radius * (radius + 3 * neck)) + 2
+    cos2 = np.float32(-0.13 * sag + 0.1 * _signed(seed, number, 0))
+    sin2 = np.float32(0.11 * _signed(seed, number, 1))
+    cos3 = np.float32(0.06 * _signed(seed, number, 2))
+    sin3 = np.float32(0.045 * sag + 0.045 * _signed(seed, number, 3))
+    cos4 = np.float32(0.028 * _signed(seed, number, 4))
+    sin4 = np.float32(0.028 * _signed(seed, number, 5))
+    reach = (1.35 + 0.4 * sag) * math.sqrt(radius * (radius + 3 * neck)) + 2
     left, right = max(int(x - reach), 0), min(int(x + reach) + 1, depth.shape[1])
     size, wetted = np.float32(radius), 0
     for v in range(max(int(y - reach), 0), min(int(y + reach) + 1, depth.shape[0])):
@@ -78,14 +79,15 @@ def _add_drop(
 @kernel
 def _add_trail(depth: F32, x: float, y: float, radius: float, length: float, neck: float, seed: int) -> int:
     """Add the rivulet above a drop that has run down. It wanders, thins and breaks into beads."""
-    wetted, widest = 0, 0.3 * radius
+    wetted, widest = 0, 0.34 * radius
     for v in range(max(int(y - length), 0), min(int(y), depth.shape[0])):
         up, along = (y - v) / radius, (y - v) / length
         middle = x + radius * min(0.4 * up, 0.9) * (value_noise(seed, 0.55 * up, 0.0) - 0.5)
-        pinch = along * 1.5 * value_noise(seed, 2.2 * up, 7.0) + 2.0 * max(along - 0.8, 0.0) / 0.2 * along
-        crest, reach = widest * (1.0 - 0.3 * along - pinch), widest + 2 * neck + 2
+        pinch = min(2.0 * along, 1.0) * 1.1 * value_noise(seed, 2.6 * up, 7.0) + max(20.0 * along - 18.0, 0.0)
+        flare = 5.0 * max(1.0 - up / 2.2, 0.0) * max(1.0 - up / 2.2, 0.0)  # Widens into the drop, as a tear.
+        crest, reach = widest * (1.0 - 0.45 * along - pinch + flare), 2.5 * widest + 4 * neck + 2
         for u in range(max(int(middle - reach), 0), min(int(middle + reach) + 1, depth.shape[1])):
-            own = (crest - (u - middle) * (u - middle) / widest) / 2
+            own = _TRAIL_SLOPE * (crest - (u - middle) * (u - middle) / widest) / 2
             new = _joined(depth[v, u], np.float32(own), np.float32(neck))
             wetted += (new > 0) & (depth[v, u] <= 0)
             depth[v, u] = new
@@ -93,17 +95,18 @@ def _add_trail(depth: F32, x: float, y: float, radius: float, length: float, nec
 
 
 @kernel
-def _add_spray(depth: F32, count: float, per_px: float, seed: int) -> None:
+def _add_spray(depth: F32, count: float, sigma: float, seed: int) -> None:
     """Add droplets too small to sag or merge. Defocus leaves them translucent."""
-    smallest, largest = _SPRAY_RADIUS_PX
+    smallest, largest = _SPRAY_RADIUS_SIGMAS
     for number in range(math.ceil(count)):
         x, y = hash_unit(seed, number, 0) * depth.shape[1], hash_unit(seed, number, 1) * depth.shape[0]
         rank = hash_unit(seed, number, 2)
-        radius = per_px * (smallest + (largest - smallest) * rank * rank) * min(count - number, 1.0)
+        radius = sigma * (smallest + (largest - smallest) * rank) * min(count - number, 1.0)
+        thinning = 0.75 * max(1.0 - radius, 0.0)  # One smaller than a cell must not fill it.
         for v in range(max(int(y - radius) - 1, 0), min(int(y + radius) + 3, depth.shape[0])):
             for u in range(max(int(x - radius) - 1, 0), min(int(x + radius) + 3, depth.shape[1])):
                 own = (radius - ((u - x) * (u - x) + (v - y) * (v - y)) / radius) / 2
-                depth[v, u] = max(depth[v, u], own)
+                depth[v, u] = max(depth[v, u], own - thinning)
 
 
 class Glass:
@@ -126,8 +129,8 @@ class Glass:
             wetted += _add_trail(self.depth, x, y, radius, length, neck, self._seed + number)
         return wetted / self.depth.size
 
-    def add_spray(self, count: float) -> None:
-        _add_spray(self.depth, count, self._per_px, self._seed + 1)
+    def add_spray(self, count: float, defocus_sigma_px: float) -> None:
+        _add_spray(self.depth, count, defocus_sigma_px * self._per_px, self._seed + 1)
 
     def depth_at(self, across: float, down: float) -> float:
         rows, columns = self.depth.shape
