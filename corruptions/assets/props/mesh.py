@@ -154,8 +154,11 @@ def assemble(parts: Sequence[Part], extents: Vector, *, x_m: float, z_m: float, 
     vertices = np.zeros((len(points), MATERIAL + 1), np.float32)
     vertices[:, :3] = turn(points, Y, -yaw_rad) + np.array([x_m, 0.0, z_m])
     vertices[:, U:MATERIAL] = np.concatenate([part.marks for part in parts])
-    # Each part is cut from another place in its material, unless a print has to line up.
-    shifts = [0.0 if part.material.printed else 0.377 * index for index, part in enumerate(parts)]
+    # Each part is cut from another place in its material, unless a print or the veins of a leaf must line up.
+    shifts = [
+        0.0 if part.material.printed or part.material.translucency else 0.377 * index
+        for index, part in enumerate(parts)
+    ]
     for column_index in (U, V):
         vertices[:, column_index] += np.repeat(np.array(shifts, np.float32), counts)
     vertices[:, MATERIAL] = np.repeat([numbers.setdefault(p.material, len(numbers)) for p in parts], counts)

@@ -1,0 +1,222 @@
+"""Cardboard boxes and wooden crates."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from corruptions.assets.props import materials
+from corruptions.assets.props.artwork import Canvas
+from corruptions.assets.props.designs.base import SIDES, Design
+from corruptions.assets.props.materials import Material, Tile, dimmed, pick, rgb
+from corruptions.assets.props.mesh import Model, Part, Vector, X, Y, cos_sin
+from corruptions.assets.props.shapes import beam, block, lathe, sheet, steps, xyz
+from corruptions.core import exact
+from corruptions.core.arrays import F64
+from corruptions.core.seeding import Rng
+
+_PRINT_PX_PER_M = 260.0
+_BLACK = rgb(0x302A26)
+
+
+def _cardboard(rng: Rng) -> Material:
+    colour = pick(rng, 0xB08A5E, 0xA67E54, 0xB8966C, 0x9C7850)
+    return Material(
+        colour=dimmed(colour, 1.1), second=dimmed(colour, 0.85), figure=Tile("drips", 1.2, 1.5),
+        relief=Tile("creases", 0.9, 0.9), relief_m=rng.uniform(0.002, 0.006), grain=Tile("ribs", 0.42, 0.42),
+        mottle=0.3, gloss=0.2, roughness=0.6, dirt=rng.uniform(0.15, 0.6), dirt_colour=dimmed(colour, 0.35),
+        wear=rng.uniform(0.35, 0.55), worn_colour=(0.55, 0.43, 0.29),
+    )  # fmt: skip
+
+
+def _label(rng: Rng, canvas: Canvas, x: float, y: float) -> None:
+    """An address label with a bar code."""
+    canvas.fill(x, y, 0.13, 0.095, rgb(0xE4E2DA))
+    canvas.small_print(rng, x + 0.01, y + 0.006, 0.1, 3, 0.015, _BLACK)
+    bars = x + 0.015 + 0.1 * rng.randoms(16)
+    canvas.lines([(bar, y + 0.062, bar, y + 0.085) for bar in bars], 0.003, _BLACK)
+
+
+def _print_side(
+    rng: Rng, canvas: Canvas, left: float, top: float, width: float, height: float, *, end: bool
+) -> None:
+    ink = rng.choice((_BLACK, _BLACK, rgb(0x96281E), rgb(0x27405E)))
+    x, size = left + width / 2, min(0.13 * width, 0.15 * height)
+    if end and rng.chance(0.6):  # A hand hole.
+        canvas.lines([x - 0.035, top + 0.22 * height, x + 0.035, top + 0.22 * height], 0.028, rgb(0x1A140E))
+    if not end or rng.chance(0.4):
+        word = rng.choice(("FRAGILE", "THIS SIDE UP", "UMZUG", "VORSICHT", "KEEP DRY", "EXPRESS"))
+        canvas.text(word, x, top + 0.5 * height, 0.62 * width, size, ink)
+        canvas.small_print(
+            rng, x - 0.3 * width, top + 0.5 * height + 0.8 * size, 0.6 * width, 2, 0.35 * size, ink
+        )
+    a, b, c, d = (
+        left + 0.04,
+        top + height - 0.035 - 1.2 * size,
+        left + 0.04 + 1.3 * size,
+        top + height - 0.035,
+    )
+    canvas.lines([(a, b, c, b), (c, b, c, d), (c, d, a, d), (a, d, a, b)], 0.004, ink)
+    canvas.text("^^", (a + c) / 2, (b + d) / 2, 0.9 * size, 0.7 * size, ink)
+    if rng.chance(0.6):
+        _label(rng, canvas, left + width - rng.uniform(0.15, 0.19), top + rng.choice((0.03, height - 0.13)))
+
+
+def _stations(length: float) -> F64:
+    """Along one side, with points close to both folds so that they stay crisp."""
+    return np.concatenate([[0.0], steps(math.ceil(length / 0.04), 0.006, length - 0.006), [length]])
+
+
+def _flap(rng: Rng, card: Material, length: float, reach: float, angle: float) -> Part:
+    """Hinged along the x axis: shut, towards +z, at angle 0."""
+    x, out = _stations(length) - length / 2, steps(7, 0, reach)[:, None]
+    cos, sin = cos_sin(angle)
+    bow = (
+        out
+        / reach
+        * (rng.uniform(0.0, 0.03) * (1 - 4 * x * x / (length * length)) + rng.uniform(-0.02, 0.02) * x)
+    )
+    flap = sheet(xyz(x * (1 - 0.02 * out / reach), out * sin + 0.4 * bow * cos, out * cos - bow * sin), card)
+    return flap.marked(edge=np.repeat([0.9, 0, 0, 0, 0, 0, 0.8], len(x)))
+
+
+def _tape(rng: Rng, size: Vector) -> Part:
+    """Along the top seam and down both ends."""
+    width, height, _ = size
+    colour = rng.choice((rgb(0x8E6236), rgb(0x7A5028), rgb(0xBC9C6A)))
+    film = replace(
+        materials.plain(colour, gloss=1.2, roughness=0.2), relief=Tile("creases", 0.3, 0.3), relief_m=0.004
+    )
+    along, drop = steps(15, -1, 1), steps(5, rng.uniform(0.25, 0.45) * height, 0.0)
+    x = np.concatenate([[-1.0] * 5, along * 0.995, [1.0] * 5]) * (width / 2 + 0.003)
+    y = height + np.concatenate([-drop, 0.005 + 0.012 * (1 - along * along), -drop[::-1]])
+    return sheet(xyz(x, y, np.array([[-0.026], [0.026]]) + 0.02 * x), film)
+
+
+def _carton(
+    rng: Rng, canvas: Canvas, top: float, size: Vector, *, flaps: tuple[float, float] | None
+) -> list[Part]:
+    """A dented carton, printed from row `top` of the canvas on; taped shut unless its flaps' angles are given."""
+    width, height, depth = size
+    card = _cardboard(rng)
+    across, back = _stations(width)[:-1], _stations(depth)[:-1]
+    x = np.concatenate([0 * back, across, 0 * back + width, width - across, [0]]) - width / 2
+    z = np.concatenate([depth - back, 0 * across, back, 0 * across + depth, [depth]]) - depth / 2
+    u = np.concatenate(
+        [back, depth + across, depth + width + back, 2 * depth + width + across, [2 * (depth + width)]]
+    )
+    v = _stations(height)[:, None]
+    belly = 1 + rng.uniform(0.02, 0.12) * v / height * (1 - v / height) * (
+        2 - 4 * x * x / (width * width) - 4 * z * z / (depth * depth)
+    )
+    walls = sheet(
+        xyz(x * belly, height - v, z * belly), replace(card, printed=True), closed=True, uv=(u, top + v)
+    )
+    folds = (np.abs(x) > width / 2 - 0.007) & (np.abs(z) > depth / 2 - 0.007) | (
+        np.abs(v - height / 2) > height / 2 - 0.007
+    )
+    parts = [walls.marked(edge=folds.ravel())]
+    for left, wide, end in ((0.0, depth, True), (depth, width, False), (depth + width, depth, True)):
+        _print_side(rng, canvas, left, top, wide, height, end=end)
+
+    for quarter in range(4) if flaps else (0, 2):
+        length, away = (depth, width) if quarter % 2 else (width, depth)
+        angle = 0.0 if flaps is None else flaps[0] if quarter == 2 else flaps[1] + rng.uniform(-0.25, 0.25)
+        flap = _flap(rng, card, length, depth / 2 - 0.002, angle).moved(0, height, -away / 2)
+        parts.append(flap.turned(Y, quarter * exact.PI / 2))
+    if flaps is None:
+        parts.append(_tape(rng, size))
+
+    seed, corner, crush = (
+        rng.seed(),
+        np.array([rng.choice(SIDES) * width / 2, height, -depth / 2]),
+        rng.uniform(0, 0.035),
+    )
+    for index, part in enumerate(parts):
+        offsets = np.abs(part.points - corner)
+        dent = crush * np.maximum(1 - (offsets[:, 0] + offsets[:, 1] + offsets[:, 2]) / 0.22, 0)
+        parts[index] = part.moved(-np.sign(corner[X]) * 0.5 * dent, -dent, 0.6 * dent).rumpled(
+            seed, 0.005, 0.17
+        )
+    return parts
+
+
+def _canvas(width: float, height: float, depth: float) -> Canvas:
+    return Canvas(width + 2 * depth, height, _PRINT_PX_PER_M)
+
+
+def _sealed(rng: Rng, width: float, height: float, depth: float) -> Model:
+    canvas = _canvas(width, height, depth)
+    return Model(
+        _carton(rng, canvas, 0.0, (width, height, depth), flaps=None), canvas.pixels, canvas.px_per_m
+    )
+
+
+def _opened(rng: Rng, width: float, height: float, depth: float) -> Model:
+    deep = depth / 1.6
+    size = width - 0.85 * deep, height - 0.45 * deep, deep
+    canvas = _canvas(*size)
+    parts = _carton(rng, canvas, 0.0, size, flaps=(2.0, rng.choice((2.55, 2.55, 3.75))))
+    return Model(parts, canvas.pixels, canvas.px_per_m)
+
+
+def _stacked(rng: Rng, width: float, height: float, depth: float) -> Model:
+    canvas, lower = _canvas(width, height, depth), height * rng.uniform(0.52, 0.6)
+    parts = _carton(rng, canvas, 0.0, (width, lower, depth), flaps=None)
+    size = width * rng.uniform(0.68, 0.8), height - lower, depth * rng.uniform(0.68, 0.78)
+    askew, x = rng.uniform(-0.3, 0.3), rng.uniform(-0.04, 0.04)
+    parts += [
+        p.turned(Y, askew).moved(x, lower + 0.004) for p in _carton(rng, canvas, lower, size, flaps=None)
+    ]
+    return Model(parts, canvas.pixels, canvas.px_per_m)
+
+
+def _crate(rng: Rng, width: float, height: float, depth: float) -> Model:
+    """Rough boards, battened and braced, on skids."""
+    timber = replace(
+        materials.wood(rng, 0xC0A070, 0xB08E62, 0x9A8468),
+        gloss=0.1,
+        roughness=0.7,
+        relief_m=0.0008,
+        dirt=0.45,
+    )
+    nail = lathe([(0.005, 0), (0.0, 0.002)], materials.plain(rgb(0x382C26)), sides=5).turned(X, -exact.PI / 2)
+    rows, tall, parts = round(height / 0.125), height - 0.06, []
+    for quarter in range(4):
+        length, away = (depth, width) if quarter % 2 else (width, depth)
+        length, z = length - 0.036, 0.009 - away / 2
+        side = [
+            block(
+                (length, tall / rows - 0.005, 0.016),
+                timber,
+                (0, 0.045 + (row + 0.5) * tall / rows, z + 0.017),
+                radius=0.003,
+            )
+            for row in range(rows if quarter != 2 else 0)
+        ] or [block((length, tall, 0.016), timber, (0, 0.045 + tall / 2, z + 0.017))]
+        for x in (0.035 - length / 2, length / 2 - 0.035):
+            side.append(block((0.07, tall, 0.018), timber, (x, 0.045 + tall / 2, z), radius=0.003))
+            side += [nail.moved(x, y, z - 0.0095) for y in (0.09, height / 2, height - 0.06)]
+        side.append(
+            beam(
+                (0.09 - length / 2, 0.08, z + 0.002),
+                (length / 2 - 0.09, height - 0.05, z + 0.002),
+                0.07,
+                0.018,
+                timber,
+            )
+        )
+        parts += [part.turned(Y, quarter * exact.PI / 2) for part in side]
+    for z in steps(5, -0.4 * depth, 0.4 * depth):
+        parts.append(block((width, 0.016, depth / 5 - 0.004), timber, (0, height - 0.008, z), radius=0.003))
+    parts += [block((0.07, 0.045, depth - 0.02), timber, (side * 0.38 * width, 0.0225, 0)) for side in SIDES]
+    return Model([part.marked(tone=rng.uniform(0.75, 1.15)) for part in parts])
+
+
+BOXES = (
+    Design(_sealed, (0.6, 0.85), (0.5, 0.7), (0.42, 0.58)),
+    Design(_opened, (0.95, 1.1), (0.66, 0.82), (0.7, 0.82)),
+    Design(_opened, (0.82, 0.98), (0.58, 0.7), (0.6, 0.72)),
+    Design(_stacked, (0.62, 0.8), (0.8, 1.05), (0.48, 0.58)),
+    Design(_crate, (0.7, 0.95), (0.56, 0.75), (0.5, 0.65)),
+)
