@@ -1,0 +1,30 @@
+"""Where a dataset says that its masks end."""
+
+from dataclasses import dataclass
+
+from corruptions.formats.manifest import Manifest
+
+_OPACITY_KEYS = ("invalid_above_opacity", "mask_opacity")
+_GLARE_KEY, _WHITE_GLARE = "invalid_above_linear", 1.3  # The flare's camera shows this much light as white.
+
+
+@dataclass(frozen=True)
+class Convention:
+    """By default, a pixel is invalid if it is more than half hidden, or if glare alone turns it white."""
+
+    least_opacity: float = 0.5  # These two differ only where a chain's effects do.
+    most_opacity: float = 0.5
+    glare_at_white: bool = True
+
+
+def stated_convention(manifest: Manifest | None, subset: str, opacity: float | None) -> Convention:
+    """The thresholds in the manifest's recipe, as far as it names any; `opacity` overrides them."""
+    sections = []
+    if manifest and isinstance(effects := manifest.recipe.get("effects"), dict):
+        sections = [
+            effects[name] for name in manifest.subsets[subset].effects if isinstance(effects.get(name), dict)
+        ]
+    stated = [s[key] for s in sections for key in _OPACITY_KEYS if isinstance(s.get(key), int | float)]
+    opacities = (stated or [0.5]) if opacity is None else [opacity]
+    at_white = all(section.get(_GLARE_KEY, _WHITE_GLARE) == _WHITE_GLARE for section in sections)
+    return Convention(min(opacities), max(opacities), at_white)

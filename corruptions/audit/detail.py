@@ -1,0 +1,143 @@
+"""How much of a scene's fine detail survives in a frame.
+
+Grades, exposure, glare and shadows change the light but keep the scene's detail, down to its sensor grain.
+Anything that hides the scene with opacity a leaves 1 - a of it. So in linear light
+
+    detail of the frame = (1 - a) x gain x shade x detail of the scene + foreign detail,
+
+and regressing one on the other measures the transmission 1 - a. The gain depends on the scene's brightness
+and varies slowly across the frame; it is fitted where the two pictures agree, without a look at the mask.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from corruptions.audit.regions import resized
+from corruptions.core.arrays import F32, U8, Mask
+from corruptions.core.colour import LINEAR_OF_BYTE
+
+CLIPPED = 252  # A channel this bright has lost some of its detail.
+ROUNDING_NOISE = 0.05  # The variance that rounding three channels to bytes leaves in detail, in grey levels.
+
+_LUMINANCE = np.array([[0.2126, 0.7152, 0.0722]], np.float32)
+_BLOCK_PX = 8  # The gain is fitted on blocks of this size.
+_AGREEING = 0.8  # The correlation from which a block counts as showing the scene.
+_FEWEST_AGREEING = 0.2  # Of the blocks. With fewer, the grain is lost, and coarser detail is used.
+_STEPS = (1, 2, 4, 8)
+_TONES = 16
+_NEIGHBOURHOOD_BLOCKS = 5.0
+
+
+@dataclass(frozen=True)
+class Detail:
+    """The detail of both pictures, in grey levels times a weight that evens out grain and strong edges."""
+
+    step: int  # The frame's pixels per pixel of these maps.
+    expected: F32  # What the frame would show if nothing hid or shaded the scene.
+    found: F32
+    weight: F32  # 0 where the frame is clipped.
+    shade: F32  # The share of the light that a shadow would have left, to make the frame this dark.
+    gain: float  # Typical of the frame.
+    only_pasted: bool  # Wherever the scene shows, it is as bright as it was or in shadow.
+
+
+def measure_detail(image: U8, clean: U8, paved: Mask) -> Detail | None:
+    """None if the pictures share no detail at any scale. `paved` marks ground, which may be wet."""
+    light, clean_light = _luminance(image), _luminance(clean)
+    clipped = cv2.inRange(image, (0, 0, 0), (CLIPPED - 1,) * 3) == 0
+    for step in _STEPS:
+        shape = (image.shape[0] // step, image.shape[1] // step)
+        if min(shape) < 2 * _BLOCK_PX:
+            break
+        small = [resized(layer, shape) for layer in (light, clean_light)]
+        masks = [resized(mask.view(np.uint8) * np.uint8(255), shape) for mask in (clipped, paved)]
+        if detail := _at_step(
+            step, small[0], small[1], cv2.dilate(masks[0], np.ones((3, 3))) > 0, masks[1] > 127
+        ):
+            return detail
+    return None
+
+
+def _luminance(image: U8) -> F32:
+    return cv2.transform(cv2.LUT(image, LINEAR_OF_BYTE), _LUMINANCE)
+
+
+def _grey_level(light: F32) -> F32:
+    """About how much linear light one step of a byte is worth at this brightness."""
+    return np.float32(0.008) * cv2.sqrt(light + np.float32(0.001))
+
+
+def _blocks(layer: F32) -> F32:
+    rows, columns = layer.shape[0] // _BLOCK_PX, layer.shape[1] // _BLOCK_PX
+    return resized(layer[: rows * _BLOCK_PX, : columns * _BLOCK_PX], (rows, columns))
+
+
+def _at_step(step: int, light: F32, clean_light: F32, clipped: Mask, paved: Mask) -> Detail | None:
+    mean, clean_mean = cv2.blur(light, (3, 3)), cv2.blur(clean_light, (3, 3))
+    level = _grey_level(mean)
+    found, own = (light - mean) / level, (clean_light - clean_mean) / level
+    weight = 1 / cv2.sqrt(cv2.blur(found * found + own * own, (5, 5)) + np.float32(8 * ROUNDING_NOISE))
+    weight[clipped] = 0
+    found *= weight
+    own *= weight
+    xx, xy, yy = _blocks(own * own), _blocks(own * found), _blocks(found * found)
+    textured = xx > 0.05
+    agreeing = textured & (xy > _AGREEING * np.sqrt(xx * yy))
+    if np.count_nonzero(agreeing) <= _FEWEST_AGREEING * np.count_nonzero(textured):
+        return None
+    slopes = np.where(agreeing, xy / np.maximum(xx, 1e-6), 1)
+    block_mean, block_clean = _blocks(mean), _blocks(clean_mean)
+    fit = _Fit(
+        agreeing, _tone(block_clean), _tone(clean_mean), _blocks(paved.astype(np.float32)) > 0.5, paved
+    )
+    log_gain, block_log_gain = fit.smooth(np.log(slopes))
+    fit.trusted = agreeing & (np.log(slopes) > block_log_gain - 0.25)  # Not the rims of drops, nor shadows.
+    log_gain, block_log_gain = fit.smooth(np.log(slopes))
+    gain = cv2.exp(log_gain)
+    veil, _ = fit.smooth(block_mean - np.exp(block_log_gain) * block_clean)
+    shade = np.clip((mean - veil) / (gain * clean_mean + np.float32(1e-5)), 0.02, 1)
+    brightened = agreeing & (block_mean > block_clean + 2 * _grey_level(block_mean))
+    unchanged = agreeing & (yy - 2 * xy + xx < 0.01 * xx)
+    only_pasted = brightened.sum() < 0.002 * agreeing.sum() and unchanged.sum() > 0.5 * agreeing.sum()
+    typical = float(np.median(slopes[agreeing]))
+    return Detail(step, own * gain, found, weight, shade, typical, bool(only_pasted))
+
+
+def _tone(light: F32) -> U8:
+    """Brightness as a byte, on a scale close to sRGB's."""
+    return cv2.convertScaleAbs(cv2.sqrt(np.maximum(light, 0)), alpha=255)
+
+
+@dataclass
+class _Fit:
+    """Spreads a quantity that was measured on the trusted blocks over the frame."""
+
+    trusted: Mask
+    block_tone: U8
+    tone: U8
+    block_paved: Mask
+    paved: Mask
+
+    def smooth(self, values: F32) -> tuple[F32, F32]:
+        """A curve of brightness plus a slow field, on and off the ground: by pixel and by block."""
+        tones, known = self.block_tone[self.trusted], values[self.trusted]
+        groups = [g for g in np.array_split(np.argsort(tones, kind="stable"), _TONES) if g.size]
+        knots = [(tones[group].mean(), np.median(known[group])) for group in groups]
+        curve = np.interp(np.arange(256), *zip(*knots, strict=True)).astype(np.float32)
+        rest = (values - curve[self.block_tone]).astype(np.float32)
+        on, off = (self._field(rest, self.trusted & side) for side in (self.block_paved, ~self.block_paved))
+        by_pixel = resized(off, self.tone.shape)
+        np.copyto(by_pixel, resized(on, self.tone.shape), where=self.paved)
+        by_block = curve[self.block_tone] + np.where(self.block_paved, on, off)
+        return by_pixel + cv2.LUT(self.tone, curve), by_block
+
+    @staticmethod
+    def _field(values: F32, known: Mask) -> F32:
+        """A local mean of the known values, which fades to 0 far from any."""
+        weights = known.astype(np.float32)
+        total, count = (
+            cv2.GaussianBlur(x, (0, 0), _NEIGHBOURHOOD_BLOCKS) for x in (values * weights, weights)
+        )
+        return total / (count + np.float32(0.005))

@@ -1,0 +1,73 @@
+"""What an audit looks for, and how it reports what it sees."""
+
+from typing import Literal
+
+import numpy as np
+
+from corruptions.core.arrays import Mask, bounding_box
+from corruptions.core.records import Record
+
+Box = tuple[int, int, int, int]  # x, y, width, height
+Level = Literal["fault", "note"]
+
+# Each check's name, and the unit of its measured amount. Both are part of the stored format.
+UNITS = {
+    "missing-file": "files",
+    "stray-file": "files",
+    "unreadable-file": "files",
+    "not-audited": "frames",
+    "size": "px",
+    "bit-depth": "bits",
+    "label-values": "px",
+    "label-ids": "px",
+    "mask-values": "px",
+    "full-mask": "share",
+    "empty-mask": "share",
+    "manifest-share": "share",
+    "unusual-share": "share",
+    "repeated-image": "frames",
+    "object-on-void": "px",
+    "object-off-ground": "px",
+    "object-on-bonnet": "px",
+    "wrong-scene": "correlation",
+    "hidden-left-valid": "px",
+    "untouched-marked-invalid": "px",
+    "labels-differ": "px",
+    "pasted-known-class": "px",
+}
+
+
+class Finding(Record):
+    """One observation. A fault changes scores or breaks a reader; a note is merely unusual."""
+
+    dataset: str = ""  # The level's folder, in a sweep.
+    frame: str | None  # A frame's key; None if it concerns no single frame.
+    check: str
+    level: Level
+    amount: float
+    unit: str
+    box_xywh: Box | None  # In the frame's pixels; None if it concerns a whole file.
+    message: str
+
+
+def finding(
+    level: Level, frame: str | None, check: str, amount: float, message: str, box: Box | None = None
+) -> Finding:
+    return Finding(
+        frame=frame,
+        check=check,
+        level=level,
+        amount=round(float(amount), 6),
+        unit=UNITS[check],
+        box_xywh=box,
+        message=message.encode(errors="replace").decode(),  # A stray file may have any name.
+    )
+
+
+def located(level: Level, frame: str, check: str, where: Mask, what: str) -> list[Finding]:
+    """A finding about the pixels `where`, if there are any. `what` ends the sentence that they begin."""
+    if not (box := bounding_box(where)):
+        return []
+    count = int(np.count_nonzero(where))
+    place = f"columns {box[0]} to {box[0] + box[2] - 1}, rows {box[1]} to {box[1] + box[3] - 1}"
+    return [finding(level, frame, check, count, f"{count:,} px ({place}) {what}.", box)]

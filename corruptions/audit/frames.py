@@ -1,0 +1,91 @@
+"""The audit of one frame, as a worker runs it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from corruptions.audit.conventions import Convention
+from corruptions.audit.decoding import Decoded, decode
+from corruptions.audit.evidence import gather_evidence, weigh_evidence
+from corruptions.audit.findings import Finding, finding
+from corruptions.audit.inventory import FrameFiles
+from corruptions.audit.objects import bonnet_of, check_bonnet, check_ground, check_void, object_regions
+from corruptions.audit.pictures import make_pictures
+from corruptions.audit.result import AuditedFrame, SeenObject
+from corruptions.audit.subsets import check_share
+from corruptions.core.arrays import bounding_box, pixel_digest
+from corruptions.core.errors import InputError
+from corruptions.core.filters import resize_nearest
+from corruptions.core.scene import Scene
+from corruptions.formats.cityscapes import SceneFiles
+
+
+@dataclass(frozen=True)
+class Task:
+    files: FrameFiles
+    scene: SceneFiles | None
+    convention: Convention
+    with_source: bool
+    picture_width: int | None  # None for no pictures.
+
+
+@dataclass(frozen=True)
+class Outcome:
+    frame: AuditedFrame
+    findings: list[Finding]
+    contradicted: bool  # Whether the frame disagrees with its scene.
+    source_problem: str | None  # Why its scene could not be read.
+
+
+def audit_frame(task: Task) -> Outcome:
+    files, key = task.files, task.files.key
+    decoded, findings = decode(files)
+    scene = problem = None
+    try:
+        scene = task.scene.read() if task.scene else None
+    except InputError as error:
+        problem = str(error)
+    sizes = [a.shape for a in (decoded.image, decoded.labels, decoded.mask) if a is not None]
+    size_wh = (sizes[0][1], sizes[0][0]) if sizes else None
+    compared = _compare(task, decoded, scene) if task.with_source and files.generated else []
+    regions = object_regions(files, decoded)
+    for region in regions:
+        if decoded.labels is not None and decoded.mask is not None:
+            findings += check_void(key, region, decoded.labels)
+            if files.generated:
+                findings += check_ground(key, region, decoded.labels, decoded.mask)
+        if scene:
+            findings += check_bonnet(key, region, resize_nearest(bonnet_of(scene), region.pixels.shape))
+    pictures = None
+    if task.picture_width and size_wh:
+        pictures = make_pictures(decoded, scene.image if scene else None, size_wh, task.picture_width)
+    frame = AuditedFrame(
+        key=key,
+        subset=files.subset,
+        scene=scene.id if scene else None,
+        size_wh=size_wh,
+        invalid_share=None if decoded.mask is None else np.count_nonzero(decoded.mask) / decoded.mask.size,
+        objects=tuple(
+            SeenObject(class_name=region.class_name, box_xywh=box, area_px=np.count_nonzero(region.pixels))
+            for region in regions
+            if (box := bounding_box(region.pixels))
+        ),
+        image_digest=None if decoded.image is None else pixel_digest(decoded.image),
+        pictures=pictures,
+    )
+    findings += compared + check_share(
+        files, frame, hidden=any(f.check == "hidden-left-valid" for f in compared)
+    )
+    return Outcome(frame, findings, any(f.level == "fault" for f in compared), problem)
+
+
+def _compare(task: Task, decoded: Decoded, scene: Scene | None) -> list[Finding]:
+    key = task.files.key
+    if decoded.image is None:
+        return []
+    if scene is None:
+        rows, columns = decoded.image.shape[:2]
+        message = "The image shows none of the source's scenes, so its mask and labels could not be checked."
+        return [finding("fault", key, "wrong-scene", 0, message, (0, 0, columns, rows))]
+    evidence = gather_evidence(decoded.image, scene.image, scene.labels)
+    return weigh_evidence(key, evidence, decoded.mask, decoded.labels, task.convention)

@@ -1,0 +1,87 @@
+"""Evidence about a light that burns the scene out.
+
+A glare mask holds the pixels that the glare alone turns white. So it lies wholly on white. The converse
+fails, because the scene's own light helps: the white patch is wider than the mask, by little on a dark
+facade and by much on sky. How far the glare alone reaches is found by following its falloff inwards.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from corruptions.audit.regions import components
+from corruptions.core.arrays import F32, U8, Mask
+from corruptions.core.colour import LINEAR_OF_BYTE
+
+WHITE = 252  # In every channel. Published flare masks ask for a mean above 99% of white.
+_DIRECTIONS = 360
+_FEWEST_WHITE_PX = 30
+_FAINTEST = 0.08  # Added light below this is lost in the veil and in the exposure's error.
+_BELOW_SHOULDER = 0.75  # Cameras compress light above this, so the falloff is measured below it.
+_FALLOFF_POWERS = (0.5, 3.0)  # Glare falls with a power of distance in this range; a white object does not.
+_OVER_WHITE = 1.08  # The glare counts as white alone from this much, which leaves room for that compression.
+
+
+@dataclass(frozen=True)
+class Glare:
+    white: Mask  # Every white pixel of the frame.
+    burnt: Mask  # Those that the glare alone accounts for.
+    lit: Mask  # Where glare is so strong that its rays and the camera's compression spoil the detail.
+
+
+def find_glare(image: U8, clean: U8, exposure: float) -> Glare | None:
+    """The frame's blinding light, if it has one. `exposure` is the gain on the scene's light."""
+    weakest, scene = _weakest(image), _weakest(clean)
+    white = weakest >= WHITE
+    numbers, areas = components(white)
+    gains = np.bincount(numbers[white], 1 - exposure * LINEAR_OF_BYTE[scene[white]], areas.size)
+    if gains.max(initial=0) < _FEWEST_WHITE_PX * _FAINTEST:
+        return None
+    patch = numbers == gains.argmax()
+    light = cv2.LUT(weakest, LINEAR_OF_BYTE)
+    added = light - np.float32(exposure) * cv2.LUT(scene, LINEAR_OF_BYTE)
+    rows, columns = np.nonzero(patch)
+    centre = np.average([columns, rows], axis=1, weights=np.maximum(added[patch], 1e-3) ** 2)
+    reach = int(4 * np.sqrt(rows.size / np.pi)) + 16
+    for _ in range(4):  # The patch leans towards the sky, so its middle is only a first guess.
+        if (outline := _burnt_outline(light, added, centre, reach)) is None:
+            return None
+        centre = outline.mean(axis=0)
+    burnt = np.zeros(white.shape, np.uint8)
+    cv2.fillPoly(burnt, [np.rint(outline).astype(np.int32)], (1,))
+    return Glare(white, burnt.view(np.bool_) & patch, added > 2 * _FAINTEST)
+
+
+def _weakest(image: U8) -> U8:
+    red, green, blue = cv2.split(image)
+    return cv2.min(cv2.min(red, green), blue)
+
+
+def _burnt_outline(light: F32, added: F32, centre: F32, reach: int) -> F32 | None:
+    """Where the glare alone turns white, in each direction from `centre`; None unless light falls off so."""
+    angles = np.arange(_DIRECTIONS) * (2 * np.pi / _DIRECTIONS)
+    ways = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    radii = np.arange(1, reach + 1)
+    points = (centre + ways[:, None] * radii[:, None]).astype(np.float32)
+    light, added = (
+        cv2.remap(layer, points, None, cv2.INTER_NEAREST, borderValue=np.nan) for layer in (light, added)
+    )
+    edge = (~(light >= LINEAR_OF_BYTE[255])).argmax(axis=1)
+    usable = (light < _BELOW_SHOULDER) & (added > _FAINTEST) & (radii > edge[:, None])
+    seen = usable.sum(axis=1) >= 8
+    if seen.sum() < _DIRECTIONS // 6:
+        return None
+    x = np.ma.masked_array(np.broadcast_to(np.log(radii), usable.shape), ~usable)[seen]
+    y = np.log(np.where(usable, added, 1))[seen]
+    x = x - x.mean(axis=1, keepdims=True)
+    power = -float(np.ma.median((x * y).sum(axis=1) / (x * x).sum(axis=1)))
+    if not _FALLOFF_POWERS[0] < power < _FALLOFF_POWERS[1]:
+        return None
+    at_edge = added[np.arange(_DIRECTIONS), edge]
+    radius = edge * (np.clip(at_edge, 0, 1) / _OVER_WHITE) ** (1 / power)
+    # Where the frame ends before the white does, the other directions stand in.
+    if np.isnan(radius).all():
+        return None
+    radius = np.where(np.isnan(radius), np.nanpercentile(radius, 25), radius)
+    return centre + ways * radius[:, None]

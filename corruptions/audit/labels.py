@@ -1,0 +1,57 @@
+"""Whether a frame's labels are still its scene's."""
+
+import numpy as np
+
+from corruptions.audit.detail import Detail
+from corruptions.audit.findings import Finding, located
+from corruptions.audit.regions import around, components, grown, parts_touching, resized, shrunk
+from corruptions.core.arrays import REFERENCE_HEIGHT, U8, Mask
+from corruptions.core.classes import CLASS_COUNT, POLE, SKY, TERRAIN, VEGETATION, VOID
+
+# Labels that were drawn again from their polygons, or resized another way, differ in slivers this thin.
+_SLIVER_RADIUS_PX = 1
+_SLIVER_SHARE = 0.02  # More slivers than this, of the frame, mean a small shift.
+_PASTED_BELOW = 0.4  # The correlation with the scene's detail, under which something else is there.
+_THINGS = [c for c in range(POLE, CLASS_COUNT) if c not in (VEGETATION, TERRAIN, SKY)]
+
+
+def pasted_things(labels: U8, scene_labels: U8, detail: Detail | None, mask: Mask | None) -> Mask:
+    """Objects of known classes that were pasted in and labelled as what they are, as controls are.
+
+    They are valid though they hide the scene. One that stands before its like changes no label there, so
+    each takes in the whole region of its class that it joins.
+    """
+    pasted = np.zeros(labels.shape, np.bool_)
+    changed = labels != scene_labels
+    if detail is None or mask is None or not (window := around(changed, 0)):
+        return pasted
+    x, y = (resized(layer, labels.shape)[window] for layer in (detail.expected, detail.found))
+    changed, visible = changed[window], ~mask[window]
+    present = np.bincount(labels[window][changed & visible], minlength=256)
+    for train_id in (c for c in _THINGS if present[c]):
+        numbers, areas = components(changed & (labels[window] == train_id))
+        judged = (numbers > 0) & visible
+        number, xs, ys = numbers[judged], x[judged], y[judged]
+        xx, xy, yy = (np.bincount(number, w, areas.size) for w in (xs * xs, xs * ys, ys * ys))
+        foreign = xy < _PASTED_BELOW * np.sqrt(xx * yy)
+        if foreign.any():
+            seeds = np.zeros_like(pasted)
+            seeds[window] = foreign[numbers]
+            pasted |= parts_touching(labels == train_id, seeds)
+    return pasted
+
+
+def check_labels(key: str, labels: U8, scene_labels: U8, mask: Mask | None, pasted: Mask) -> list[Finding]:
+    changed = labels != scene_labels
+    if not changed.any():
+        return []
+    what = "show a pasted object of a known class, labelled as such and left valid"
+    findings = located("note", key, "pasted-known-class", changed & pasted, what)
+    changed &= ~pasted
+    if mask is not None:  # An object that covers void gives it a class, so that all of the object counts.
+        changed &= ~(mask & (scene_labels == VOID))
+    radius = _SLIVER_RADIUS_PX * max(round(labels.shape[0] / REFERENCE_HEIGHT), 1)
+    wrong = grown(shrunk(changed, radius), radius + 1) & changed
+    if np.count_nonzero(changed) > _SLIVER_SHARE * changed.size or np.count_nonzero(wrong) > 40:
+        findings += located("fault", key, "labels-differ", changed, "have another label than in the scene")
+    return findings

@@ -1,0 +1,65 @@
+"""Small operations on masks and maps."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from corruptions.core.arrays import U8, Mask, bounding_box
+
+
+def grown(mask: Mask, radius_px: int) -> Mask:
+    """Every pixel within a distance of the mask."""
+    v, u = np.ogrid[-radius_px : radius_px + 1, -radius_px : radius_px + 1]
+    disc = (u * u + v * v <= radius_px * (radius_px + 1)).astype(np.uint8)
+    out = np.zeros(mask.shape, np.bool_)
+    if window := around(mask, radius_px):
+        out[window] = cv2.dilate(np.ascontiguousarray(mask[window]).view(np.uint8), disc).view(np.bool_)
+    return out
+
+
+def shrunk(mask: Mask, radius_px: int) -> Mask:
+    """The mask without its rim. The frame's border is no edge."""
+    out = np.zeros(mask.shape, np.bool_)
+    if window := around(mask, 1):
+        out[window] = ~grown(~mask[window], radius_px)
+    return out
+
+
+def around(mask: Mask, margin_px: int) -> tuple[slice, slice] | None:
+    """The rows and columns that hold the mask and a margin; None if it is empty."""
+    if not (box := bounding_box(mask)):
+        return None
+    x, y, width, height = box
+    return (
+        slice(max(y - margin_px, 0), y + height + margin_px),
+        slice(max(x - margin_px, 0), x + width + margin_px),
+    )
+
+
+def components(mask: Mask) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """A map that numbers the 8-connected parts from 1, and each number's area. Number 0 is the rest."""
+    _, numbers, statistics, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(mask).view(np.uint8))
+    return numbers, statistics[:, cv2.CC_STAT_AREA]
+
+
+def parts_touching(mask: Mask, seeds: Mask) -> Mask:
+    """The connected parts of `mask` that hold a pixel of `seeds`."""
+    numbers, areas = components(mask)
+    chosen = np.zeros(areas.size, np.bool_)
+    chosen[numbers[seeds]] = True
+    chosen[0] = False
+    return chosen[numbers]
+
+
+def resized(picture: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """A picture at (rows, columns), by area when it shrinks."""
+    if picture.shape[:2] == shape[:2]:
+        return picture
+    method = cv2.INTER_AREA if shape[0] < picture.shape[0] else cv2.INTER_LINEAR
+    return cv2.resize(picture, (shape[1], shape[0]), interpolation=method)
+
+
+def grey(image: U8) -> U8:
+    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)

@@ -1,0 +1,62 @@
+"""The result of an audit, which is also its JSON format."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import Field
+
+from corruptions.audit.findings import Box, Finding
+from corruptions.core.records import Record
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """A frame at reduced size, as image files for the review page."""
+
+    image: bytes | None  # WebP
+    clean: bytes | None  # WebP
+    mask: bytes | None  # One-bit PNG, transparent where valid.
+    labels: bytes | None  # Palette PNG in the Cityscapes colours.
+
+
+class SeenObject(Record):
+    """An inserted object or anomaly, as measured on the mask."""
+
+    class_name: str
+    box_xywh: Box
+    area_px: int
+
+
+class AuditedFrame(Record):
+    """What was measured on one frame. Whatever could not be read is None."""
+
+    key: str
+    subset: str
+    scene: str | None  # The clean scene that it was compared with.
+    size_wh: tuple[int, int] | None
+    invalid_share: float | None
+    objects: tuple[SeenObject, ...]
+    image_digest: str | None
+    pictures: Pictures | None = Field(default=None, exclude=True, repr=False)
+
+
+class AuditedDataset(Record):
+    """A dataset, or one level of a sweep."""
+
+    name: str  # The level's folder; empty outside a sweep.
+    dataset_id: str | None  # This and the severity come from the manifest, if there is one.
+    severity: float | None
+    frames: tuple[AuditedFrame, ...]
+
+
+class Audit(Record):
+    """Everything found, faults first. `model_dump_json` writes it and `model_validate_json` reads it."""
+
+    format: Literal["bravo-corruptions-audit"] = "bravo-corruptions-audit"
+    format_version: Literal[1] = 1
+    release: str
+    with_source: bool
+    faults: int
+    notes: int
+    findings: tuple[Finding, ...]
+    datasets: tuple[AuditedDataset, ...]

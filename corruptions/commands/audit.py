@@ -1,0 +1,65 @@
+"""`corruptions audit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from corruptions.commands.common import (
+    JsonFile,
+    OptionalSources,
+    ReportFile,
+    Scheduler,
+    Workers,
+    progress_bar,
+)
+
+
+def audit(
+    dataset: Annotated[Path, typer.Argument(help="A folder or archive: a dataset, a sweep, ACDC or SMIYC.")],
+    source: OptionalSources = None,
+    split: Annotated[str | None, typer.Option(help="Where to look for scenes.", show_default="all")] = None,
+    opacity: Annotated[
+        float | None,
+        typer.Option(
+            min=0,
+            max=1,
+            help="The opacity from which the masks count.",
+            show_default="the manifest's, or 0.5",
+        ),
+    ] = None,
+    json: JsonFile = None,
+    report: ReportFile = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Find wrong masks and labels from the pixels, and write a page to review the frames by eye."""
+    from corruptions.audit import audit_dataset
+    from corruptions.audit.outputs import check_outputs
+    from corruptions.formats.files import write_file
+    from corruptions.report.audit_summary import summary_text
+    from corruptions.report.review import review_page
+
+    check_outputs([path for path in (json, report) if path], [dataset, *(source or ())])
+    with progress_bar("Auditing") as progress:
+        result = audit_dataset(
+            dataset,
+            source or (),
+            split=split,
+            opacity=opacity,
+            pictures=report is not None,
+            workers=workers,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    typer.echo(summary_text(result))
+    if json:
+        write_file(json, result.model_dump_json(indent=1) + "\n")
+    if report:
+        write_file(report, review_page(result, dataset.resolve().name))
+    if result.faults:
+        raise typer.Exit(1)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(audit)
