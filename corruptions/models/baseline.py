@@ -1,0 +1,197 @@
+"""The baseline: a linear head on the patch features of a frozen DINOv2 (Oquab et al., 2023).
+
+Its folder holds all that it needs: `baseline.json`, `head.safetensors`, and a copy of the backbone.
+"""
+
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+from pydantic import ValidationError
+
+from corruptions import __version__
+from corruptions.core.arrays import F32, U8
+from corruptions.core.classes import CLASS_COUNT, CLASS_NAMES
+from corruptions.core.errors import InputError, import_extra, refuse_all
+from corruptions.core.parallel import Progress, no_progress
+from corruptions.core.records import Record
+from corruptions.core.seeding import Rng
+from corruptions.formats.cityscapes import SceneFiles, find_scenes
+from corruptions.formats.files import write_file
+from corruptions.formats.trees import file_member, is_litter
+from corruptions.models.attention import attend_in_blocks
+from corruptions.models.linear import LinearHead, fit_linear_head
+from corruptions.models.networks import Network, import_transformers, read_config, scaled_to_height
+from corruptions.models.options import Inference, Runtime, Side
+from corruptions.models.scores import Scores
+
+CARD_NAME = "baseline.json"
+DEFAULT_BACKBONE = "facebook/dinov2-small"
+DEFAULT_HEIGHT = 448  # 32 rows of 14-pixel patches.
+
+_HEAD_NAME = "head.safetensors"
+_BACKBONE_FOLDER = "backbone"
+_BACKBONE_TYPES = ("dinov2", "dinov2_with_registers")
+# Larger sources give an equal random share of each frame. This many patches of dinov2-small take 400 MB.
+_MAX_PATCHES = 1 << 18
+# The best cross-entropy on held-out frames, in a cross-validation over ten Cityscapes train frames.
+_PENALTY = 100.0
+
+
+class BaselineCard(Record):
+    """The content of `baseline.json`."""
+
+    format: Literal["bravo-corruptions-baseline"] = "bravo-corruptions-baseline"
+    format_version: Literal[1] = 1
+    release: str
+    backbone: str  # Where the copy came from.
+    height: Side  # The number of rows that images were scaled to.
+    split: str
+    frames: int
+    patches: int
+    unseen_classes: tuple[str, ...]  # In no training patch, and so never predicted.
+    train_accuracy: float  # Over the labelled pixels of the training patches.
+
+
+def _load_backbone(name: str, runtime: Runtime) -> Network:
+    config = read_config(name)
+    if config.model_type not in _BACKBONE_TYPES:
+        raise InputError(
+            f"The backbone {name} is a {config.model_type}; give a DINOv2, as {DEFAULT_BACKBONE} is"
+        )
+    backbone = Network(name, "AutoModel", config.patch_size, runtime)
+    if runtime.precision == "bfloat16" and backbone.module.device.type == "cpu":
+        attend_in_blocks(backbone)
+    return backbone
+
+
+def patch_features(backbone: Network, image: U8) -> F32:
+    """The last layer's patch tokens, as (row, column, feature). Class and register tokens precede them."""
+    rows, columns = (side // backbone.module.config.patch_size for side in backbone.input_shape(image))
+    tokens = backbone(image).last_hidden_state[0, -rows * columns :]
+    return tokens.float().cpu().numpy().reshape(rows, columns, -1)
+
+
+def class_shares(labels: U8, grid: tuple[int, int]) -> F32:
+    """(class, patch): the share of each patch's area that each class covers, patches in row-major order."""
+    planes = ((labels == train_id).astype(np.float32) for train_id in range(CLASS_COUNT))
+    return np.stack([cv2.resize(plane, grid[::-1], interpolation=cv2.INTER_AREA).ravel() for plane in planes])
+
+
+def _training_patches(
+    backbone: Network, scenes: list[SceneFiles], height: int, progress: Progress
+) -> tuple[F32, F32]:
+    features, shares, problems = [], [], []
+    for finished, files in enumerate(scenes, 1):
+        try:
+            scene = files.read()
+        except InputError as error:
+            problems.append(str(error))
+        if not problems:  # After one, go on only to find the others.
+            grid = patch_features(backbone, scaled_to_height(scene.image, height))
+            covered = class_shares(scene.labels, (grid.shape[0], grid.shape[1]))
+            labelled = Rng("baseline", scene.id).shuffled(np.flatnonzero(covered.any(axis=0)).tolist())
+            chosen = labelled[: max(_MAX_PATCHES // len(scenes), 1)]
+            features.append(grid.reshape(-1, grid.shape[2])[chosen])
+            shares.append(covered[:, chosen])
+        progress(finished, len(scenes))
+    refuse_all("These training files cannot be used:", problems)
+    return np.concatenate(features), np.concatenate(shares, axis=1)
+
+
+def _save(out: Path, card: BaselineCard, head: LinearHead, backbone: Network) -> None:
+    """Fill the empty folder `out`. The card comes last, and a failure leaves the folder empty again."""
+    tensors = import_extra("safetensors.numpy", "models").save({"weight": head.weight, "bias": head.bias})
+    (out / _BACKBONE_FOLDER).mkdir()  # Fails if another run got here first.
+    try:
+        backbone.save(out / _BACKBONE_FOLDER)
+        write_file(out / _HEAD_NAME, tensors)
+        write_file(out / CARD_NAME, card.model_dump_json(indent=2) + "\n")
+    except BaseException:
+        shutil.rmtree(out / _BACKBONE_FOLDER)
+        (out / _HEAD_NAME).unlink(missing_ok=True)
+        raise
+
+
+def fit_baseline(
+    sources: Iterable[Path],
+    out: Path,
+    *,
+    split: str = "train",
+    backbone: str = DEFAULT_BACKBONE,
+    height: int = DEFAULT_HEIGHT,
+    limit: int | None = None,
+    runtime: Runtime | None = None,
+    progress: Progress = no_progress,
+) -> BaselineCard:
+    """Fit the head on a Cityscapes split, and save a model that `load_predictor` takes in a new folder.
+
+    `limit` takes that many frames, drawn evenly from all cities by a fixed seed.
+    """
+    out = Path(out)
+    Inference(height=height)  # Refuses a height that the saved model could not run at.
+    if out.exists() and (not out.is_dir() or not all(is_litter(entry.name) for entry in out.iterdir())):
+        raise InputError(f"{out} is not an empty folder; choose another --out")
+    import_transformers()
+    scenes = Rng("baseline").shuffled(list(find_scenes(sources, split=split).values()))[:limit]
+    network = _load_backbone(backbone, runtime or Runtime())
+    out.mkdir(parents=True, exist_ok=True)  # Fails now, if at all, and not after the work.
+    features, shares = _training_patches(network, scenes, height, progress)
+    if not len(features):
+        raise InputError(
+            f"The labels of the split {split!r} are all void; fit on train, whose labels are public"
+        )
+    if not np.isfinite(features).all():
+        raise InputError(f"The backbone {backbone} gives NaN or infinity; try --precision float32")
+    head = fit_linear_head(features, shares, penalty=_PENALTY)
+    right = np.take_along_axis(shares, head.logits(features).argmax(axis=0)[None], axis=0)
+    card = BaselineCard(
+        release=__version__,
+        backbone=Path(backbone).resolve().name if Path(backbone).is_dir() else backbone,
+        height=height,
+        split=split,
+        frames=len(scenes),
+        patches=len(features),
+        unseen_classes=tuple(
+            name for name, share in zip(CLASS_NAMES, shares, strict=True) if not share.any()
+        ),
+        train_accuracy=round(float(right.sum() / shares.sum()), 4),
+    )
+    _save(out, card, head, network)
+    return card
+
+
+class Baseline:
+    """A saved baseline, as a function from a picture to scores."""
+
+    def __init__(self, folder: Path, runtime: Runtime) -> None:
+        import_transformers()
+        try:
+            self.card = BaselineCard.model_validate_json(file_member(folder / CARD_NAME).read())
+        except ValidationError as error:
+            raise InputError(
+                f"{folder / CARD_NAME} is damaged or from a later release ({error.errors()[0]['msg']}); "
+                "update bravo-corruptions, or fit the baseline again"
+            ) from error
+        self._backbone = _load_backbone(str(folder / _BACKBONE_FOLDER), runtime)
+        self._head = _read_head(folder / _HEAD_NAME, self._backbone.module.config.hidden_size)
+
+    def __call__(self, image: U8) -> Scores:
+        grid = patch_features(self._backbone, image)
+        logits = self._head.logits(grid.reshape(-1, grid.shape[2]))
+        return Scores(logits.reshape(CLASS_COUNT, *grid.shape[:2]), "logits")
+
+
+def _read_head(path: Path, feature_count: int) -> LinearHead:
+    safetensors = import_extra("safetensors", "models")
+    try:
+        tensors = import_extra("safetensors.numpy", "models").load(file_member(path).read())
+    except safetensors.SafetensorError as error:
+        raise InputError(f"{path} is truncated or damaged ({error}); copy it again") from error
+    shapes = {name: tensor.shape for name, tensor in tensors.items()}
+    if shapes != {"weight": (CLASS_COUNT, feature_count), "bias": (CLASS_COUNT,)}:
+        raise InputError(f"{path} holds {shapes}, which does not fit the backbone; fit the baseline again")
+    return LinearHead(**tensors)

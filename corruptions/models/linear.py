@@ -1,0 +1,54 @@
+"""A linear classifier, fitted by softmax regression."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+
+from corruptions.core.arrays import F32, F64
+from corruptions.models.scores import softmax
+
+_MAX_STEPS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class LinearHead:
+    weight: F32  # (class, feature)
+    bias: F32  # (class,)
+
+    def logits(self, features: F32) -> F32:
+        """(class, sample) for features of shape (sample, feature)."""
+        return self.weight @ features.T + self.bias[:, None]
+
+
+def fit_linear_head(features: F32, shares: F32, *, penalty: float) -> LinearHead:
+    """Minimise the summed cross-entropy plus `penalty` / 2 times the squared weights, by L-BFGS.
+
+    `shares` is (class, sample): how much of each sample has each class. What is left of 1 is void, and
+    does not count. The penalty applies to weights on standardised features, and as it does not grow with
+    the data, it fades when there is much. The problem is convex, so there is no seed and no learning rate.
+    """
+    centre = features.mean(axis=0, dtype=np.float64)
+    spread = np.maximum(features.std(axis=0, dtype=np.float64), 1e-6)
+    labelled = shares.sum(axis=0)
+    total = float(labelled.sum(dtype=np.float64))
+
+    def head(flat: F64) -> LinearHead:
+        table = flat.reshape(len(shares), -1)
+        weight = table[:, :-1] / spread
+        return LinearHead(weight.astype(np.float32), (table[:, -1] - weight @ centre).astype(np.float32))
+
+    def loss_and_gradient(flat: F64) -> tuple[float, F64]:
+        probabilities = softmax(head(flat).logits(features))
+        loss = -(shares * np.log(probabilities)).sum(dtype=np.float64)
+        residuals = probabilities * labelled - shares
+        by_bias = residuals.sum(axis=1, dtype=np.float64)[:, None]
+        by_weight = (residuals @ features - by_bias * centre) / spread
+        weights = flat.reshape(len(shares), -1)[:, :-1]
+        gradient = np.hstack([by_weight + penalty * weights, by_bias])
+        return (loss + penalty / 2 * np.square(weights).sum()) / total, gradient.ravel() / total
+
+    start = np.zeros(len(shares) * (features.shape[1] + 1))
+    return head(
+        minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": _MAX_STEPS}).x
+    )

@@ -1,0 +1,36 @@
+"""Running a model on overlapping parts of a picture."""
+
+import math
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+
+from corruptions.core.arrays import U8
+from corruptions.core.classes import CLASS_COUNT
+from corruptions.models.scores import Scores, resized_scores
+
+
+def window_spans(length: int, window: int, overlap: float) -> list[slice]:
+    """The fewest evenly spaced windows that cover `length` and share at least `overlap` of a window."""
+    if window >= length:
+        return [slice(0, length)]
+    gaps = math.ceil((length - window) / max(int(window * (1 - overlap)), 1))
+    starts = ((length - window) * index // gaps for index in range(gaps + 1))
+    return [slice(start, start + window) for start in starts]
+
+
+def slide(model: Callable[[U8], Scores], image: U8, window_wh: tuple[int, int], overlap: float) -> Scores:
+    """The model's scores for each window, averaged where windows overlap."""
+    rows, columns = image.shape[:2]
+    total = np.zeros((CLASS_COUNT, rows, columns), np.float32)
+    visits = np.zeros((rows, columns), np.float32)
+    for down, across in product(
+        window_spans(rows, window_wh[1], overlap), window_spans(columns, window_wh[0], overlap)
+    ):
+        part = image[down, across]
+        scores = model(part)
+        total[:, down, across] += resized_scores(scores.values, (part.shape[0], part.shape[1]))
+        visits[down, across] += 1
+    total /= visits
+    return Scores(total, scores.kind)
