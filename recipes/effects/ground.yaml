@@ -12,7 +12,7 @@ levels:
   # The share of road and sidewalk pixels that is replaced; approximate below 1.
   cover_share: [0, 0.3, 0.62, 1, 1, 1]
   # How much of the scene's own shadow falls on the new ground.
-  shading_share: [0.95, 0.95, 0.9, 0.8, 0.4, 0]
+  shading_share: [1, 1, 0.95, 0.85, 0.45, 0]
   # Multiplies the new ground's saturation, in linear light.
   saturation_gain: [0.85, 0.85, 0.92, 1, 1.12, 1.25]
   # Brightens the new ground. Low levels are dimmer, nearer to the exposure of a Cityscapes frame.

@@ -14,7 +14,7 @@ import numpy as np
 from corruptions.core import exact
 from corruptions.core.arrays import F32, F64, I64
 from corruptions.core.colour import encode
-from corruptions.core.filters import resize
+from corruptions.core.filters import blur, resize
 from corruptions.core.jit import helper, kernel
 from corruptions.effects.ground.kind import photographed
 from corruptions.effects.ground.patterns import clouds
@@ -24,11 +24,14 @@ from corruptions.effects.ground.view import U32, sample
 # Pixels per metre, largest first. Plants differ in size by more than these steps do.
 SCALES: F64 = 620.0 * exact.power(2.0, -np.arange(22) / 5)
 _PITCH_SIN, _PITCH_COS = 0.25, math.sqrt(1 - 0.25 * 0.25)  # How the camera sees ground 5 m away.
-_SUN = (-0.62, 0.76, -0.195)  # Towards it: high, to the left and slightly behind.
-_SUNLIGHT, _SKYLIGHT = (1.5, 1.42, 1.22), (0.5, 0.56, 0.66)
+_SUN = (-0.74, 0.66, -0.13)  # Towards it: high, to the left and slightly behind.
+_SUNLIGHT, _SKYLIGHT = (1.65, 1.56, 1.36), (0.4, 0.46, 0.56)
 _SUN_MAP_PX, _SKY_MAP_PX, _SKY_DIRECTIONS = 256, 64, 10
 _SUPERSAMPLING = 2
 _NOTHING = -1e9
+_LITTER_M = 0.02  # The height of what a shadow falls on.
+_SHADOW_BLUR_PX = 3.0
+_BLOCK = 16  # Rows are padded to a multiple of this, which vector instructions draw in whole steps.
 
 
 class Atlas(NamedTuple):
@@ -104,10 +107,11 @@ def _shade(at: F64, sun_map: F32, blotches: F32, out: F32) -> None:
     sunlit = min(max(1.6 - (above - at[1]) * 130, 0.0), 1.0)
     through = at[TRANSLUCENCY]
     direct = sunlit * (max(facing, 0.0) * (1 - 0.4 * through) + through * (0.3 + 0.6 * max(-facing, 0.0)))
-    sky = at[14] * (0.72 + 0.28 * ny)
-    bounced = (0.1 + at[14]) * (0.25 + 0.9 * through) + through * 0.5 * (1 - sunlit) * at[14]
+    open_sky = at[14] * (0.3 + 0.7 * at[14])
+    sky = open_sky * (0.65 + 0.35 * ny)
+    bounced = (0.05 + open_sky) * (0.15 + through * (1.0 - 0.4 * sunlit))
     # Halfway between the sun and the camera, raised to the 16th power.
-    glint = max(-0.374 * nx + 0.609 * ny - 0.7 * nz, 0.0)
+    glint = max(-0.46 * nx + 0.566 * ny - 0.684 * nz, 0.0)
     for _ in range(4):
         glint *= glint
     grazing = 1 - min(abs(towards * flip), 1.0)
@@ -144,14 +148,21 @@ def _expose(
     return picture
 
 
-def _photograph(mesh: Mesh, period_m: float) -> tuple[F32, tuple[float, float]]:
+def _photograph(mesh: Mesh, period_m: float, casts_shadow: bool) -> tuple[F32, tuple[float, float]]:
     """Premultiplied linear RGBA at the largest scale, and the foot's place as shares of its height and width."""
     x, y, z = mesh.vertices[:, :3].T
     scale = float(SCALES[0]) * _SUPERSAMPLING
     u, v = x * scale, -(y * _PITCH_COS + z * _PITCH_SIN) * scale
-    left, top = float(u.min()) - 1, float(v.min()) - 1
+    rise = np.maximum(y - _LITTER_M, 0) * casts_shadow / _SUN[1]
+    shadow_u, shadow_v = (
+        u - rise * _SUN[0] * scale,
+        v + rise * (_SUN[1] * _PITCH_COS + _SUN[2] * _PITCH_SIN) * scale,
+    )
+    margin = 1 + 8 * _SHADOW_BLUR_PX * casts_shadow
+    left, top = float(u.min()) - margin, float(v.min()) - 1
     rows, columns = (
-        _SUPERSAMPLING * (int(span / _SUPERSAMPLING) + 2) for span in (v.max() - top, u.max() - left)
+        _SUPERSAMPLING * (int(span / _SUPERSAMPLING) + 2)
+        for span in (shadow_v.max() + margin - top, shadow_u.max() + margin - left)
     )
     points = np.stack([u - left, v - top, y * _PITCH_SIN - z * _PITCH_COS], axis=1)
     places, sun_map = _along_light(mesh, _SUN, _SUN_MAP_PX, period_m)
@@ -160,20 +171,30 @@ def _photograph(mesh: Mesh, period_m: float) -> tuple[F32, tuple[float, float]]:
     sums = _expose(points, mesh.triangles, values, depth, owner, sun_map, clouds())
     samples = sums[..., 3:]
     sums[..., :3] = photographed(sums[..., :3] / np.maximum(samples, 1)) * samples
-    return sums / (_SUPERSAMPLING * _SUPERSAMPLING), (-top / rows, -left / columns)
+    picture = sums / (_SUPERSAMPLING * _SUPERSAMPLING)
+    if casts_shadow:
+        points = np.stack([shadow_u - left, shadow_v - top, y], axis=1)
+        hit = (
+            _rasterise(points, mesh.triangles, rows, columns, False)[0][::_SUPERSAMPLING, ::_SUPERSAMPLING]
+            > _NOTHING
+        )
+        shadow = np.minimum(blur(hit.astype(np.float32), _SHADOW_BLUR_PX, 2 * _SHADOW_BLUR_PX) * 0.8, 0.49)
+        picture[..., 3] += (1 - picture[..., 3]) * shadow  # Under one half, so that it never counts as cover.
+    return picture, (-top / rows, -left / columns)
 
 
 @kernel
 def _encode_rows(picture: F32, start: int) -> tuple[U32, I64]:
     """The words that show, row after row, and their spans in an atlas where they begin at `start`."""
     rows, columns, _ = picture.shape
-    words, spans, count = np.zeros(rows * columns, np.uint32), np.zeros((rows, 3), np.int64), 0
+    words, spans, count = np.zeros(rows * (columns + _BLOCK), np.uint32), np.zeros((rows, 3), np.int64), 0
     for v in range(rows):
         first, last = columns, -1
         for u in range(columns):
             if picture[v, u, 3] > 0.02:
                 first, last = min(first, u), u
-        spans[v, 0], spans[v, 1], spans[v, 2] = start + count, first, last + 1 - first
+        padding = (first - last - 1) % _BLOCK if last >= 0 else 0
+        spans[v, 0], spans[v, 1], spans[v, 2] = start + count, first, max(last + 1 - first, 0) + padding
         for u in range(first, last + 1):
             alpha = min(int(picture[v, u, 3] * 255 + 0.5), 255)
             word = alpha << 24
@@ -181,15 +202,16 @@ def _encode_rows(picture: F32, start: int) -> tuple[U32, I64]:
                 word |= (int(encode(picture[v, u, c] / picture[v, u, 3])) * alpha // 255) << (8 * c)
             words[count] = word
             count += 1
+        count += padding
     return words[:count].copy(), spans
 
 
-def build_atlas(meshes: Sequence[Mesh], period_m: float) -> Atlas:
+def build_atlas(meshes: Sequence[Mesh], period_m: float, casts_shadow: bool) -> Atlas:
     """Pictures of clumps, each lit as if copies of it stood `period_m` apart."""
     words, boxes, spans = [], [], []
     word_count = row_count = 0
     for mesh in meshes:
-        largest, foot = _photograph(mesh, period_m)
+        largest, foot = _photograph(mesh, period_m, casts_shadow)
         pictures = [largest]
         for size, scale in enumerate(SCALES / SCALES[0]):
             rows, columns = (max(round(side * scale), 1) for side in largest.shape[:2])

@@ -10,7 +10,7 @@ import numpy as np
 
 from corruptions.core.arrays import F32, F64, U8
 from corruptions.core.classes import SIDEWALK, paved
-from corruptions.core.filters import blur, resize, resize_nearest
+from corruptions.core.filters import blur, resize
 from corruptions.core.jit import kernel
 from corruptions.core.seeding import Rng
 from corruptions.effects.ground.patterns import grain, mottle_view, whole
@@ -57,9 +57,8 @@ def _overhung(onset: F32, grid: View, standing_m: float) -> F32:
     return earliest
 
 
-def partial_cover(rng: Rng, labels: U8, grid: View, share: float, patch_m: float, standing_m: float) -> Cover:
+def partial_cover(rng: Rng, cells: U8, grid: View, share: float, patch_m: float, standing_m: float) -> Cover:
     """The cover that hides about `share` of the ground's pixels, with things this tall standing on it."""
-    cells = resize_nearest(labels, (grid.rows, grid.columns))
     x, _ = grid.ground()
     onset = mottle_view(rng, grid, patch_m) + 0.13 * mottle_view(rng, grid, patch_m / 7)
     onset -= (np.minimum(np.abs(x), 5.0) * 0.2).astype(np.float32)

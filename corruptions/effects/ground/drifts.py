@@ -8,30 +8,51 @@ import numpy as np
 
 from corruptions.core.arrays import F32
 from corruptions.core.colour import to_srgb
+from corruptions.core.exact import TAU, sin, smoothstep
 from corruptions.core.jit import kernel
 from corruptions.core.seeding import Rng
 from corruptions.effects.ground.kind import Colour, Job, Surface, photographed
 from corruptions.effects.ground.patterns import fractal, grain, noise, wave_train
 from corruptions.effects.ground.relief import SWELL_SHAPE, Relief, build_relief, trace
-from corruptions.effects.ground.view import OPAQUE, U32, pack, unit
+from corruptions.effects.ground.view import OPAQUE, U32, pack, unit, widened
 
 _TILE, _TILE_M = (1024, 1024), (7.0, 4.5)
 _SHADES = 128  # Steps of sunlight, and of tone, in a palette.
 
 
+def _footprints(rng: Rng, softness: float) -> F32:
+    """A wandering trail across the tile: -1 in each print, and a little above 0 on its rim."""
+    steps, trail = 12, np.zeros(_TILE, np.float32)
+    offsets = np.arange(-64, 65)
+    along, across = offsets[:, None] * (_TILE_M[0] / _TILE[0]), offsets * (_TILE_M[1] / _TILE[1])
+    for step in range(steps):
+        turn = rng.uniform(-0.3, 0.3)
+        a, b = (along + turn * across) / 0.18, (across - turn * along) / 0.085
+        distance = np.sqrt(a * a + b * b)
+        pit = smoothstep(1 - softness, 1 + softness, distance) - 1
+        rim = 0.22 * smoothstep(0.8, 1.3, distance) * smoothstep(2.3, 1.3, distance)
+        row = int((step + 0.2 * rng.random()) * _TILE[0] / steps)
+        column = int(70 * sin(step * TAU / steps) + (48 + rng.uniform(0, 16)) * (step % 2))
+        place = np.ix_((row + offsets) % _TILE[0], (column + offsets) % _TILE[1])
+        trail[place] += ((pit + rim) * rng.uniform(0.75, 1.0)).astype(np.float32)
+    return trail
+
+
 @cache
 def _sand() -> Relief:
     rng = Rng("ground", "sand")
-    wave, quarter = wave_train(rng, _TILE, (30, 27), (17, 15))
-    size = np.sqrt(wave * wave + quarter * quarter + 0.08)
+    wave, quarter = wave_train(rng, _TILE, (21, 29), (19, 19))
+    size = np.sqrt(wave * wave + quarter * quarter + 0.05)
     wave, quarter = wave / size, quarter / size
-    # The second harmonic makes the lee side of a ripple the steep one.
-    ripples = wave + 0.42 * wave * quarter + 0.12 * (wave * wave - quarter * quarter)
-    fine_m = 0.0062 * ripples + 0.0028 * fractal(rng, _TILE, (50, 36), 5, 0.48)
-    tone = 0.16 * fractal(rng, _TILE, (12, 8), 6, 0.85) + 0.13 * wave
-    dune, lee = wave_train(rng, SWELL_SHAPE, (5, 7), (8, 8))
-    swell_m = 0.05 * dune + 0.012 * dune * lee + 0.022 * fractal(rng, SWELL_SHAPE, (28, 28), 2, 0.3)
-    strength = np.clip(0.85 + 0.35 * noise(rng, SWELL_SHAPE, (26, 26)), 0.12, 1.25)
+    # A sharp crest between round troughs, with the lee side the steep one.
+    ripples = 1 - 1.5 * np.sqrt(1.02 - wave) + 0.3 * wave * quarter
+    trail, lumps = _footprints(rng, 0.6), fractal(rng, _TILE, (60, 42), 4, 0.42)
+    trodden = np.minimum(np.abs(trail) * 5, 1)
+    fine_m = 0.0075 * ripples * (1 - trodden) + 0.03 * trail + (0.0012 + 0.003 * trodden) * lumps
+    tone = 0.11 * fractal(rng, _TILE, (12, 8), 6, 0.9) + 0.1 * wave
+    dune, lee = wave_train(rng, SWELL_SHAPE, (4, 8), (9, 9))
+    swell_m = 0.06 * dune + 0.02 * dune * lee + 0.024 * fractal(rng, SWELL_SHAPE, (28, 28), 2, 0.25)
+    strength = np.clip(0.85 + 0.35 * noise(rng, SWELL_SHAPE, (26, 26)), 0.15, 1.2)
     return build_relief(
         rng, fine_m=fine_m, tone=tone, size_m=_TILE_M, swell_m=swell_m, strength=strength, steepest=0.9
     )
@@ -40,14 +61,18 @@ def _sand() -> Relief:
 @cache
 def _snow() -> Relief:
     rng = Rng("ground", "snow")
-    # Wind cuts a crust into terraces with sharp risers.
-    crust = fractal(rng, _TILE, (11, 9), 6, 0.5) * 1.3
-    step = np.floor(crust)
-    terraces = step + np.clip((crust - step) * 5 - 2, 0, 1)
-    fine_m = 0.006 * terraces + 0.005 * crust + 0.003 * fractal(rng, _TILE, (70, 45), 4, 0.6)
-    tone = 0.08 * fractal(rng, _TILE, (40, 26), 3, 0.9)
-    swell_m = 0.055 * fractal(rng, SWELL_SHAPE, (16, 20), 3, 0.38)
-    strength = np.clip(0.75 + 0.4 * noise(rng, SWELL_SHAPE, (24, 24)), 0.2, 1.4)
+    trail, crumbs = _footprints(rng, 0.35), fractal(rng, _TILE, (130, 90), 3, 0.55)
+    trodden = np.minimum(np.abs(trail) * 6, 1)
+    fine_m = (
+        0.011 * fractal(rng, _TILE, (12, 11), 4, 0.36) + 0.06 * trail + (0.0007 + 0.005 * trodden) * crumbs
+    )
+    tone = 0.03 * crumbs + 0.35 * trail
+    # Wind piles drifts up to a ridge.
+    drift = noise(rng, SWELL_SHAPE, (11, 17))
+    swell_m = 0.045 * fractal(rng, SWELL_SHAPE, (19, 23), 3, 0.3) + 0.075 * (
+        0.8 - np.sqrt(drift * drift + 0.02)
+    )
+    strength = np.clip(0.9 + 0.25 * noise(rng, SWELL_SHAPE, (14, 14)), 0.3, 1.2)
     return build_relief(
         rng, fine_m=fine_m, tone=tone, size_m=_TILE_M, swell_m=swell_m, strength=strength, steepest=0.9
     )
@@ -89,8 +114,8 @@ class Drift(Surface):
 
     def colours(self, job: Job) -> U32:
         rng, relief = job.rng, self.relief()
-        height, behind = rng.uniform(0.3, 0.42), rng.uniform(-0.15, 0.55)
-        facets = trace(relief, job.view, rng, sun_slope=height)
+        height, behind = rng.uniform(0.26, 0.38), rng.uniform(0.0, 0.5)
+        facets = widened(trace(relief, job.view.narrowed(), rng, sun_slope=height), job.view.columns)
         per_byte = relief.steepest / 127
         sun = (height, 0.85 * per_byte, -behind * per_byte)
         _light(facets, self._palette(rng.random(), height), grain(), sun, self.roughness)
@@ -108,16 +133,16 @@ class Drift(Surface):
 SAND = Drift(
     fraying=0.25,
     relief=_sand,
-    albedos=((0.66, 0.43, 0.21), (0.7, 0.33, 0.11)),
+    albedos=((0.62, 0.44, 0.23), (0.64, 0.34, 0.12)),
     sunlight=(0.72, 0.7, 0.64),
     skylight=(0.22, 0.21, 0.27),
-    roughness=0.075,
+    roughness=0.055,
 )
 SNOW = Drift(
     fraying=0.18,
     relief=_snow,
     albedos=((0.92, 0.93, 0.95), (0.88, 0.93, 1.0)),
-    sunlight=(0.6, 0.5, 0.3),
-    skylight=(0.2, 0.33, 0.6),
-    roughness=0.055,
+    sunlight=(0.5, 0.43, 0.27),
+    skylight=(0.21, 0.33, 0.55),
+    roughness=0.035,
 )

@@ -11,7 +11,7 @@ from corruptions.assets.textures import Texture
 from corruptions.core import exact
 from corruptions.core.classes import paved
 from corruptions.core.errors import suggestion
-from corruptions.core.filters import resize
+from corruptions.core.filters import resize, resize_nearest
 from corruptions.core.records import AssetUse, Levels, Record, Share, at
 from corruptions.core.scene import Frame, Layout, Scene
 from corruptions.core.seeding import Rng
@@ -146,14 +146,24 @@ class Ground(Effect[GroundSettings, GroundParameters]):
         labels, view = scene.labels[band], view_of(scene, band)
         grid = view.coarse(max(round(_CELL_PX * scene.scale), 1))
 
+        cells = resize_nearest(labels, (grid.rows, grid.columns))
         cover = None
         if (share := at(levels.cover_share, severity)) < 1:
             cover = partial_cover(
-                rng.fork("cover"), labels, grid, share, self.settings.patch_size_m, kind.standing_m
+                rng.fork("cover"), cells, grid, share, self.settings.patch_size_m, kind.standing_m
             )
-        canvas = kind.paint(Job(scene=scene, band=band, view=painted_view(view, scene), rng=rng, cover=cover))
-
-        light = 1 + (daylight(scene.image[band], labels, grid) - 1) * at(levels.shading_share, severity)
+        canvas = kind.paint(
+            Job(
+                scene=scene,
+                band=band,
+                view=painted_view(view, scene),
+                grid=grid,
+                cell_labels=cells,
+                rng=rng,
+                cover=cover,
+            )
+        )
+        light = daylight(scene.image[band], cells, grid, at(levels.shading_share, severity))
         image, replaced = scene.image.copy(), np.zeros(scene.shape, np.bool_)
         compose(
             image[band],
@@ -161,6 +171,7 @@ class Ground(Effect[GroundSettings, GroundParameters]):
             labels,
             _enlarged(canvas, view),
             resize(light, (view.rows, view.columns)),
+            (view.horizon_v, kind.standing_m / view.height_m),
             float(exact.power(2.0, at(levels.exposure_stops, severity))),
             at(levels.saturation_gain, severity),
         )

@@ -7,14 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from corruptions.core.arrays import F64, I64
+from corruptions.core.classes import paved
 from corruptions.core.jit import kernel
 from corruptions.core.seeding import Rng
 from corruptions.effects.ground.clumps import SCALES, Atlas, build_atlas
 from corruptions.effects.ground.kind import Colour, Job, Kind
 from corruptions.effects.ground.patterns import mottle, whole
 from corruptions.effects.ground.shapes import Mesh
-from corruptions.effects.ground.view import OPAQUE, U32, View
+from corruptions.effects.ground.view import OPAQUE, U32
 
+_CLOSEST_PX = (0.7, 7.0)  # (down, across) between the farthest clumps.
+_WIDEST_M = 0.4  # How far a clump reaches sideways.
 _SOIL_INSET = 0.1  # Bare soil stays this far inside the cover, so that clumps hide its edge.
 
 
@@ -32,36 +35,41 @@ class Layer:
     # It grows where noise of unit variance, in patches of `patch_m`, exceeds a level drawn from this range.
     rarity: tuple[float, float] | None = None
     patch_m: float = 1.5
+    unevenness: float = 0.08
+    casts_shadow: bool = False  # Onto the ground, as a thing that stands alone does.
     tints: tuple[Colour, Colour] = ((1.0, 1.0, 1.0), (0.85, 0.85, 0.85))  # Patches vary between these.
 
 
-def _sites(layer: Layer, view: View, rng: Rng, tallest_m: float) -> tuple[F64, F64]:
-    """A jittered grid of feet (u, v), reaching past the canvas as far as a clump can lean into it."""
-    starts, steps, gaps = [], [], []
-    v, end = -2.0, view.rows + tallest_m * float(SCALES[0]) * view.fy / 2265
-    while v < end:
-        below = max(v - view.horizon_v, 1.0)
-        px_per_m = min(max(below / view.height_m, float(SCALES[-1])), float(SCALES[0]))
-        step = max(
-            layer.spacing_m[0] * px_per_m * px_per_m * view.height_m / view.fy, layer.rise_m * px_per_m
-        )
-        step = min(step, layer.spacing_m[0] * px_per_m * 0.3)
-        starts.append(v)
-        steps.append(step)
-        gaps.append(layer.spacing_m[1] * px_per_m)
-        v += step
-    gap = np.array(gaps)
-    counts = whole(view.columns / gap) + 4
-    row = np.repeat(np.arange(len(counts)), counts)
-    place = np.arange(len(row)) - (np.cumsum(counts) - counts)[row]
-    u = (place - 2 + rng.randoms(len(counts))[row] + 0.8 * rng.randoms(len(row))) * gap[row]
-    return u, np.array(starts)[row] + rng.randoms(len(row)) * np.array(steps)[row]
+def _sites(layer: Layer, job: Job, rng: Rng, tallest_m: float) -> tuple[F64, F64]:
+    """A jittered grid of feet (u, v), reaching as far as a clump can lean over the ground that shows."""
+    view = job.view
+    # Count the grid's lines down to each pixel row, and place one wherever that count passes a whole number.
+    rows = np.arange(-2.0, view.rows + tallest_m * float(SCALES[0]))
+    px_per_m = np.clip((rows - view.horizon_v) / view.height_m, SCALES[-1], SCALES[0])
+    foreshortening = np.clip(px_per_m * view.height_m / view.fy, layer.rise_m / layer.spacing_m[0], 0.3)
+    steps = np.maximum(layer.spacing_m[0] * px_per_m * foreshortening, _CLOSEST_PX[0])
+    row = np.repeat(np.arange(len(rows)), np.diff(whole(np.cumsum(1 / steps) + rng.random()), prepend=0))
+    gaps = np.maximum(layer.spacing_m[1] * px_per_m[row], _CLOSEST_PX[1])
+
+    # Far rows are mostly buildings and cars.
+    ground, cell_px = paved(job.cell_labels), view.columns / job.grid.columns
+    reached = np.logical_or.accumulate(ground, axis=0)
+    cell = np.minimum((row + whole(0.2 * px_per_m[row])) * len(ground) // view.rows + 1, len(ground) - 1)
+    margin = _WIDEST_M * px_per_m[row] + cell_px
+    left = reached.argmax(axis=1)[cell] * cell_px - margin
+    right = view.columns - reached[:, ::-1].argmax(axis=1)[cell] * cell_px + margin
+    counts = whole((right - left) / gaps) + 1
+
+    line = np.repeat(np.arange(len(row)), counts)
+    place = np.arange(len(line)) - (np.cumsum(counts) - counts)[line]
+    u = left[line] + (place + rng.randoms(len(row))[line] + 0.8 * rng.randoms(len(line))) * gaps[line]
+    return u, rows[row][line] + rng.randoms(len(line)) * steps[row][line]
 
 
 def _stamps(layer: Layer, job: Job, rng: Rng, first_clump: int, tallest_m: float) -> I64:
     """A row for each clump of a layer: its foot's row in 16ths and column, its sprite, and its tint in 256ths."""
     view = job.view
-    u, v = _sites(layer, view, rng, tallest_m)
+    u, v = _sites(layer, job, rng, tallest_m)
     px_per_m = np.maximum(v - view.horizon_v, 1.0) / view.height_m
     x, z = (u - view.u0) / px_per_m, view.fy / px_per_m
     chance, size, clump, brightness = rng.randoms(4, len(u))
@@ -69,7 +77,7 @@ def _stamps(layer: Layer, job: Job, rng: Rng, first_clump: int, tallest_m: float
     grows = np.ones(len(u), np.bool_)
     if layer.rarity:
         vigour -= rng.uniform(*layer.rarity)
-        grows = vigour + 0.8 > 1.6 * np.sqrt(chance)
+        grows = vigour + 1.9 > 2.8 * np.sqrt(np.sqrt(chance))
     if job.cover:
         grows &= job.cover.at(view, u, v) > 0.15 * brightness
     size = layer.sizes[0] + (layer.sizes[1] - layer.sizes[0]) * np.clip(
@@ -77,10 +85,12 @@ def _stamps(layer: Layer, job: Job, rng: Rng, first_clump: int, tallest_m: float
     )
     level = np.minimum(np.searchsorted(-SCALES, -1.07 * size * px_per_m), len(SCALES) - 1)
     sprite = (first_clump + whole(clump * layer.clumps)) * len(SCALES) + level
-    share = np.clip(0.3 * hue + 0.35 * brightness + 0.1 + 0.3 * rng.random(), 0, 1)
-    tints = [
-        whole(256 * (a + (b - a) * share) * (1 - 0.1 * chance)) for a, b in zip(*layer.tints, strict=True)
-    ]
+    share = np.clip(0.33 * hue + 0.4 * brightness + 0.1 + 0.3 * rng.random(), 0, 1)
+    # The ground undulates, and its hollows are darker.
+    hummocks = mottle(job.rng.fork("hummocks"), x, z, 1.1)
+    light = 256 * np.clip(1 + layer.unevenness * (hummocks - 0.6 - chance), 0.45, 1)
+    v -= 0.25 * layer.unevenness * hummocks * np.minimum(px_per_m, SCALES[0])
+    tints = [whole(light * (a + (b - a) * share)) for a, b in zip(*layer.tints, strict=True)]
     return np.stack([whole(16 * v), whole(u), sprite, *tints], axis=1)[grows]
 
 
@@ -131,7 +141,9 @@ class Field(Kind):
         return _merged(
             [
                 build_atlas(
-                    [layer.model(Rng("ground", index, n)) for n in range(layer.clumps)], layer.crowding_m
+                    [layer.model(Rng("ground", index, n)) for n in range(layer.clumps)],
+                    layer.crowding_m,
+                    layer.casts_shadow,
                 )
                 for index, layer in enumerate(self.layers)
             ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corruptions.core.arrays import F32, F64
+from corruptions.core.arrays import F32, F64, U8
 from corruptions.core.scene import Scene
 from corruptions.core.seeding import Rng
 from corruptions.effects.ground.cover import Cover
@@ -21,6 +21,8 @@ class Job:
     scene: Scene
     band: slice  # The scene's rows that the canvas lies over.
     view: View
+    grid: View  # A coarse view of the same band, for whatever is smooth.
+    cell_labels: U8  # The labels on that grid.
     rng: Rng  # Unfolds the frame's stored seed, the same at every severity.
     cover: Cover | None  # None where all the ground is covered.
 

@@ -24,16 +24,16 @@ from corruptions.effects.ground.shapes import (
     vectors,
 )
 
-_DRY_LEAF = Finish(gloss=0.05, translucency=0.3, speckle=0.14)
+_DRY_LEAF = Finish(gloss=0.05, translucency=0.2, speckle=0.16)
 _BARK = Finish(gloss=0.02, translucency=0.0, speckle=0.3)
 _STONE = Finish(gloss=0.05, translucency=0.0, speckle=0.1)
 _AUTUMN = (
-    (0.07, 0.03, 0.012), (0.17, 0.065, 0.02), (0.3, 0.12, 0.035), (0.4, 0.09, 0.015), (0.55, 0.19, 0.02),
-    (0.42, 0.24, 0.09), (0.7, 0.43, 0.04),
+    (0.04, 0.022, 0.012), (0.12, 0.06, 0.025), (0.24, 0.13, 0.055), (0.3, 0.08, 0.018), (0.5, 0.19, 0.025),
+    (0.42, 0.27, 0.12), (0.7, 0.46, 0.04),
 )  # fmt: skip
 _ROCKS = (
-    (0.07, 0.075, 0.09), (0.2, 0.22, 0.26), (0.38, 0.37, 0.36), (0.62, 0.58, 0.5), (0.5, 0.35, 0.19),
-    (0.38, 0.17, 0.09), (0.3, 0.25, 0.2),
+    (0.04, 0.045, 0.055), (0.12, 0.14, 0.17), (0.26, 0.28, 0.3), (0.6, 0.59, 0.55), (0.36, 0.33, 0.27),
+    (0.45, 0.32, 0.16), (0.25, 0.14, 0.08), (0.16, 0.15, 0.13),
 )  # fmt: skip
 _HALF_MAPLE = (0.78, 0.8, 0.5, 0.82, 0.8, 1.0, 0.72, 0.7, 0.45, 0.66, 0.72, 0.48, 0.42)
 _MAPLE = (1.12, *_HALF_MAPLE, 0.15, *_HALF_MAPLE[::-1])
@@ -136,7 +136,7 @@ def _pebbles(rng: Rng, *, count: int, radius_m: tuple[float, float], spread_m: f
     # A sunflower's spiral keeps them from sinking into each other.
     centres = direction(np.arange(count) * 2.4, 0.0) * spread_m * np.sqrt(np.arange(count) / count)[:, None]
     centres += scattered(rng, count, 0.4 * radius_m[0], size * between(rng, count, 0.2, 0.9))
-    return lumps(rng, centres, radii, shades(rng, count, _ROCKS), _STONE, rings=rings, uneven=0.075)
+    return lumps(rng, centres, radii, shades(rng, count, _ROCKS), _STONE, rings=rings, uneven=0.12)
 
 
 FOREST_FLOOR = Field(
@@ -146,11 +146,12 @@ FOREST_FLOOR = Field(
         Layer(
             model=_fallen_leaves,
             clumps=14,
-            crowding_m=0.42,
+            crowding_m=0.3,
+            unevenness=0.13,
             spacing_m=(0.15, 0.2),
             rise_m=0.012,
-            sizes=(0.8, 1.2),
-            tints=((1, 1, 1), (0.76, 0.7, 0.7)),
+            sizes=(0.85, 1.35),
+            tints=((1, 1, 0.95), (0.82, 0.74, 0.76)),
         ),
         Layer(
             model=_branch,
@@ -159,15 +160,18 @@ FOREST_FLOOR = Field(
             spacing_m=(1.2, 1.0),
             rise_m=0.04,
             rarity=(0.0, 0.6),
+            casts_shadow=True,
             sizes=(0.7, 1.3),
         ),
         Layer(
             model=_fern,
             clumps=4,
-            crowding_m=0.8,
+            crowding_m=0.45,
             spacing_m=(0.7, 0.45),
             rise_m=0.04,
             rarity=(1.0, 1.7),
+            casts_shadow=True,
+            tints=((0.95, 0.88, 0.8), (0.62, 0.7, 0.66)),
             sizes=(0.6, 1.2),
             patch_m=2.0,
         ),
@@ -178,6 +182,7 @@ FOREST_FLOOR = Field(
             spacing_m=(0.3, 0.2),
             rise_m=0.02,
             rarity=(1.0, 1.8),
+            casts_shadow=True,
         ),
     ),
 )
@@ -188,7 +193,7 @@ PEBBLES = Field(
         Layer(
             model=partial(_pebbles, count=34, radius_m=(0.018, 0.055), spread_m=0.16, rings=8),
             clumps=14,
-            crowding_m=0.3,
+            crowding_m=0.26,
             spacing_m=(0.15, 0.19),
             rise_m=0.014,
             sizes=(0.65, 1.3),
@@ -202,6 +207,7 @@ PEBBLES = Field(
             spacing_m=(0.7, 0.6),
             rise_m=0.04,
             rarity=(0.3, 1.2),
+            casts_shadow=True,
             sizes=(0.6, 1.3),
         ),
     ),

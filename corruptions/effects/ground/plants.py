@@ -104,7 +104,7 @@ def _poppies(rng: Rng) -> Mesh:
     tips, radius = curves.tips[:count], between(rng, count, 0.024, 0.038)
     facing = (between(rng, count, -4.0, 0.9), between(rng, count, 0.35, 1.4))
     red, dark = (
-        shades(rng, count, [(0.62, 0.012, 0.006), (0.85, 0.045, 0.008)], 0.1),
+        shades(rng, count, [(0.45, 0.008, 0.005), (0.8, 0.04, 0.008)], 0.1),
         np.array((0.012, 0.008, 0.012)),
     )
     cups = []
@@ -149,16 +149,16 @@ def _sprigs(
 
 def _rapeseed(rng: Rng) -> Mesh:
     """Stems under loose heads of four-petalled flowers, with buds on top and pods below."""
-    heads, each = 15, 26
-    curves, stems = _stems(rng, heads, 0.15, (0.2, 0.42), 0.0035)
+    heads, each = 11, 30
+    curves, stems = _stems(rng, heads, 0.17, (0.16, 0.5), 0.0042)
     count = heads * each
     facing = (between(rng, count, 0, TAU), between(rng, count, -0.5, 1.2))
-    reach = np.repeat(between(rng, heads, 0.018, 0.032), each) * between(rng, count, 0.7, 1.15)
+    reach = np.repeat(between(rng, heads, 0.02, 0.042), each) * between(rng, count, 0.7, 1.15)
     centres = np.repeat(curves.tips, each, axis=0) + direction(*facing) * reach[:, None]
-    centres[:, 1] -= 0.05 * rng.randoms(count) * rng.randoms(count)
-    yellow = shades(rng, count, [(0.8, 0.62, 0.004), (0.86, 0.76, 0.012)], 0.08)
+    centres[:, 1] -= 0.08 * rng.randoms(count) * rng.randoms(count)
+    yellow = shades(rng, count, [(0.8, 0.58, 0.004), (0.86, 0.72, 0.015)], 0.08)
     rings = [(0.05, -0.2, yellow * (0.75, 0.8, 1)), (1.0, 0.1, yellow)]
-    radius = between(rng, count, 0.008, 0.0115)
+    radius = between(rng, count, 0.01, 0.0145)
     flowers = rosettes(rng, centres, (facing[0], facing[1] + 0.3), radius, (1, 1, 0.4) * 4, rings, PETAL)
     tops, green = curves.tips + vectors(0, 0.022, 0), shades(rng, heads, [(0.45, 0.5, 0.02)])
     buds = lumps(rng, tops, np.full((heads, 3), 0.008), green, Finish(0, 0.3, 0.25), rings=4)
@@ -171,7 +171,7 @@ def _rapeseed(rng: Rng) -> Mesh:
     )
 
 
-_LUSH = ((1.0, 1.0, 0.95), (0.68, 0.84, 0.8))
+_LUSH = ((1.0, 0.97, 0.9), (0.7, 0.86, 0.85))
 _WHITE, _GOLD = (0.85, 0.85, 0.8), (0.85, 0.56, 0.006)
 _ONE = ((1.0, 1.0, 1.0), (0.95, 0.95, 0.95))
 
@@ -182,7 +182,8 @@ GRASS = Field(
         Layer(
             model=partial(tuft, count=340, length_m=0.12, radius_m=0.15, width_m=0.0048),
             clumps=8,
-            crowding_m=0.26,
+            crowding_m=0.2,
+            unevenness=0.12,
             spacing_m=(0.13, 0.16),
             rise_m=0.012,
             sizes=(0.65, 1.15),
@@ -195,7 +196,8 @@ GRASS = Field(
             crowding_m=0.4,
             spacing_m=(0.5, 0.35),
             rise_m=0.02,
-            rarity=(0.9, 1.7),
+            rarity=(0.5, 1.3),
+            casts_shadow=True,
             sizes=(0.6, 1.1),
             tints=_LUSH,
         ),
@@ -226,7 +228,8 @@ MEADOW = Field(
         Layer(
             model=partial(tuft, count=230, length_m=0.27, radius_m=0.14, dry=0.14),
             clumps=6,
-            crowding_m=0.3,
+            crowding_m=0.22,
+            unevenness=0.13,
             spacing_m=(0.2, 0.2),
             rise_m=0.03,
             tints=_LUSH,
@@ -244,9 +247,9 @@ MEADOW = Field(
             model=_poppies,
             clumps=12,
             crowding_m=1.0,
-            spacing_m=(0.2, 0.2),
-            rise_m=0.012,
-            rarity=(-0.9, 0.0),
+            spacing_m=(0.26, 0.25),
+            rise_m=0.022,
+            rarity=(-0.7, 0.1),
             patch_m=2.2,
             tints=_ONE,
         ),
@@ -281,13 +284,23 @@ RAPESEED = Field(
     soil=(26, 36, 6),
     layers=(
         Layer(
+            model=partial(tuft, count=56, length_m=0.5, radius_m=0.1, dry=0.0),
+            clumps=3,
+            crowding_m=0.4,
+            spacing_m=(0.6, 0.4),
+            rise_m=0.12,
+            rarity=(0.0, 0.5),
+        ),
+        Layer(
             model=_rapeseed,
             clumps=8,
-            crowding_m=0.42,
-            spacing_m=(0.17, 0.2),
-            rise_m=0.02,
-            sizes=(0.75, 1.15),
-            tints=((1, 1, 1), (0.93, 0.95, 0.9)),
+            crowding_m=0.45,
+            spacing_m=(0.24, 0.22),
+            rise_m=0.028,
+            sizes=(0.7, 1.25),
+            patch_m=0.9,
+            unevenness=0.04,
+            tints=((1, 1, 1), (0.95, 0.97, 0.9)),
         ),
     ),
 )

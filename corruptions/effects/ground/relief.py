@@ -14,14 +14,25 @@ from corruptions.core.arrays import F32, F64, I64
 from corruptions.core.jit import helper, kernel
 from corruptions.core.seeding import Rng
 from corruptions.effects.ground.patterns import Shape, noise, slopes, to_bytes
-from corruptions.effects.ground.view import FARTHEST_M, U32, View, gather, mix, pack, sample_words, unpack
+from corruptions.effects.ground.view import (
+    FARTHEST_M,
+    U32,
+    View,
+    gather,
+    mix,
+    pack,
+    sample_words,
+    spread,
+    unpack,
+)
 
 SWELL_SHAPE: Shape = (512, 512)
 SWELL_M = 32.0  # The side of the swells' tile.
-_NODE_PX = 16  # Swells are smooth, so they are read only at every so many columns.
-_SLICE_ROWS = 0.8  # The distance between slices, in the rows that it would span on flat ground.
+_PENUMBRA_M = 0.01  # How far under the edge of a shadow it is complete.
+_NODE_PX = 8  # Swells are smooth, so they are read only at every so many columns.
+_SLICE_ROWS = 0.9  # The distance between slices, in the rows that it would span on flat ground.
 _LEVELS = 5
-_HEIGHT, _SLOPE_X, _SLOPE_Z, _BEND_X, _BEND_Z, _STRENGTH = range(6)
+_HEIGHT, _SLOPE_X, _SLOPE_Z, _STRENGTH, _BEND_X, _BEND_Z = range(6)
 
 
 @dataclass(frozen=True)
@@ -65,25 +76,59 @@ def build_relief(
     across, along = slopes(swell_m, (SWELL_M, SWELL_M))
     bends = [noise(rng, SWELL_SHAPE, (11, 11)) * 0.3 for _ in range(2)]
     swells = np.stack(
-        [swell_m, across * (127 / steepest), along * (127 / steepest), *bends, strength], axis=-1
+        [swell_m, across * (127 / steepest), along * (127 / steepest), strength, *bends], axis=-1
     )
     return Relief(tuple(levels), size_m, height_m, steepest, swells)
 
 
 @helper
-def _swell_at(swells: F32, x: float, z: float, out: F32) -> None:
+def _swell_at(swells: F32, x: float, z: float, nodes: F32, n: int) -> None:
     left, near = np.floor(x), np.floor(z)
     s, t = np.float32(x - left), np.float32(z - near)
     last = swells.shape[0] - 1
     i, j, k, m = int(left) & last, int(near) & last, (int(left) + 1) & last, (int(near) + 1) & last
     for c in range(6):
         first = swells[j, i, c] + s * (swells[j, k, c] - swells[j, i, c])
-        out[c] = first + t * (swells[m, i, c] + s * (swells[m, k, c] - swells[m, i, c]) - first)
+        nodes[n, c] = first + t * (swells[m, i, c] + s * (swells[m, k, c] - swells[m, i, c]) - first)
 
 
 @helper
 def _byte(value: float) -> int:
-    return np.int64(min(max(value, np.float32(0)), np.float32(255)))
+    return np.int32(min(max(value, np.float32(0)), np.float32(255)))
+
+
+@helper
+def _read_tile(
+    tile: U32, nodes: F32, start: tuple[float, float], step_m: float, size_m: tuple[float, float], out: U32
+) -> None:
+    """The tile along a slice, bent by the swells."""
+    per_z, per_x = 256 * tile.shape[0] / size_m[0], 256 * tile.shape[1] / size_m[1]
+    for n in range(len(nodes) - 1):
+        x = int((start[0] + n * _NODE_PX * step_m + nodes[n, _BEND_X]) * per_x)
+        z = int((start[1] + nodes[n, _BEND_Z]) * per_z)
+        step_x = int((step_m + (nodes[n + 1, _BEND_X] - nodes[n, _BEND_X]) / _NODE_PX) * per_x)
+        step_z = int((nodes[n + 1, _BEND_Z] - nodes[n, _BEND_Z]) / _NODE_PX * per_z)
+        for k in range(_NODE_PX):
+            out[np.uint64(n * _NODE_PX + k)] = gather(sample_words(tile, x + k * step_x, z + k * step_z))
+
+
+@helper
+def _add_swells(nodes: F32, height_per_byte: float, words: U32, heights_m: F32, smooth: F32) -> None:
+    """Turn a slice's tile words into slopes and tone, and give its heights."""
+    for c in range(4):
+        for n in range(len(nodes) - 1):
+            first, step = nodes[n, c], (nodes[n + 1, c] - nodes[n, c]) * np.float32(1 / _NODE_PX)
+            for k in range(_NODE_PX):
+                smooth[c, np.uint64(n * _NODE_PX + k)] = first + np.float32(k) * step
+    middle = np.float32(128)
+    for u in range(words.size):
+        word, strength = np.int32(words[u]), smooth[_STRENGTH, u]
+        across = smooth[_SLOPE_X, u] + strength * (np.float32(word & 255) - middle) + np.float32(128.5)
+        along = smooth[_SLOPE_Z, u] + strength * (np.float32((word >> 8) & 255) - middle) + np.float32(128.5)
+        heights_m[u] = smooth[_HEIGHT, u] + strength * np.float32(height_per_byte) * (
+            np.float32((word >> 24) & 255) - middle
+        )
+        words[u] = _byte(across) | _byte(along) << 8 | (word & 0xFF0000)
 
 
 @kernel
@@ -100,54 +145,40 @@ def _trace_slices(
     sun_slope: float,
 ) -> None:
     """Draw slices. `skyline` and `previous` carry each column's highest row and last facet between calls."""
-    texels_z, texels_x = 256 * tile.shape[0] / tile_form[0], 256 * tile.shape[1] / tile_form[1]
-    per_height_byte, per_metre = np.float32(tile_form[2] / 127), swells.shape[0] / SWELL_M
-    columns = facets.shape[1]
-    nodes = np.empty((columns // _NODE_PX + 2, 6), np.float32)
-    rows, lanes = np.empty(columns, np.float32), np.empty(columns, np.int64)
+    nodes, per_metre = np.empty((view.columns // _NODE_PX + 2, 6), np.float32), len(swells) / SWELL_M
+    width = (len(nodes) - 1) * _NODE_PX
+    words, heights_m, smooth = (
+        np.empty(width, np.uint32),
+        np.empty(width, np.float32),
+        np.empty((4, width), np.float32),
+    )
     for z in distances:
-        metres_per_px = z / view.fx
-        start_x, start_z = origin[0] + origin[2] * z - view.u0 * metres_per_px, origin[1] + z
-        for n in range(nodes.shape[0]):
-            x = start_x + n * _NODE_PX * metres_per_px
-            _swell_at(swells, x * per_metre, start_z * per_metre, nodes[n])
+        step_m = z / view.fx
+        start = (origin[0] + origin[2] * z - view.u0 * step_m, origin[1] + z)
+        for n in range(len(nodes)):
+            _swell_at(swells, (start[0] + n * _NODE_PX * step_m) * per_metre, start[1] * per_metre, nodes, n)
+        _read_tile(tile, nodes, start, step_m, (tile_form[0], tile_form[1]), words)
+        _add_swells(nodes, tile_form[2] / 127, words, heights_m, smooth)
         flat_row, rows_per_m = (
             np.float32(view.horizon_v + view.fy * view.height_m / z),
             np.float32(view.fy / z),
         )
-        shadow_m, shadow_drop = np.float32(-9), np.float32(sun_slope * metres_per_px)
-        for n in range(nodes.shape[0] - 1):
-            a, b = nodes[n], nodes[n + 1]
-            x = int((start_x + n * _NODE_PX * metres_per_px + a[_BEND_X]) * texels_x)
-            y = int((start_z + a[_BEND_Z]) * texels_z)
-            step_x = int((metres_per_px + (b[_BEND_X] - a[_BEND_X]) / _NODE_PX) * texels_x)
-            step_y = int((b[_BEND_Z] - a[_BEND_Z]) / _NODE_PX * texels_z)
-            height, slope_x, slope_z, strength = a[_HEIGHT], a[_SLOPE_X], a[_SLOPE_Z], a[_STRENGTH]
-            rise, turn_x = b[_HEIGHT] - height, b[_SLOPE_X] - slope_x
-            turn_z, fade = b[_SLOPE_Z] - slope_z, b[_STRENGTH] - strength
-            for k in range(min(_NODE_PX, columns - n * _NODE_PX)):
-                t = np.float32(k) * np.float32(1 / _NODE_PX)
-                fine = sample_words(tile, x + k * step_x, y + k * step_y)
-                weight = strength + t * fade
-                height_m = height + t * rise + weight * per_height_byte * np.float32((fine >> 48) - 128)
-                across = slope_x + t * turn_x + weight * np.float32((fine & 255) - 128) + np.float32(128.5)
-                along = (
-                    slope_z + t * turn_z + weight * np.float32(((fine >> 32) & 255) - 128) + np.float32(128.5)
-                )
-                shadow_m = max(shadow_m - shadow_drop, height_m)
-                sunlit = _byte(np.float32(255) - (shadow_m - height_m) * np.float32(255 / 0.012))
-                u = np.uint64(n * _NODE_PX + k)
-                lanes[u] = _byte(across) | (fine & 0xFF0000) | (_byte(along) << 32) | (sunlit << 48)
-                rows[u] = flat_row - rows_per_m * height_m
-        for u in range(columns):
-            row, below = rows[u], skyline[u]
+        shadow_m, shadow_drop = np.float32(-9), np.float32(sun_slope * step_m)
+        for u in range(view.columns):
+            shadow_m = max(shadow_m - shadow_drop, heights_m[u])
+            sunlit = _byte(np.float32(255) - (shadow_m - heights_m[u]) * np.float32(255 / _PENUMBRA_M))
+            lanes, row, below = (
+                spread(words[u]) | np.int64(sunlit) << 48,
+                flat_row - rows_per_m * heights_m[u],
+                skyline[u],
+            )
             if row < below:
                 per_row = np.float32(256) / (below - row)
-                for v in range(max(int(np.ceil(row)), 0), min(int(np.ceil(below)), facets.shape[0])):
+                for v in range(max(int(np.ceil(row)), 0), int(np.ceil(below))):
                     share = int((np.float32(v) - row) * per_row)
-                    facets[np.uint64(v), u] = gather(mix(lanes[u], previous[u], share))
+                    facets[np.uint64(v), u] = gather(mix(lanes, previous[u], share))
                 skyline[u] = row
-            previous[u] = lanes[u]
+            previous[u] = lanes
 
 
 def trace(relief: Relief, view: View, rng: Rng, sun_slope: float) -> U32:

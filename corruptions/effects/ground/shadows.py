@@ -7,8 +7,8 @@ well-lit road. Dark asphalt of any larger size cannot be told from shadow, so sl
 
 import numpy as np
 
-from corruptions.core.arrays import F32, I64, U8
-from corruptions.core.classes import paved
+from corruptions.core.arrays import F32, I64, U8, Mask
+from corruptions.core.classes import CAR, SIDEWALK, TERRAIN, TRAIN, VOID, paved
 from corruptions.core.colour import LINEAR_OF_BYTE
 from corruptions.core.exact import smoothstep
 from corruptions.core.filters import blur, resize_nearest
@@ -18,6 +18,12 @@ from corruptions.effects.ground.view import View
 _PAINT_M = (0.6, 0.8)  # (along, across); slanting lines are wider across than they are painted.
 _CRACK_M = (0.25, 0.22)
 _LIT_RANK = 0.8  # The road at this rank of brightness counts as fully lit.
+
+# By the class above: how far below its edge the ground is darkened, as a height, and by how much at the edge.
+_CONTACT_M, _CONTACT_SHADE = np.full(256, 0.14, np.float32), np.full(256, 0.5, np.float32)
+_CONTACT_M[CAR : TRAIN + 1], _CONTACT_SHADE[CAR : TRAIN + 1] = 0.34, 0.97
+_CONTACT_SHADE[[TERRAIN, VOID]] = 0.2
+_CONTACT_SHADE[: SIDEWALK + 1] = 0
 
 
 @kernel
@@ -50,21 +56,48 @@ def _reach(grid: View, size_m: tuple[float, float]) -> tuple[I64, I64]:
     )
 
 
-def daylight(image: U8, labels: U8, grid: View) -> F32:
-    """How much light each cell of a coarse view gets, from 0 to 1, given the image and labels of its band."""
-    shape = (grid.rows, grid.columns)
-    ground = paved(resize_nearest(labels, shape))
-    if not ground.any():
-        return np.ones(shape, np.float32)
+@kernel
+def rows_below_edge(labels: U8) -> F32:
+    """For each cell, how many cells of ground lie directly above it."""
+    gaps = np.zeros(labels.shape, np.float32)
+    for v in range(1, labels.shape[0]):
+        for u in range(labels.shape[1]):
+            gaps[v, u] = gaps[v - 1, u] + 1 if labels[v - 1, u] <= SIDEWALK else 0
+    return gaps
+
+
+def _light_on_asphalt(image: U8, ground: Mask, grid: View) -> F32:
     off = np.where(ground, 0, 255).astype(np.uint8)  # Other things never win a minimum.
-    green = np.ascontiguousarray(resize_nearest(image, shape)[..., 1])
+    green = np.ascontiguousarray(resize_nearest(image, (grid.rows, grid.columns))[..., 1])
     paint, crack = _reach(grid, _PAINT_M), _reach(grid, _CRACK_M)
     opened = ~_least(~_least(green | off, *paint) | off, *paint)
     level = _least(~_least(~opened | off, *crack) | off, *crack)
     counts = np.cumsum(np.bincount(level[ground], minlength=256))
     lit = max(float(LINEAR_OF_BYTE[np.searchsorted(counts, _LIT_RANK * int(counts[-1]))]), 1e-3)
     ratio = LINEAR_OF_BYTE.astype(np.float64) / lit
-    light = ratio + (1 - ratio) * smoothstep(0.4, 0.85, ratio)
+    return (ratio + (1 - ratio) * smoothstep(0.45, 0.85, ratio)).astype(np.float32)[level]
+
+
+def _open_sky(labels: U8, grid: View) -> F32:
+    """Less than 1 at the foot of whatever stands on the ground. Glare hides much of this in a photograph."""
+    gaps = rows_below_edge(labels)
+    edge = np.maximum(np.arange(grid.rows)[:, None] - gaps.astype(np.int64) - 1, 0)
+    above = np.take_along_axis(labels, edge, axis=0)
+    below_m = gaps * (grid.ground()[1] / grid.fy).astype(np.float32)
+    near = np.maximum(1 - below_m / _CONTACT_M[above], 0)
+    return 1 - _CONTACT_SHADE[above] * near * np.sqrt(near)
+
+
+def daylight(image: U8, labels: U8, grid: View, share: float) -> F32:
+    """How much light each cell of a coarse view gets, from 0 to 1, given its labels and its band's image.
+
+    With a `share` under 1, broad shadows fade first and those right under things last.
+    """
+    ground = paved(labels)
+    if not (share and ground.any()):
+        return np.ones(labels.shape, np.float32)
     # Cells beside the ground take its light, so that no halo forms round wheels and feet.
     weight = ground.astype(np.float32) + 1e-4
-    return blur(light.astype(np.float32)[level] * weight, 0.7, 1.2) / blur(weight, 0.7, 1.2)
+    cast = blur(_light_on_asphalt(image, ground, grid) * weight, 0.6, 1.0) / blur(weight, 0.6, 1.0)
+    contact = blur(_open_sky(labels, grid) * weight, 0.6, 2.5) / blur(weight, 0.6, 2.5)
+    return (1 + (cast - 1) * share) * (1 + (contact - 1) * (share * (2 - share)))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from corruptions.core.arrays import F32, F64, REFERENCE_HEIGHT, REFERENCE_WIDTH, U8
 from corruptions.core.classes import SIDEWALK
-from corruptions.core.jit import helper
+from corruptions.core.jit import helper, kernel
 from corruptions.core.scene import Layout
 
 U32 = NDArray[np.uint32]
@@ -36,6 +36,10 @@ class View(NamedTuple):
     def coarse(self, cell_px: int) -> "View":
         """The view of a grid whose cells are about this many pixels wide."""
         return self.resized(-(-self.rows // cell_px), -(-self.columns // cell_px))
+
+    def narrowed(self) -> "View":
+        """Half as many columns. Ripples and waves are far wider on screen than tall, so they lose nothing."""
+        return self.resized(self.rows, (self.columns + 1) // 2)
 
     def resized(self, rows: int, columns: int) -> "View":
         down, across = rows / self.rows, columns / self.columns
@@ -101,6 +105,19 @@ def gather(lanes: int) -> int:
 def mix(first: int, second: int, share: int) -> int:
     """Blend all lanes, by `share` 256ths of the second."""
     return ((first * (256 - share) + second * share + 0x0080008000800080) >> 8) & _LANES
+
+
+@kernel
+def widened(words: U32, columns: int) -> U32:
+    """Words of a `narrowed` view, at the full number of columns."""
+    out = np.empty((len(words), columns), np.uint32)
+    for v in range(len(words)):
+        source, target = words[v], out[v]
+        target[columns - 1] = target[max(columns - 2, 0)] = source[source.size - 1]
+        for u in range(source.size - 1):
+            a, b = source[u], source[u + 1]
+            target[2 * u], target[2 * u + 1] = a, (a | b) - (((a ^ b) >> 1) & 0x7F7F7F7F)  # Each byte's mean.
+    return out
 
 
 @helper

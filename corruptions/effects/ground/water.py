@@ -11,13 +11,12 @@ from functools import cache
 import numpy as np
 
 from corruptions.core import exact
-from corruptions.core.arrays import F32, U8
-from corruptions.core.classes import SIDEWALK
+from corruptions.core.arrays import F32, F64, I64, U8
 from corruptions.core.colour import LINEAR_OF_BYTE, encode
 from corruptions.core.filters import blur, resize, resize_nearest
-from corruptions.core.jit import kernel
+from corruptions.core.jit import helper, kernel
 from corruptions.core.seeding import Rng
-from corruptions.effects.ground.kind import Colour, Job, Surface, photographed
+from corruptions.effects.ground.kind import Colour, Job, Surface
 from corruptions.effects.ground.patterns import (
     fractal,
     grain,
@@ -29,16 +28,19 @@ from corruptions.effects.ground.patterns import (
     whole,
 )
 from corruptions.effects.ground.relief import SWELL_SHAPE, Relief, build_relief, trace
-from corruptions.effects.ground.view import OPAQUE, U32, View, pack, sample_words, unit
+from corruptions.effects.ground.shadows import rows_below_edge
+from corruptions.effects.ground.view import OPAQUE, U32, View, unit, widened
 
 _TILE, _TILE_M = (512, 512), (5.0, 5.0)
-_BED_M = 3.6  # The side of the tile of caustics and foam.
+_BED_M = 2.8  # The side of the tile of caustics and foam.
 _STEEPEST = 0.45
 _DEPTHS = 256  # Steps in the palette of the water's own colour.
 _SURROUND = (256, 512)  # The size at which the scene is mirrored.
 _SKY_ROWS = 256  # How many rows of sky go on top of that.
 _SKY = ((0.22, 0.48, 1.0), (0.8, 0.98, 1.25))  # High up, and just above the frame.
-_CELL_PX = 8
+_RAGGED_ROWS = 6  # Rectification leaves streaks in the top rows of a Cityscapes frame.
+_LIGHT_STEPS = 2000  # White, in sums whose channels have 21 bits each.
+_FOAM_SHADE = (np.float32(0.0), np.float32(0.45), np.float32(0.6))
 
 
 def _waves(name: str, trains: tuple[tuple[int, float], ...], swell_m: float) -> Relief:
@@ -76,7 +78,7 @@ def _choppy() -> Relief:
 
 @cache
 def _calm() -> Relief:
-    return _waves("calm", ((7, 0.008), (16, 0.009), (37, 0.005)), 0.004)
+    return _waves("calm", ((7, 0.005), (16, 0.006), (37, 0.004)), 0.003)
 
 
 def _caustics(rng: Rng, cells: int, focus: float) -> F32:
@@ -90,35 +92,152 @@ def _caustics(rng: Rng, cells: int, focus: float) -> F32:
 
 
 @cache
-def _bed() -> U32:
-    """Bytes of the light on the bed, and of the lace in which foam lasts longest."""
+def _bed() -> U8:
+    """Two tiles: the light on the bed in 64ths, and the lace in which foam lasts longest."""
     rng = Rng("ground", "bed")
-    light = _caustics(rng, 26, 0.42) * (1 + 0.16 * fractal(rng, _TILE, (9, 9), 5, 0.7))
-    lace = np.sqrt(_caustics(rng, 34, 0.5)) * 0.55 + 0.2 * fractal(rng, _TILE, (10, 10), 6, 0.8) - 0.55
-    channels = [to_bytes(np.minimum(light, 4) / 2 - 1), to_bytes(lace)]
-    return pack(np.stack(channels * 2, axis=-1))
-
-
-def _surround(image: U8) -> F32:
-    """The scene in linear light under a band of sky, as (rows, columns, 3)."""
-    scene = LINEAR_OF_BYTE[resize_nearest(image, _SURROUND)]
-    scene *= 1 + 0.5 * scene[..., 2:]  # A white sky was brighter than the camera could record.
-    low = (np.arange(_SKY_ROWS) / _SKY_ROWS)[:, None, None]
-    sky = np.array(_SKY[0]) * (1 - low) + np.array(_SKY[1]) * low
-    # What touches the frame's top edge goes on for a while above it.
-    stays = exact.smoothstep(0.55, 1.0, low)
-    edge = blur(scene[4:12], 4.0, 8.0)[4]
-    return np.concatenate([(sky * (1 - stays)).astype(np.float32) + edge * stays.astype(np.float32), scene])
+    light = _caustics(rng, 22, 0.42) * (1 + 0.14 * fractal(rng, _TILE, (9, 9), 5, 0.7))
+    lace = np.sqrt(_caustics(rng, 30, 0.55)) * 0.6 + 0.24 * fractal(rng, _TILE, (7, 7), 6, 0.8) - 0.6
+    return np.stack([to_bytes(np.minimum(light, 4) / 2 - 1), to_bytes(lace)])
 
 
 @kernel
-def _shores(labels: U8) -> F32:
-    """For each cell, how many rows above it the ground ends."""
-    gaps = np.zeros(labels.shape, np.float32)
-    for v in range(1, labels.shape[0]):
-        for u in range(labels.shape[1]):
-            gaps[v, u] = gaps[v - 1, u] + 1 if labels[v - 1, u] <= SIDEWALK else 0
-    return gaps
+def _surround(scene: U8, sky: F32) -> I64:
+    """Running sums down each column of the sky and then the scene, with three channels in a number.
+
+    They give the mean over any range of rows, which is what one pixel of a ripple mirrors.
+    """
+    sums = np.zeros((scene.shape[1], len(sky) + len(scene) + 1), np.int64)
+    for u in range(scene.shape[1]):
+        for v in range(len(sky) + len(scene)):
+            row = max(v - len(sky), _RAGGED_ROWS)
+            # A white sky was brighter than the camera could record.
+            gain = 1 + 0.5 * LINEAR_OF_BYTE[scene[row, u, 2]]
+            total = sums[u, v]
+            for c in range(3):
+                light = LINEAR_OF_BYTE[scene[row, u, c]] * gain
+                if v < len(sky):
+                    light += (sky[v, c] - light) * sky[v, 3]
+                total += int(light * _LIGHT_STEPS) << (21 * c)
+            sums[u, v + 1] = total
+    return sums
+
+
+@cache
+def _sky() -> F32:
+    """Colour and opacity for each row above the frame. What touches its top edge goes on for a while."""
+    low = (np.arange(_SKY_ROWS) / _SKY_ROWS)[:, None]
+    colour = np.array(_SKY[0]) * (1 - low) + np.array(_SKY[1]) * low
+    return np.column_stack([colour, exact.smoothstep(1.0, 0.65, low)]).astype(np.float32)
+
+
+@helper
+def _slope(word: int, shift: int) -> float:
+    return np.float32(np.int32((word >> shift) & 255) - 128) * np.float32(_STEEPEST / 127)
+
+
+@helper
+def _reflect(
+    facets: U32,
+    dip: float,
+    mirrored: F32,
+    sums: I64,
+    optics: tuple[float, float, float],
+    rows: F32,
+    light: F32,
+) -> None:
+    """Set a row's reflected light, and the share of light from below. `rows` holds what the row above mirrored."""
+    f = np.float32
+    reflectance, fx, fy = f(optics[0]), f(optics[1]), f(optics[2])
+    last_column, last_row, per_column = f(len(sums) - 1), f(sums.shape[1] - 2), f(len(sums) / facets.size)
+    first, count = np.empty(facets.size, np.uint32), np.empty(facets.size, np.uint32)
+    for u in range(facets.size):
+        along = max(
+            _slope(facets[u], 8), f(-0.45) * dip
+        )  # One that turns farther away would mirror other waves.
+        grazing = f(1) - unit(dip + along)
+        squared = grazing * grazing
+        light[3, u] = reflectance * (
+            f(0.02) + f(0.98) * squared * squared * grazing
+        )  # Schlick's approximation.
+        row = mirrored[u] - f(2) * along * fy
+        half = min(abs(row - rows[u]) * f(0.6), f(60))
+        rows[u] = row
+        top, bottom = (
+            np.int32(min(max(row - half, f(0)), last_row)),
+            np.int32(min(max(row + half, f(0)), last_row)),
+        )
+        column = f(np.int32(u)) * per_column - _slope(facets[u], 0) * fx * (f(1.5) * dip + f(0.08))
+        first[u], count[u] = (
+            np.int32(min(max(column, f(0)), last_column)) * sums.shape[1] + top,
+            bottom + 1 - top,
+        )
+    flat, totals = sums.reshape(-1), np.empty(facets.size, np.int64)
+    for u in range(facets.size):
+        totals[u] = flat[first[u] + count[u]] - flat[first[u]]
+    for u in range(facets.size):
+        weight = light[3, u] / (f(np.int32(count[u])) * f(_LIGHT_STEPS))
+        for c in range(3):
+            light[c, u] = f(np.int32((totals[u] >> (21 * c)) & 0x1FFFFF)) * weight
+
+
+@helper
+def _crest(word: int) -> float:
+    """-1 in a trough and 1 on a crest."""
+    return np.float32(np.int32((word >> 16) & 255) - 128) * np.float32(1 / 128)
+
+
+@helper
+def _add_depths(
+    facets: U32,
+    depths: F32,
+    palette: F32,
+    bed: U8,
+    line: tuple[float, float, float],
+    clarity: float,
+    light: F32,
+) -> None:
+    """Add the light from under a row. `line` is where its first pixel lies on the bed, and the step to the next."""
+    f = np.float32
+    places, shades = np.empty(facets.size, np.uint32), np.empty(facets.size, np.uint32)
+    for u in range(facets.size):
+        along = _slope(facets[u], 8)
+        x = np.int32(line[0] + f(np.int32(u)) * line[2] + _slope(facets[u], 0) * f(60))
+        places[u] = ((np.int32(line[1] + along * f(90)) & 511) << 9) | (x & 511)
+        shades[u] = np.int32(unit(depths[u] + f(0.8) * along - f(0.12) * _crest(facets[u])) * f(_DEPTHS - 1))
+    flat = bed.reshape(-1)
+    for u in range(facets.size):
+        sunbeams = f(flat[places[u]]) * f(1 / 64) - f(1)
+        glow = (f(1) + palette[shades[u], 3] * clarity * sunbeams) * (f(1) - light[3, u])
+        for c in range(3):
+            light[c, u] += palette[shades[u], c] * glow
+
+
+@helper
+def _add_foam(
+    facets: U32, amounts: F32, lace: U8, line: tuple[float, float, float], bubbles: F32, light: F32
+) -> None:
+    f = np.float32
+    for u in range(facets.size):
+        if amounts[u] > 0:
+            crest, across = _crest(facets[u]), _slope(facets[u], 0)
+            x, z = np.int32(line[0] + f(u) * line[2] + across * f(20)), np.int32(line[1] + crest * f(16))
+            thickness = (
+                f(lace[z & 511, x & 511]) * f(1 / 255)
+                + amounts[u]
+                + f(0.12) * crest
+                + f(0.025) * bubbles[u]
+                - f(1)
+            )
+            foam = (f(0.8) * unit(thickness * f(5)) + f(0.2) * unit(amounts[u])) * unit(amounts[u] * f(8))
+            white = (
+                f(0.72)
+                + f(0.45) * min(thickness, f(0.45))
+                + f(0.7) * across
+                - f(0.4) * _slope(facets[u], 8)
+                + f(0.035) * bubbles[u]
+            )
+            for c in range(3):  # Its shadows are blue.
+                light[c, u] += foam * (white * (white + _FOAM_SHADE[c] * (f(1) - white)) - light[c, u])
 
 
 @kernel
@@ -127,70 +246,48 @@ def _shade(
     view: View,
     maps: tuple[F32, F32, F32],
     palette: F32,
-    surround: F32,
-    bed: U32,
+    sums: I64,
+    bed: U8,
     bed_rows: F32,
     grains: F32,
-    mirror: tuple[float, float],
+    optics: tuple[float, float, float],
 ) -> None:
-    """Turn facets into colours. `maps` has the depth, the foam, and the row of `surround` that still water shows."""
-    f = np.float32
-    per_byte, columns = f(_STEEPEST / 127), facets.shape[1]
-    reflectance, surround_fy = f(mirror[0]), f(mirror[1])
-    per_column, last_row, last_column = (
-        f(surround.shape[1] / columns),
-        f(len(surround) - 1),
-        f(surround.shape[1] - 1),
+    """Turn facets into colours. `maps` has the depth, the foam, and the row of `sums` that still water mirrors."""
+    light, mirrored_rows = np.empty((4, view.columns), np.float32), maps[2][0].copy()
+    for v in range(view.rows):
+        row, dip = (
+            facets[v],
+            np.float32((v - view.horizon_v) / view.fy),
+        )  # Nearly the sine of the viewing angle.
+        step = view.height_m / view.fx / (0.75 * dip + 0.05) * (_TILE[1] / _BED_M)
+        line = (np.float32(65536 - view.u0 * step), bed_rows[v], np.float32(step))
+        _reflect(row, dip, maps[2][v], sums, optics, mirrored_rows, light)
+        _add_depths(row, maps[0][v], palette, bed[0], line, unit((dip - 0.02) * 8), light)
+        _add_foam(row, maps[1][v], bed[1], line, grains[v & 127], light)
+        for u in range(view.columns):
+            row[u] = (
+                np.uint32(encode(light[0, u])) | encode(light[1, u]) << 8 | encode(light[2, u]) << 16 | OPAQUE
+            )
+
+
+def _surf(rng: Rng, grid: View) -> F64:
+    """Lines of broken waves that run towards the camera, each dense at its front and thinning behind."""
+    x, z = grid.ground()
+    phase = (
+        1.25 * exact.log(z)
+        + rng.uniform(-0.5, 0.5) * x / z
+        + 0.055 * mottle_view(rng, grid, 2.6)
+        + rng.random()
     )
-    for v in range(facets.shape[0]):
-        dip = f((v - view.horizon_v) / view.fy)  # The sine of the angle at which the water is seen, nearly.
-        texels = f(256 * bed.shape[0] / _BED_M)
-        step = f(view.height_m / view.fx) / max(dip, f(0.05)) * texels
-        clarity = unit((dip - f(0.03)) * f(7))
-        for u in range(columns):
-            word = np.int64(facets[v, u])
-            across, along = f((word & 255) - 128) * per_byte, f(((word >> 8) & 255) - 128) * per_byte
-            crest = f(((word >> 16) & 255) - 128) * f(1 / 128)
-            along = max(along, f(-0.45) * dip)  # A facet that turns farther away would mirror other waves.
-            grazing = f(1) - unit(dip + along)
-            squared = grazing * grazing
-            fresnel = reflectance * (f(0.02) + f(0.98) * squared * squared * grazing)
-            row = np.uint32(min(max(maps[2][v, u] - f(2) * along * surround_fy, f(0)), last_row))
-            column = np.uint32(
-                min(max((f(u) - across * f(1.2 * view.fx) * (dip + f(0.04))) * per_column, f(0)), last_column)
-            )
-
-            x, z = (f(u) - f(view.u0)) * step, bed_rows[v] * texels
-            sunbeams = f(
-                sample_words(bed, int(x + across * f(0.3) * texels), int(z + along * f(0.5) * texels)) & 255
-            )
-            depth = np.uint32(unit(maps[0][v, u] + f(0.7) * along - f(0.12) * crest) * f(_DEPTHS - 1))
-            glow = (f(1) + palette[depth, 3] * clarity * (sunbeams * f(1 / 64) - f(1))) * (f(1) - fresnel)
-            red = palette[depth, 0] * glow + fresnel * surround[row, column, 0]
-            green = palette[depth, 1] * glow + fresnel * surround[row, column, 1]
-            blue = palette[depth, 2] * glow + fresnel * surround[row, column, 2]
-
-            if maps[1][v, u] > 0:
-                lace = f(
-                    (sample_words(bed, int(x * f(1.3)), int((z + crest * f(0.06) * texels) * f(1.3))) >> 32)
-                    & 255
-                ) * f(1 / 255)
-                bubbles = grains[v & 127, u & 4095]
-                thickness = lace + maps[1][v, u] + f(0.15) * crest + f(0.03) * bubbles - f(1)
-                foam = unit(thickness * f(4)) * unit(maps[1][v, u] * f(8))
-                white = (
-                    f(0.62)
-                    + f(0.5) * min(thickness, f(0.5))
-                    + f(0.9) * across
-                    - f(0.5) * along
-                    + f(0.05) * bubbles
-                )
-                red += foam * (white * white - red)
-                green += foam * (white * (f(0.3) + f(0.7) * white) - green)
-                blue += foam * (white * (f(0.4) + f(0.6) * white) - blue)
-            facets[v, u] = (
-                np.int64(encode(red)) | np.int64(encode(green)) << 8 | np.int64(encode(blue)) << 16 | OPAQUE
-            )
+    behind = phase - np.floor(phase)
+    left = 1 - behind
+    return (
+        np.minimum(behind * 30, 1)
+        * left
+        * left
+        * left
+        * np.clip(0.75 + 0.35 * mottle_view(rng, grid, 7.0), 0, 1.1)
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,36 +299,38 @@ class Water(Surface):
     surf: float  # How much foam there is.
 
     def colours(self, job: Job) -> U32:
-        view, scene, rng = job.view, job.scene, job.rng
-        facets = trace(self.relief(), view, rng, sun_slope=1.0)
-        grid = view.coarse(max(round(_CELL_PX * min(scene.scale, 1) / 2), 1))
-        gaps = _shores(resize_nearest(scene.labels[job.band], (grid.rows, grid.columns)))
-        rows = np.arange(grid.rows)[:, None]
-        z = grid.ground()[1]
-        offshore_m = blur(np.minimum(gaps * (z / grid.fy), 1.0).astype(np.float32), 1.0, 5.0)  # As a height.
-        depth = 0.22 + 0.17 * mottle_view(rng, grid, 4.0) + 0.5 * offshore_m
-        lapping = np.maximum(1 - offshore_m * 9, 0)
-        foam = self.surf * (0.3 * mottle_view(rng, grid, 3.0) + 0.6 * lapping + rng.uniform(-0.02, 0.12))
-        scene_rows = (job.band.stop - job.band.start) / grid.rows
-        mirrored = (job.band.start + (rows - 0.5 - 2 * gaps) * scene_rows) * (
-            _SURROUND[0] / scene.shape[0]
-        ) + _SKY_ROWS
+        view, scene, rng = job.view.narrowed(), job.scene, job.rng
+        facets, grid = trace(self.relief(), view, rng, sun_slope=1.0), job.grid
+        gaps = rows_below_edge(job.cell_labels)
+        shore_m = blur(np.minimum(gaps * (grid.ground()[1] / grid.fy), 0.2).astype(np.float32), 0.7, 2.5)
+        depth = 0.3 + 0.16 * mottle_view(rng, grid, 4.0) + 0.25 * (np.arange(grid.rows) / grid.rows)[:, None]
+        foam = np.zeros_like(depth)
+        if self.surf:
+            surf = _surf(rng, grid)
+            foam = self.surf * (surf + np.maximum(0.62 - 9 * shore_m, 0)) - 0.04
+            depth -= 0.3 * surf  # Bubbles under the foam make the water pale.
+        scale = _SURROUND[0] / scene.shape[0]
+        per_cell = (job.band.stop - job.band.start) / grid.rows * scale
+        mirrored = (
+            _SKY_ROWS + job.band.start * scale + (np.arange(grid.rows)[:, None] - 0.5 - 2 * gaps) * per_cell
+        )
         a, b, c = (resize(m.astype(np.float32), (view.rows, view.columns)) for m in (depth, foam, mirrored))
         # The bed's pattern is stretched with distance, so that it never gets finer than the rows.
-        bed_rows = (6 * exact.log(view.ground()[1][:, 0]) + _BED_M * rng.random()).astype(np.float32)
-        mirror = (self.reflectance, grid.fy * scene_rows * _SURROUND[0] / scene.shape[0])
+        bed_rows = (4 * exact.log(view.ground()[1][:, 0]) / _BED_M + 9 + rng.random()) * _TILE[0]
+        optics = (self.reflectance, view.fx * _SURROUND[1] / view.columns, grid.fy * per_cell)
+        sums = _surround(resize_nearest(scene.image, _SURROUND), _sky())
         _shade(
             facets,
             view,
             (a, b, c),
             self._palette(),
-            _surround(scene.image),
+            sums,
             _bed(),
-            bed_rows,
+            bed_rows.astype(np.float32),
             grain(),
-            mirror,
+            optics,
         )
-        return facets
+        return widened(facets, job.view.columns)
 
     def _palette(self) -> F32:
         """For each depth, a colour and the strength of caustics."""
@@ -255,14 +354,14 @@ LAGOON = Water(
 )
 SEA = Water(
     relief=_choppy,
-    colours_by_depth=((0.02, 0.26, 0.32), (0.006, 0.13, 0.27), (0.003, 0.06, 0.19), (0.002, 0.03, 0.11)),
+    colours_by_depth=((0.03, 0.33, 0.36), (0.006, 0.16, 0.28), (0.003, 0.08, 0.2), (0.002, 0.04, 0.11)),
     clarity=0.0,
-    reflectance=0.9,
-    surf=0.85,
+    reflectance=0.8,
+    surf=0.6,
 )
 FLOOD = Water(
     relief=_calm,
-    colours_by_depth=((0.3, 0.19, 0.07), (0.22, 0.135, 0.05), (0.15, 0.1, 0.04)),
+    colours_by_depth=((0.3, 0.2, 0.08), (0.21, 0.145, 0.055), (0.12, 0.1, 0.04)),
     clarity=0.0,
     reflectance=1.0,
     surf=0.0,
