@@ -42,6 +42,7 @@ _SCENES_TRIED = 12
 _POSES_TRIED = 4
 # Of the light on level ground, the share that `picture_sprite` gives an upright surface on average.
 _UPRIGHT_LIGHT = 0.7
+_SLIM = (classes.POLE, classes.TRAFFIC_LIGHT, classes.TRAFFIC_SIGN, classes.PERSON, classes.VOID)
 _LICENCE = "Cityscapes: non-commercial, no distribution"
 
 
@@ -93,10 +94,12 @@ def _whole(layout: Layout, number: int, box: tuple[slice, slice]) -> Instance | 
     if not classes.paved(labels[-2:][outline[-2:]]).all():
         return None
     stand = Stand.at_pixel((columns.start + columns.stop - 1) / 2, rows.stop - 1, layout.camera)
-    # What touches it and reaches down to its feet may be in front of it.
+    # Something may be in front of it if that touches it and reaches down to its feet, or bites into it.
     things = layout.instances[around]
-    low = np.unique(things[len(things) * 9 // 10 :])
-    hiding = outline & np.isin(things, low) & ~classes.paved(labels) & (labels != classes.TERRAIN)
+    low = np.isin(things, things[len(things) * 9 // 10 :])
+    within = np.maximum.accumulate(mask, axis=1) & np.maximum.accumulate(mask[:, ::-1], axis=1)[:, ::-1]
+    standing = ~classes.paved(labels) & (labels != classes.TERRAIN)
+    hiding = outline & standing & (low | (within & np.isin(labels, _SLIM)))
     if np.count_nonzero(hiding) > _MAX_TOUCHED * np.count_nonzero(outline):
         return None
     name, class_name = f"{layout.id}#{number}", classes.CLASS_NAMES[train_id]
@@ -177,7 +180,7 @@ class Controls(Insertion):
         scene = pose.asset.rpartition("#")[0]
         if scene not in self._donors or pose.asset not in self._donors[scene].instances:
             raise InputError(
-                f"The instance {pose.asset} is needed; give that scene's image, labels and instances with --source"
+                f"The instance {pose.asset} is needed; give that scene and its instances with --source"
             )
         return self._donors[scene], self._donors[scene].instances[pose.asset]
 
@@ -208,7 +211,8 @@ class Controls(Insertion):
         others = [name for name in rng.shuffled(list(self._donors)) if name != layout.id][:_SCENES_TRIED]
         usable = filter(None, (self._usable(self._donors[name], turn.variant) for name in others))
         for instances in islice(usable, _POSES_TRIED):
-            yield self._pose(rng.choice(instances), rng.chance(0.5))
+            sharper = max(rng.choice(instances), rng.choice(instances), key=lambda i: len(i.mask))
+            yield self._pose(sharper, rng.chance(0.5))
 
     def last_resort(self, layout: Layout, class_name: str) -> Pose | None:
         others = (i for i in self._last_resorts[class_name] if i.name.rpartition("#")[0] != layout.id)
@@ -220,7 +224,9 @@ class Controls(Insertion):
         body = flat_body(pose.height_m, columns / rows, rows - 2)  # Cleaning takes a row off each end.
         bearing = instance.stand.x_m / instance.stand.z_m
         length_m = self.settings.sizes[pose.class_name].length_m
-        return replace(body, depth_m=length_m * 0.8, bearing=-bearing if pose.mirrored else bearing)
+        return replace(
+            body, depth_m=max(length_m - 1, body.depth_m / 2), bearing=-bearing if pose.mirrored else bearing
+        )
 
     def train_id(self, pose: Pose) -> int | None:
         return classes.CLASS_NAMES.index(self._source(pose)[1].class_name)
@@ -228,7 +234,7 @@ class Controls(Insertion):
     def sprite(self, scene: Scene, pose: Pose, stand: Stand, exposure: Exposure) -> Sprite:
         picture = self._cut_out(pose)
         picture = picture.mirrored() if pose.mirrored else picture
-        return picture_sprite(picture, pose.height_m, stand, exposure.light, scene.shape)
+        return picture_sprite(picture, self.body(pose), stand, exposure.light, scene.shape)
 
 
 EFFECT = Controls

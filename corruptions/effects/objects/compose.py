@@ -21,6 +21,8 @@ from corruptions.effects.objects.settings import Daylight
 _SUN_TINT = np.array([1.025, 1.0, 0.955], np.float32)
 # Ground under an object still gets light that has bounced, so it never goes quite black.
 _LEAST_LIGHT = 0.06
+# Houses and trees hide the low sky, so what an object hides overhead counts for more.
+_STREET_SKY = 1.6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +34,7 @@ class Look:
     blur_px: float = 0.0
     grain: float = 0.0
     sun_share: float = 0.0
+    sky_gain: float = 1.0
     shaded_road: float = 0.0  # Ground this dark is out of the sun already.
 
     @classmethod
@@ -42,6 +45,7 @@ class Look:
             blur_px=daylight.blur_px,
             grain=daylight.grain,
             sun_share=exposure.light.sun_share,
+            sky_gain=_STREET_SKY,
             shaded_road=daylight.shaded_road * daylight.sunny,
         )
 
@@ -55,10 +59,10 @@ def _darken(
     sun: F32,
     sky: F32,
     black: F32,
-    levels: tuple[float, float, float],
+    levels: F32,
 ) -> None:
     """Shade the ground. A pixel can lose only as much sun as it has, so shadows do not stack."""
-    share, shaded, strength = np.float32(levels[0]), np.float32(levels[1]), np.float32(levels[2])
+    share, shaded, strength, sky_gain = levels[0], levels[1], levels[2], levels[3]
     one, last = np.float32(1), image.shape[1] - 1
     for v in range(sun.shape[0]):
         row, kinds = image[top + v], labels[top + v]
@@ -73,9 +77,10 @@ def _darken(
                 (around + LINEAR_OF_BYTE[row[x, 1]]) * np.float32(1 / 3) - black[1], np.float32(1e-4)
             )
             sunlit = min(max(one - shaded / around, np.float32(0)), share)
+            dimmed = sky[v, u] * sky_gain / (one + (sky_gain - one) * sky[v, u])
             for c in range(3):
                 part = sunlit * _SUN_TINT[c]
-                lost = min(part * sun[v, u] + (one - part) * sky[v, u], np.float32(1 - _LEAST_LIGHT))
+                lost = min(part * sun[v, u] + (one - part) * dimmed, np.float32(1 - _LEAST_LIGHT))
                 light = LINEAR_OF_BYTE[row[x, c]]
                 row[x, c] = encode(light - max(light - black[c], np.float32(0)) * lost * strength)
 
@@ -107,14 +112,14 @@ def _paint(
 def cast_shadow(image: U8, labels: U8, sprite: Sprite, look: Look, strength: float) -> None:
     """Darken the road, sidewalk and terrain of `image` in place."""
     sun, sky = (np.require(layer, np.float32, ["C", "W"]) for layer in (sprite.sun_hidden, sprite.sky_hidden))
-    levels = (float(look.sun_share), float(look.shaded_road), float(strength))
+    levels = np.array([look.sun_share, look.shaded_road, strength, look.sky_gain], np.float32)
     _darken(image, labels, sprite.left, sprite.top, sun, sky, np.array(look.black, np.float32), levels)
 
 
 def paint(
     image: U8, scene: Scene, sprite: Sprite, stand: Stand, look: Look, *, opacity: float, seed: int
 ) -> tuple[Window, F32]:
-    """Paint the object into `image` in place, behind what is nearer. Returns where, and its coverage there."""
+    """Paint the object into `image`, behind what is nearer. Returns where, and its coverage there."""
     solid: Mask = sprite.alpha > 0
     if (box := bounding_box(solid)) is None:
         return np.s_[:0, :0], np.zeros((0, 0), np.float32)

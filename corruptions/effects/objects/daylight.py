@@ -20,15 +20,19 @@ from corruptions.core.seeding import rounded
 from corruptions.effects.objects.placement import Stand
 from corruptions.effects.objects.settings import Daylight
 
-# In Cityscapes, white paint and white cars are about this much brighter than the asphalt beside them,
-WHITE_OVER_ROAD = 6.5
-# and have this much more red, green and blue for their luminance.
-_WHITE_OVER_ROAD_TINT = (1.06, 1.0, 1.07)
+# Under cloud, a white, level surface is about this much brighter than the asphalt beside it.
+WHITE_OVER_ROAD = 7.5
+# Asphalt shines when the sun is ahead, and is dull when it is behind.
+_ROAD_SHEEN = 1.1
+# In the sun it is also at least this much brighter than the brightest walls, which tells on dark asphalt.
+_WHITE_OVER_WALLS = 1.45
 # Red over blue: asphalt in sunlight is above this, and under cloud or in shade it is below.
 _WARM = 1.08
 # Under cloud, the brightest part of the sky acts as a weak, wide sun. Shade keeps a little of that.
 _CLOUD_SHARE, _CLOUD_SOFTNESS, _SUN_SOFTNESS = 0.25, 0.5, 0.025
 _SAMPLED_ROWS = 128
+# A resampled or rendered sprite is already this soft, in square pixels.
+_SPRITE_VARIANCE = 0.25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,19 +59,30 @@ def _step(low: float, high: float, value: float) -> float:
     return float(exact.smoothstep(low, high, value))
 
 
-def _road_levels(road: F32) -> tuple[float, float, float]:
-    """The luminance of lit and of shaded asphalt, and from 0 to 1 how much the road speaks for sun."""
+def _sunniness(road: F32, highlight: float) -> float:
+    """From 0 to 1, by four signs of sun: warm asphalt, bright asphalt, deep shadows on it, glaring walls."""
     levels = brightness(road)
-    warm = road[:, 0] > road[:, 2] * np.float32(_WARM)
-    usual = max(quantile(levels, 0.6, 0.07), 0.004)
-    sunlit = levels[warm & (levels > 0.8 * usual)]
-    warm_share = sunlit.size / max(levels.size, 1)
-    lit = quantile(sunlit, 0.5) if warm_share > 0.05 else usual
+    upper = quantile(levels, 0.75)
+    brighter = road[levels >= upper]
+    evidence = (
+        0.4 * _step(0.78, 0.88, quantile(brighter[:, 0] / (brighter[:, 1] + np.float32(1e-4)), 0.5))
+        + 0.35 * _step(0.1, 0.16, upper)
+        + 0.6 * _step(0.035, 0.1, np.count_nonzero(levels < 0.3 * upper) / max(levels.size, 1))
+        + 0.4 * _step(0.22, 0.45, highlight)
+    )
+    return _step(0.3, 0.75, evidence)
+
+
+def _road_levels(road: F32, sunny: float) -> tuple[float, float]:
+    """The luminance of lit and of shaded asphalt."""
+    levels = brightness(road)
+    lit = max(quantile(levels, 0.6, 0.07), 0.004)
+    sunlit = levels[(road[:, 0] > road[:, 2] * np.float32(_WARM)) & (levels > 0.8 * lit)]
+    if sunny > 0.5 and sunlit.size > 0.05 * levels.size:
+        lit = quantile(sunlit, 0.5)
     dark = levels[levels < 0.45 * lit]
-    dark_share = dark.size / max(levels.size, 1)
-    shaded = quantile(dark, 0.4) if dark_share > 0.01 else 0.25 * lit
-    evidence = 0.7 * _step(0.04, 0.3, warm_share) + 0.6 * _step(0.04, 0.12, dark_share)
-    return lit, min(max(shaded, 0.12 * lit), 0.4 * lit), evidence
+    shaded = quantile(dark, 0.4) if dark.size > 0.01 * levels.size else 0.25 * lit
+    return lit, min(max(shaded, 0.12 * lit), 0.4 * lit)
 
 
 def _shade_beside_things(scene: Scene, step: int, labels: U8, shade: F32) -> tuple[float, float]:
@@ -122,7 +137,7 @@ def _blur_px(image: U8, step: int) -> float:
     slope = quantile(steepest[edges] / rise[edges], 0.7, 0.5)
     # A Gaussian edge's slope is 0.4 / sigma. Pixels, and the step between two, add a variance of 1/6.
     sigma = 0.4 / min(max(slope, 0.15), 1.0)
-    return math.sqrt(max(sigma * sigma - 1 / 6, 0.09))
+    return math.sqrt(max(sigma * sigma - 1 / 6 - _SPRITE_VARIANCE, 0.09))
 
 
 def _grain(image: U8, step: int) -> float:
@@ -145,8 +160,9 @@ def estimate_daylight(scene: Scene, elevation_deg: float) -> Daylight:
     black = [min(quantile(channel, 0.003), darkest) for channel in light[solid].T]
     light = np.maximum(light - np.array(black, np.float32), np.float32(0))
     levels = brightness(light)
-    lit, shaded, evidence = _road_levels(light[labels == classes.ROAD if (labels == 0).any() else ground])
-    sunny = _step(0.25, 0.7, evidence + 0.6 * _step(0.22, 0.5, quantile(levels[solid], 0.92)))
+    road = light[labels == classes.ROAD if (labels == classes.ROAD).any() else ground]
+    sunny = _sunniness(road, quantile(levels[solid], 0.92))
+    lit, shaded = _road_levels(road, sunny)
     x, z = _sun_bearing(scene, step, labels, levels, lit)
     # Cloud is brightest overhead.
     elevation = math.radians(elevation_deg + (1 - sunny) * 0.5 * (90 - elevation_deg))
@@ -156,6 +172,7 @@ def estimate_daylight(scene: Scene, elevation_deg: float) -> Daylight:
         towards_sun=(round(x * level, 4), round(up, 4), round(z * level, 4)),
         lit_road=rounded(min(lit, 1.0)),
         shaded_road=rounded(shaded),
+        highlight=round(min(quantile(levels[solid], 0.95), 1.0), 4),
         black=(round(black[0], 5), round(black[1], 5), round(black[2], 5)),
         blur_px=round(_blur_px(scene.image, step), 2),
         grain=round(_grain(scene.image, step), 2),
@@ -183,8 +200,13 @@ def exposure_at(scene: Scene, daylight: Daylight, stand: Stand, half_width_m: fl
     # Patches and paint vary the asphalt, and shade is filled by sunlit walls: lean towards the whole road.
     level = min(here, 1.5 * daylight.lit_road)
     white = WHITE_OVER_ROAD * math.sqrt(level * math.sqrt(level * daylight.lit_road))
-    # Past these bounds it is the paving that has a colour, and not the light.
-    red, blue = (min(max(colour[c] / colour[1] * _WHITE_OVER_ROAD_TINT[c], 0.72), 1.1) for c in (0, 2))
+    ahead = in_sun * daylight.towards_sun[2]
+    white *= (1 + 0.25 * in_sun) * max(1 - _ROAD_SHEEN * ahead, 0.45)
+    white += in_sun * max(_WHITE_OVER_WALLS * daylight.highlight - white, 0.0)
+    # Past these bounds it is the paving that has a colour, and not the light. Asphalt is a little yellow,
+    # and with the sun ahead, what faces the camera gets none of its warmth.
+    red = min(max(colour[0] / colour[1] * (1.04 - 0.15 * ahead), 0.72), 1.05)
+    blue = min(max(colour[2] / colour[1] * 1.06, 0.72), 1.05)
     green = white / (0.2126 * red + 0.7152 + 0.0722 * blue)
     softness = _CLOUD_SOFTNESS + (_SUN_SOFTNESS - _CLOUD_SOFTNESS) * math.sqrt(in_sun)
     return Exposure(

@@ -12,7 +12,7 @@ from corruptions.core.colour import to_linear
 from corruptions.core.filters import blur, resize
 from corruptions.core.jit import kernel
 from corruptions.effects.objects.daylight import brightness, quantile
-from corruptions.effects.objects.placement import Stand
+from corruptions.effects.objects.placement import Body, Stand
 from corruptions.effects.objects.shadows import Solid, ground_shadows
 
 # Clear pixels around an object, so that blurring it does not reach the border.
@@ -21,9 +21,11 @@ MARGIN = 4
 MAX_ROWS = 1200
 
 # Photographs are developed for punch, and a driving camera's frames are not.
-_SATURATION, _TOE = 0.82, 0.012
+_SATURATION, _TOE = 0.88, 0.012
 # The luminance that a photograph's lightest parts are moved halfway towards.
-_USUAL_HIGHLIGHT = 0.55
+_USUAL_HIGHLIGHT = 0.65
+# Little in a street is purple, so that much of it is taken for the old camera's cast.
+_MAX_MAGENTA = 1.18
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,14 +67,25 @@ def cleaned(rgba: U8, rim_px: float = 1.0) -> Picture:
     return Picture(around + (colour - around) * inside[..., None], alpha)
 
 
+def _white_balance(body: F32) -> F32:
+    """Gains against a photograph's cast: by its purple, or by its lightest parts if nearly grey."""
+    levels = brightness(body)
+    lightest = [quantile(channel, 0.5) + 1e-4 for channel in body[levels >= quantile(levels, 0.85)].T]
+    purple = quantile(np.minimum(body[:, 0], body[:, 2]) / (body[:, 1] + np.float32(0.003)), 0.85)
+    if purple < 1.1 and min(lightest) > 0.65 * max(lightest) and max(lightest) > 0.5:
+        return np.array([math.sqrt(sorted(lightest)[1] / value) for value in lightest], np.float32)
+    green = math.sqrt(min(max(purple, 1.0), _MAX_MAGENTA))
+    return np.array([1 / green, green, 1 / green], np.float32)
+
+
 def as_reflectance(picture: Picture) -> Picture:
     """Take out part of a photograph's own exposure, haze and colour cast. All of it would make it grey."""
     step = max(picture.alpha.shape[0] // 64, 1)
     body = picture.colour[::step, ::step][picture.alpha[::step, ::step] >= 0.5]
     highlight = max(quantile(brightness(body), 0.98, _USUAL_HIGHLIGHT), 0.01)
     haze = np.array([min(0.7 * quantile(channel, 0.01), 0.03) for channel in body.T], np.float32)
-    gain = min(math.sqrt(_USUAL_HIGHLIGHT / highlight), 1.5)
-    colour = np.maximum(picture.colour - haze, np.float32(0)) * np.float32(gain)
+    gains = _white_balance(body) * np.float32(min(math.sqrt(_USUAL_HIGHLIGHT / highlight), 1.5))
+    colour = np.maximum(picture.colour - haze, np.float32(0)) * gains
     grey = brightness(colour)[..., None]
     return replace(picture, colour=grey + (colour - grey) * np.float32(_SATURATION) + np.float32(_TOE))
 
@@ -86,7 +99,7 @@ def _scaled(picture: Picture, shape: tuple[int, int]) -> tuple[F32, F32]:
         colour = resize(colour * alpha[..., None], shape)
         return colour / np.maximum(small, np.float32(1e-6))[..., None], small
     # Sharpen by what bilinear resampling is about to lose.
-    amount = np.float32(min(0.5 + 0.7 * (enlargement - 1), 1.2))
+    amount = np.float32(min(0.7 + 0.7 * (enlargement - 1), 1.3))
     colour = np.maximum(colour + amount * (colour - blur(colour, 0.7)), np.float32(0.5) * colour)
     half = 0.5 / min(enlargement, 2.0)
     return resize(colour, shape), _ramp(resize(blur(alpha, 0.55), shape), 0.5 - half, 0.5 + half)
@@ -98,9 +111,9 @@ def _shading(solid: Solid, light: Light) -> F32:
     ahead = -np.sqrt(np.maximum(1 - right * right - up * up, np.float32(0)))
     x, y, z = light.towards_sun
     facing = right * x + up * y + ahead * z
-    sun = np.clip(0.62 + 0.62 * facing, 0.2, 1.2)
+    sun = np.clip(0.55 + 0.8 * facing, 0.17, 1.25)
     # Low parts see less sky, and the dark road gives little back.
-    sky = (0.74 + 0.3 * up) * (0.62 + 0.38 * _ramp(solid.heights_m(), 0.0, min(0.5 * solid.height_m, 0.7)))
+    sky = (0.74 + 0.3 * up) * (0.68 + 0.32 * _ramp(solid.heights_m(), 0.0, min(0.5 * solid.height_m, 0.7)))
     return (light.sun_share * sun + (1 - light.sun_share) * sky).astype(np.float32)
 
 
@@ -131,15 +144,15 @@ def _patch(
 
 
 def picture_sprite(
-    picture: Picture, height_m: float, stand: Stand, light: Light, frame: tuple[int, int]
+    picture: Picture, body: Body, stand: Stand, light: Light, frame: tuple[int, int]
 ) -> Sprite:
-    """A picture standing upright with its lowest point at the feet, with the shadows of its inflated shape."""
-    height_px = stand.camera.fy * height_m / stand.z_m
+    """A picture upright with its lowest row at the feet, and the shadows of its inflated shape."""
+    height_px = stand.camera.fy * body.height_m / stand.z_m
     width_px = height_px * picture.alpha.shape[1] / picture.alpha.shape[0] * stand.camera.fx / stand.camera.fy
     size = (min(max(round(height_px), 1), 2 * frame[0]), min(max(round(width_px), 1), 2 * frame[1]))
     colour, alpha = _scaled(picture, size)
     left, top = round(stand.u - (size[1] - 1) / 2), round(stand.v) + 1 - size[0]
-    solid = Solid(alpha, left, top, stand)
+    solid = Solid(alpha, left, top, stand, body.depth_m)
     shadows = ground_shadows(solid, light)
     x, y, shape = _patch([(left, top, left + size[1], top + size[0]), shadows.box()], frame)
     lit = np.zeros((*shape, 3), np.float32)

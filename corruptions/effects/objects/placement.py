@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from corruptions.core.arrays import F64, I64
+from corruptions.core.arrays import F64, I64, U8, Mask
 from corruptions.core.camera import Camera
 from corruptions.core.classes import ROAD, paved
 from corruptions.core.records import at
@@ -22,8 +22,7 @@ from corruptions.effects.objects.settings import Settings, Track
 SIDE_GAP_M = 0.12
 # Free ground before the feet, as a share of their distance, so that nothing seems to perch on the bonnet.
 FRONT_GAP = 0.05
-# The road that shows under a vehicle is labelled road, so more is kept free behind.
-BACK_GAP_M, BACK_GAP = 0.6, 0.06
+BACK_GAP_M = 0.5
 # A line must leave at least this many bands for the easier and for the harder levels.
 LEAST_NEARER, LEAST_FARTHER = 1, 8
 # An object too small for the asked height, or a picture too small, may stand up to this far for level 3.
@@ -86,7 +85,7 @@ def sharp_from_m(body: Body, camera: Camera, settings: Settings) -> float:
 def _footprints(body: Body) -> tuple[I64, I64]:
     """For an object in each band: the first and the last band that must be free."""
     front = BANDS_M * (1 - FRONT_GAP) - body.depth_m / 2
-    back = BANDS_M * (1 + BACK_GAP) + BACK_GAP_M + body.depth_m / 2
+    back = BANDS_M + BACK_GAP_M + body.depth_m / 2
     return np.searchsorted(BANDS_M, front, "right") - 1, np.searchsorted(BANDS_M, back, "right") - 1
 
 
@@ -128,7 +127,7 @@ class Search:
         self._needs = np.stack([self._front[self._bands - nearer], self._back[self._bands + farther]], axis=1)
 
     def _tallest_from_m(self) -> float:
-        """The distance at which the object has the greatest height allowed, its top and near side included."""
+        """The distance at which the object is as tall as allowed, its top and near side included."""
         body, camera = self._body, self._camera
         limit_px = self._settings.height_px[1] * self._room.layout.scale
         distance = camera.fy * body.height_m / limit_px
@@ -152,7 +151,7 @@ class Search:
             [base_m * (1 + (ratio - 1) * (outwards if ratio > 1 else inwards)) for ratio in self._ratios], 1
         )
 
-    def _clear_of(self, u: F64, z: F64, other: Body, track: Track) -> F64:
+    def _clear_of(self, u: F64, z: F64, other: Body, track: Track) -> Mask:
         """Which places keep to one side of another object at all levels, and hide little of it."""
         other_z, fx = np.array(track.distance_m), self._camera.fx
         half, other_half = fx * self._body.width_m / 2 / z, fx * other.width_m / 2 / other_z
@@ -167,6 +166,11 @@ class Search:
         inwards = (1 - z.min(axis=1) / base_m) / max(1 - min(self._ratios), 1e-9)
         outwards = (z.max(axis=1) / base_m - 1) / max(max(self._ratios) - 1, 1e-9)
         return 0.25 * inwards + 0.75 * outwards
+
+    def _ground_at(self, x_m: F64, z_m: F64) -> U8:
+        labels = self._room.layout.labels
+        u, v = (np.floor(value + 0.5).astype(np.int64) for value in self._camera.project(x_m, 0.0, z_m))
+        return labels[np.clip(v, 0, labels.shape[0] - 1), np.clip(u, 0, labels.shape[1] - 1)]
 
     def choose(self, rng: Rng, others: Sequence[tuple[Body, Track]] = ()) -> Track | None:
         """The best place by a score that wants room for all levels, a drawn size and a drawn direction."""
@@ -187,7 +191,8 @@ class Search:
             return None
 
         x = offset + slope * (base_m - PIVOT_M)
-        foot_u, foot_v = (np.floor(value + 0.5).astype(np.int64) for value in camera.project(x, 0.0, base_m))
+        ends = (x - 0.4 * self._body.width_m, x + 0.4 * self._body.width_m)
+        left, right = (self._ground_at(end, base_m) for end in ends)
         shortfall = np.maximum(base_m * settings.height_px[0] / self._metre_px - 1, 0)
         score = (
             2.0 * self._spread(base_m, z)
@@ -195,7 +200,8 @@ class Search:
             - (shortfall > 0) * (2.0 + 3.0 * shortfall)
             - 4.0 * np.abs(x / base_m - bearing)
             - 0.5 * np.abs(slope)
-            + 0.2 * (room.layout.labels[foot_v, foot_u] == ROAD)
+            + 0.2 * (left == ROAD)
+            - 0.8 * ((left != right) & paved(left) & paved(right))  # Across the kerb.
             + 0.15 * rng.randoms(line.size)
         )
         if hiding:

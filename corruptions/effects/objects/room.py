@@ -40,6 +40,10 @@ _DEPTH_M[[POLE, TRAFFIC_SIGN, PERSON]] = 1.0
 _DEPTH_M[[RIDER, MOTORCYCLE, BICYCLE]] = 2.5
 _DEPTH_M[[CAR, TRUCK, BUS]] = 5.5, 10.0, 14.0
 
+# The road that shows under a car, and under a truck or bus, is labelled road. It is not free if the vehicle
+# is seen this high above it.
+_UNDERSIDES_M = (0.17, 0.35)
+
 # Of an object's half width, the part around its middle whose ground must be in view.
 _SEEN_SHARE = 0.3
 
@@ -50,7 +54,7 @@ def band_at(distance_m: float) -> int:
 
 
 @kernel
-def _blocked_columns(labels: U8, rows: I64) -> U8:
+def _blocked_columns(labels: U8, rows: I64, under_car: I64, under_truck: I64) -> U8:
     blocked = np.ones((rows.size - 1, labels.shape[1]), np.uint8)
     for band in range(rows.size - 1):
         if rows[band + 1] >= 0 and rows[band] < labels.shape[0]:
@@ -60,6 +64,9 @@ def _blocked_columns(labels: U8, rows: I64) -> U8:
                 row = labels[v]
                 for u in range(row.size):
                     out[u] |= np.uint8(row[u] > SIDEWALK)
+            low, high = labels[max(under_car[band], 0)], labels[max(under_truck[band], 0)]
+            for u in range(out.size):
+                out[u] |= np.uint8((low[u] == CAR) | (high[u] == TRUCK) | (high[u] == BUS))
     return blocked
 
 
@@ -133,9 +140,11 @@ class Room:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        _, rows = layout.camera.project(0.0, 0.0, BANDS_M)
-        self._rows = np.floor(rows + 0.5).astype(np.int64)
-        self._blocked = _blocked_columns(layout.labels, self._rows)
+        self._rows, under_car, under_truck = (
+            np.floor(layout.camera.project(0.0, height_m, BANDS_M)[1] + 0.5).astype(np.int64)
+            for height_m in (0.0, *_UNDERSIDES_M)
+        )
+        self._blocked = _blocked_columns(layout.labels, self._rows, under_car, under_truck)
         self.seen_m = self.along(OFFSETS_M, SLOPES)
 
     @staticmethod

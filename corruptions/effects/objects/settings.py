@@ -64,6 +64,7 @@ class Daylight(Record):
     towards_sun: tuple[Signed, Annotated[float, Field(ge=0.3, le=1)], Signed]
     lit_road: Annotated[float, Field(ge=0.001, le=1)]  # Luminance above black.
     shaded_road: Annotated[float, Field(ge=0.0001, le=1)]
+    highlight: Share  # The luminance of the brightest walls and cars.
     black: tuple[Share, Share, Share]
     blur_px: Annotated[float, Field(ge=0.1, le=8)]
     grain: Annotated[float, Field(ge=0, le=32)]  # A standard deviation in 8-bit steps.

@@ -19,12 +19,14 @@ from corruptions.effects.objects.placement import Stand
 
 _CELLS = 72  # Along the silhouette's longer side.
 # The lower outline is taken to touch the ground only this far above its lowest point, for its height.
-_FEET_SHARE = 0.13
+_FEET_SHARE, _LYING_SHARE = 0.15, 0.3
 # A body's middle is this share of its thickness behind its feet's near edge.
-_SET_BACK = 0.55
+_SET_BACK = 0.35
+# Seen from a car, the ground is so foreshortened that a true-to-size shadow reads as too thin.
+_THICKER = 1.4
 # The tops of the slices, for the object's height, and how much of the sky each can hide.
 _SLICE_TOPS = np.array([0.04, 0.13, 0.32, 0.6, 1.01])
-_SKY_SHARES = (0.62, 0.55, 0.5, 0.5, 0.3)
+_SKY_SHARES = (0.7, 0.6, 0.55, 0.6, 0.4)
 _SUN_CELLS, _SKY_CELLS = 150, 72
 
 
@@ -54,11 +56,20 @@ def _half_thickness(alpha: F32) -> F32:
     return np.sqrt(squared)
 
 
-def _ground_line(gaps: F64, limit: float) -> F64:
+def _ground_line(gaps: F64, height_px: int, max_rise_px: float) -> F64:
     """For each column, the ground's rise above the lowest point: a line through the feet, level beyond."""
     reach = max(len(gaps) // 12, 1)
-    lowest = np.lib.stride_tricks.sliding_window_view(np.pad(gaps, reach, "edge"), 2 * reach + 1).min(axis=1)
-    feet = np.flatnonzero((gaps <= lowest + 0.1 * limit) & (gaps <= max(limit, gaps.min())))
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(gaps, reach, "edge"), 2 * reach + 1)
+    feet_px = max(min(_FEET_SHARE * height_px, max_rise_px), float(gaps.min()))
+    # A far foot hangs down from the outline. A belly or a car's floor, which may be as low, does not.
+    hangs = (around.max(axis=1) > gaps + 0.08 * height_px) | (gaps <= gaps.min() + 0.03 * height_px)
+    touches = hangs & (gaps <= around.min(axis=1) + 0.1 * feet_px) & (gaps <= feet_px)
+    # A body that lies on the ground has an outline that leaves its lowest point gently and unbroken.
+    limit, step = min(_LYING_SHARE * height_px, max_rise_px), max(reach // 3, 1)
+    padded = np.pad(gaps, step, "edge")
+    gentle = (np.abs(padded[2 * step :] - padded[: -2 * step]) <= 1.1 * step) & (gaps <= limit)
+    stretch = np.cumsum(~gentle)
+    feet = np.flatnonzero(touches | (gentle & np.isin(stretch, stretch[touches & gentle])))
     columns = np.arange(len(gaps))
     after = np.minimum(np.searchsorted(feet, columns), len(feet) - 1)
     left, right = feet[np.maximum(after - 1, 0)], feet[after]
@@ -69,7 +80,8 @@ def _ground_line(gaps: F64, limit: float) -> F64:
 class Solid:
     """An inflated silhouette, on a coarse grid of cells."""
 
-    def __init__(self, alpha: F32, left: int, top: int, stand: Stand) -> None:
+    def __init__(self, alpha: F32, left: int, top: int, stand: Stand, depth_m: float) -> None:
+        self.depth_m = depth_m
         self.stand, self._alpha, self._left, self._top = stand, alpha, left, top
         rows, columns = alpha.shape
         cell_px = max(max(rows, columns) / _CELLS, 1.0)
@@ -81,9 +93,11 @@ class Solid:
         opaque = alpha[::-1] > 0.5
         self._gaps_px = np.where(opaque.any(axis=0), opaque.argmax(axis=0), rows).astype(np.float64)
         below_horizon = stand.v - stand.camera.horizon_v
-        self._rise_px = _ground_line(self._gaps_px, min(_FEET_SHARE * rows, 0.3 * below_horizon))
+        self._rise_px = _ground_line(self._gaps_px, rows, 0.3 * below_horizon)
         centres = (np.arange(self.cover.shape[1]) + 0.5) * (columns / self.cover.shape[1])
-        rise = self._rise_px[centres.astype(np.int64)]
+        rise = blur(self._rise_px[None, centres.astype(np.int64)].astype(np.float32), 0, 1.5)[0].astype(
+            np.float64
+        )
         self.x_m, self.z_m = stand.camera.ground_point(left + centres - 0.5, stand.v - rise)
         self._rise_m = rise * (self.height_m / rows)
 
@@ -142,15 +156,22 @@ def _plan(
     filled[-1, filled.shape[1] // 2] |= not filled.any()
     columns = np.nonzero(filled)[1]
     y = solid.heights_m()[filled].astype(np.float64)
-    half = np.maximum(solid.half_thickness_m[filled].astype(np.float64), solid.cell_m)
+    half = np.maximum(_THICKER * solid.half_thickness_m[filled].astype(np.float64), 1.8 * solid.cell_m)
+    # Neighbouring columns' strokes must meet, and a far shadow must not thin to less than a few rows.
+    half = (
+        half * min(max(solid.stand.z_m / 12, 1), 1.7)
+        + np.abs(np.diff(solid.z_m, append=solid.z_m[-1]))[columns]
+    )
     x, z = solid.x_m[columns] + lean[0] * y, solid.z_m[columns] + _SET_BACK * half + lean[1] * y
-    reach = 2.2 * spread * y + half + 0.04 * solid.height_m
+    behind = half * max(solid.depth_m / half.max() - 2, 0)  # A car is much deeper than its outline tells.
+    z, deep = z + behind / 2, half + behind / 2
+    reach = 2.2 * spread * y + 0.12 * solid.height_m
     left, right = float((x - reach).min()), float((x + reach).max())
-    near, far = float((z - reach).min()), float((z + reach).max())
+    near, far = float((z - deep - reach).min()), float((z + deep + reach).max())
     cell = max(right - left, far - near) / cells
     layers = np.zeros((len(shares), int((far - near) / cell) + 2, int((right - left) / cell) + 2), np.float32)
     slices = np.minimum(np.searchsorted(_SLICE_TOPS * solid.height_m, y), len(shares) - 1).astype(np.float32)
-    strokes = (x - left) / cell, (z - half - near) / cell, (z + half - near) / cell
+    strokes = (x - left) / cell, (z - deep - near) / cell, (z + deep - near) / cell
     _lay(layers, slices, np.minimum(2 * solid.cover[filled], 1), *strokes, 0.5 * solid.cell_m / cell + 0.5)
     passed = np.ones(layers.shape[1:], np.float32)
     for layer, share, top in zip(layers, shares, _SLICE_TOPS.tolist(), strict=True):
@@ -161,13 +182,17 @@ def _plan(
 
 
 @kernel
-def _seen(values: F32, rows: F64, first_columns: F64, steps: F64, width: int) -> F32:
-    """Bilinear samples of a plan: each row of the frame is one of its rows, at even steps."""
+def _seen(values: F32, rows: F64, spans: F64, first_columns: F64, steps: F64, width: int) -> F32:
+    """Each row of the frame is the mean of a span of a plan's rows, sampled at even steps."""
     out = np.zeros((rows.size, width), np.float32)
+    line = np.empty(values.shape[1], np.float32)
     for v in range(rows.size):
-        if 0 <= rows[v] < values.shape[0] - 1:
-            i = int(rows[v])
-            line = values[i] + np.float32(rows[v] - i) * (values[i + 1] - values[i])
+        if -spans[v] < rows[v] < values.shape[0] + spans[v]:
+            line[:] = 0
+            for i in range(max(int(rows[v] - spans[v]), 0), min(int(rows[v] + spans[v]) + 1, len(values))):
+                weight = np.float32(max(1 - abs(i - rows[v]) / spans[v], 0.0) / spans[v])
+                for j in range(line.size):
+                    line[j] += weight * values[i, j]
             for u in range(width):
                 at = first_columns[v] + u * steps[v]
                 if 0 <= at < line.size - 1:
@@ -201,7 +226,11 @@ class Shadows:
 
         def view(plan: Plan) -> F32:
             rows, first = (z - plan.near_m) / plan.cell_m - 0.5, (x - plan.left_m) / plan.cell_m - 0.5
-            return _seen(plan.values, rows, first, z / (self.camera.fx * plan.cell_m), shape[1])
+            # Whole spans keep the weights' sum at 1. About two rows of the frame match the lens's blur.
+            spans = np.ceil(
+                np.minimum(1.8 * z * z / (self.camera.fy * self.camera.height_m * plan.cell_m), 99)
+            )
+            return _seen(plan.values, rows, spans, first, z / (self.camera.fx * plan.cell_m), shape[1])
 
         return view(self.sun), view(self.sky)
 
@@ -211,6 +240,6 @@ def ground_shadows(solid: Solid, light: Light) -> Shadows:
     cells = _SUN_CELLS if light.softness < 0.1 else _SKY_CELLS
     return Shadows(
         sun=_plan(solid, (-x / y, -z / y), 0.6 * light.softness / y, cells, (1.0,) * len(_SKY_SHARES)),
-        sky=_plan(solid, (0.0, 0.0), 0.6, _SKY_CELLS, _SKY_SHARES),
+        sky=_plan(solid, (0.0, 0.0), 0.55, _SKY_CELLS, _SKY_SHARES),
         camera=solid.stand.camera,
     )

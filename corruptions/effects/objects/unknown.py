@@ -187,4 +187,4 @@ class Objects(Insertion):
         if pose.at_home and cut_out.entry.inpainting:
             return painted_sprite(cut_out, pose.height_m, stand, scene.shape)
         picture = _picture(cut_out).mirrored() if pose.mirrored else _picture(cut_out)
-        return picture_sprite(picture, pose.height_m, stand, exposure.light, scene.shape)
+        return picture_sprite(picture, self.body(pose), stand, exposure.light, scene.shape)
