@@ -47,6 +47,9 @@ def main(arguments: list[str] | None = None) -> None:
     except CorruptionsError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
+    except MemoryError:
+        print("Error: out of memory; use fewer --workers or smaller images", file=sys.stderr)
+        sys.exit(2)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         print(f"Error: {where}{error.strerror or error}", file=sys.stderr)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from corruptions.core.errors import InputError
+from corruptions.core.errors import CorruptionsError, InputError
 
 if TYPE_CHECKING:
     from corruptions.assets.library import AssetLibrary
@@ -50,6 +50,21 @@ def number_list(option: str, text: str) -> list[float]:
         return [float(part) for part in comma_list(text) or [""]]
     except ValueError as error:
         raise InputError(f"{option} is {text!r}; give numbers with commas between, such as 0,1,3") from error
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    """Say, after Ctrl-C or a failed write, that the finished work is kept."""
+    advice = "What is finished is kept: the same command resumes."
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo(f"Interrupted. {advice}", err=True)
+        raise typer.Exit(130) from None
+    except OSError as error:
+        raise CorruptionsError(
+            f"Cannot write {error.filename or 'the output'}: {error.strerror}. {advice}"
+        ) from error
 
 
 @contextmanager

@@ -87,7 +87,7 @@ def generate(
 
     only = Filter(common.comma_list(subsets), limit, read_frame_list(exclude) if exclude else ())
     library = common.asset_library(objects, textures, flares)
-    with common.progress_bar("Frames") as progress:
+    with common.resumable(), common.progress_bar("Frames") as progress:
         if recipe.lower().endswith(".json"):
             fixed = {"--severity": severity, "--sweep": sweep, "--seed": seed, "--set": overrides or None}
             if given := [name for name, value in (fixed | {"--frames": frames}).items() if value is not None]:

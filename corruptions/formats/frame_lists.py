@@ -19,9 +19,9 @@ def frame_name(text: str) -> str:
     """A frame's key (`bravo_<subset>/<stem>`), or else a scene's bare name, from a name or a file's path."""
     path = _FILE_ENDING.sub("", unicodedata.normalize("NFC", text).replace("\\", "/"), count=1)
     parts = path.split("/")
-    starts = [
-        i for i, part in enumerate(parts[:-1]) if part.startswith("bravo_") and "leftImg8bit" not in parts[i:]
-    ]
+    starts = [i for i, part in enumerate(parts[:-1]) if part.startswith("bravo_")]
+    if starts and {"leftImg8bit", "gtFine"} & set(parts[starts[-1] :]):  # Cityscapes, kept in such a folder.
+        starts = []
     return "/".join(parts[starts[-1] :]) if starts else parts[-1]
 
 

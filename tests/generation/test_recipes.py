@@ -1,0 +1,140 @@
+import re
+
+import pytest
+
+from corruptions.core.errors import InputError
+from corruptions.formats.cityscapes import DEFAULT_CAMERA
+from corruptions.generation.recipe import load_recipe
+from corruptions.generation.recipe_files import default_layers, file_layers, shipped_recipes
+
+CLEAN = "extends: synrain\nseverity: 0.001\nsubsets:\n  synrain:\n    frames_per_500_scenes: 100\n"
+
+
+@pytest.fixture
+def load(tmp_path):
+    def read(text, *overrides):
+        (tmp_path / "mine.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return load_recipe(tmp_path / "mine.yaml", overrides)
+
+    return read
+
+
+def test_bravo_has_the_official_subsets_and_the_default_camera():
+    recipe = load_recipe("bravo")
+    assert {
+        name: (s.frame_count(500), s.frame_count(12), s.scored_as) for name, s in recipe.subsets.items()
+    } == {
+        "synrain": (500, 12, "semantic"),
+        "synflare": (308, 8, "semantic"),
+        "synobjs": (656, 16, "both"),
+        "outofcontext": (329, 8, "semantic"),
+    }
+    assert recipe.camera.camera() == DEFAULT_CAMERA
+    assert recipe.extra_inputs == ()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        b"\xef\xbb\xbf" + CLEAN.encode(),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("0.001", "1e-3"),
+        CLEAN.replace("0.001", "'0.001'"),
+        CLEAN.replace("100", "0100"),
+        CLEAN.upper(),
+        f"---\n# A comment\n{CLEAN}effects:\n",
+    ],
+)
+def test_a_recipe_is_the_same_however_it_was_saved(load, text):
+    assert load(text).as_data() == load(CLEAN).as_data()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("extends: bravo\nseverty: 2", "severty is not a known key; did you mean 'severity'"),
+        ("extend: bravo", "did you mean 'extends'"),
+        ("extends: bravo\ncamera: {hieght_m: 2}", "camera.hieght_m .* did you mean 'height_m'"),
+        ("extends: bravo\neffects: {rain: {level: 2}}", "effects.rain.level .* did you mean 'levels'"),
+        ("extends: synflare\neffects: {rain: {level: 2}}", "effects.rain.level "),
+        ("extends: bravo\neffects: {rian: {}}", "effects.rian .* did you mean 'rain'"),
+        ("subsets: {a: {efects: [rain]}}", "subsets.a.efects .* did you mean 'effects'"),
+        ("subsets: {a: {effects: [flair]}}", "did you mean 'flare'"),
+        ("extends: bravo\ncamera:\n  fx_px: 1\n  FX_px: 2", "line 4: camera.fx_px is given twice"),
+        ("extends: bravo\nseverity: 6", "severity is 6; input should be less than or equal to 5"),
+        ("extends: bravo\nseverity: yes", "severity is 'yes'"),
+        ("extends: bravo\nseverity: .nan", "severity is"),
+        ("extends: bravo\nformat_version: 2", "format_version is 2"),
+        ("subsets: {../up: {effects: rain}}", "not a usable name"),
+        ("subsets: {ood: {effects: rain}}", "a name that the scores use"),
+        ("subsets: {a: {effects: rain, frames_per_500_scenes: 501}}", "the most is 500"),
+        ("extends: brav", "did you mean 'bravo'"),
+        ("extends: mine.yaml", "extends itself"),
+        ("seed: 1", "subsets is empty"),
+        ("", "holds no keys"),
+        ("a: [1", "not valid YAML"),
+        ("a: &a [*a]", "nested too deeply"),
+        ("a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40)), "expands"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+        pytest.param("#" * 2**20 + "\n", "limit of 1 MiB", id="large"),
+    ],
+)
+def test_a_bad_recipe_is_refused_with_its_file_and_key(load, text, message):
+    with pytest.raises(InputError, match=f"(?s)mine.yaml.*{message}"):
+        load(text)
+
+
+def ranges(values, path=()):
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from ranges(value, (*path, key))
+        elif isinstance(value, list) and len(value) == 2 and all(isinstance(v, int | float) for v in value):
+            yield ".".join((*path, key)), value
+
+
+def test_every_reversed_range_is_refused_in_one_go():
+    found = {key: pair for key, pair in ranges(load_recipe("bravo").as_data()) if pair[0] != pair[1]}
+    assert len(found) > 3
+    with pytest.raises(InputError) as refusal:
+        load_recipe("bravo", [f"{key}={pair[::-1]}" for key, pair in found.items()])
+    for key in found:
+        assert re.search(f"--set {key}=.* put the smaller bound first", str(refusal.value))
+
+
+def test_extending_overriding_and_dropping(load, tmp_path):
+    (tmp_path / "parent.yaml").write_text("extends: bravo\nseed: 4\ncamera: {height_m: 2}")
+    text = "extends: parent.yaml\nsubsets: {synflare: null, storm: {effects: [rain, objects]}}"
+    recipe = load(text, "Camera.FX_px=1e3", "subsets.storm.effects.0=ground")
+    assert (recipe.seed, recipe.camera.height_m, recipe.camera.fx_px) == (4, 2, 1000)
+    assert list(recipe.subsets) == ["synrain", "synobjs", "outofcontext", "storm"]
+    assert (recipe.subsets["storm"].effects, recipe.subsets["storm"].scored_as) == (
+        ("ground", "objects"),
+        "both",
+    )
+    assert "flare" not in recipe.effects and recipe.description == ""
+    with pytest.raises(InputError, match="positions 0 to 1"):
+        load(text, "subsets.storm.effects.2=flare")
+    with pytest.raises(InputError, match="write KEY=VALUE"):
+        load(text, "seed")
+
+
+@pytest.mark.parametrize("name", shipped_recipes())
+def test_a_printed_recipe_is_the_same_recipe(cli, load, name):
+    assert re.search(f"^{name} +\\w", cli("recipes").out, re.MULTILINE)
+    printed = cli("recipes", name).out
+    assert "  # Height of the lens above the road.\n  height_m: 1.22\n" in printed
+    assert load(printed).as_data() | {"name": name} == load_recipe(name).as_data()
+
+
+def test_every_shipped_setting_has_a_comment():
+    layers = default_layers() + [file_layers(file)[-1] for file in shipped_recipes().values()]
+    bare = [
+        f"{layer.origin}: {'.'.join(path)}"
+        for layer in layers
+        for path, comment in layer.comments.items()
+        # Headings need none, and neither do the rows of a commented table.
+        if not comment
+        and not any(other[:-1] == path for other in layer.comments)
+        and any(lines for other, lines in layer.comments.items() if other[:-1] == path[:-1])
+    ]
+    assert bare == []
