@@ -8,10 +8,15 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from corruptions.core.arrays import F32, REFERENCE_HEIGHT, REFERENCE_WIDTH, U8, Mask
+from corruptions.core.arrays import F32, F64, I64, REFERENCE_HEIGHT, REFERENCE_WIDTH, U8, U16, Mask
 from corruptions.core.colour import luminance
-from corruptions.core.jit import helper, kernel
+from corruptions.core.jit import kernel
+
+U32 = NDArray[np.uint32]  # Unsigned indices spare a kernel the test for negative ones.
+# For bilinear enlargement: the cell before each new pixel, and the weight of the cell after.
+Taps = tuple[U32, F32]
 
 OPACITY = 3
 _ONE, _ZERO, _HALF = np.float32(1), np.float32(0), np.float32(0.5)
@@ -63,11 +68,10 @@ def _grade_row(pixels: U8, tables: F32, greying: float, highlight_greying: float
 
 
 @kernel
-def _shrunk(image: U8, tables: F32, greying: float, highlight_greying: float, rows: int, columns: int) -> F32:
-    height, width = image.shape[:2]
+def _shrunk(image: U8, tables: F32, greying: float, highlight_greying: float, rows: int, edges: U32) -> F32:
+    (height, width), columns = image.shape[:2], edges.size - 1
     out = np.empty((rows, 3, columns), np.float32)
     light = np.empty((3, width), np.float32)
-    edges = (np.arange(columns + 1) * width // columns).astype(np.uint32)
     for v in range(rows):
         _grade_row(image[(2 * v + 1) * height // (2 * rows)], tables, greying, highlight_greying, light)
         for c in range(3):
@@ -81,49 +85,46 @@ def _shrunk(image: U8, tables: F32, greying: float, highlight_greying: float, ro
 
 def graded_thumbnail(image: U8, grade: Grade, grid: tuple[int, int]) -> F32:
     """The graded picture as (rows, 3, columns), each cell the mean of its middle row of pixels."""
-    return _shrunk(image, *grade, *grid)
+    edges = np.arange(grid[1] + 1) * image.shape[1] // grid[1]
+    return _shrunk(image, *grade, grid[0], edges.astype(np.uint32))
+
+
+def _taps(size: int, new_size: int) -> Taps:
+    position = np.clip((np.arange(new_size) + 0.5) * size / new_size - 0.5, 0, size - 1)
+    return position.astype(np.uint32), (position - np.floor(position)).astype(np.float32)
 
 
 @kernel
-def _taps(size: int, new_size: int) -> tuple[np.ndarray, F32]:
-    """For bilinear enlargement: the cell before each new pixel, and the weight of the cell after."""
-    before, weight = np.empty(new_size, np.uint32), np.empty(new_size, np.float32)
-    for i in range(new_size):
-        position = min(max((i + 0.5) * size / new_size - 0.5, 0.0), size - 1.0)
-        before[i] = int(position)
-        weight[i] = position - int(position)
-    return before, weight
-
-
-@kernel
-def _widen(row: F32, before: np.ndarray, weight: F32, out: F32) -> None:
-    last = np.uint32(row.size - 1)
-    for u in range(out.size):
-        left, right = row[before[u]], row[min(np.uint32(before[u] + 1), last)]
-        out[u] = left * (_ONE - weight[u]) + right * weight[u]
-
-
-@helper
-def _hold_rows(layer: F32, top: int, held: np.ndarray, before: np.ndarray, weight: F32, wide: F32) -> None:
-    """Keep rows `top` and `top + 1` of the layer, at full width, in the slots of their parity."""
+def _hold_rows(layer: F32, top: int, across: Taps, held: I64, wide: F32) -> None:
+    """Keep rows `top` and `top + 1` of the layer in `wide`, at full width, in the slots of their parity."""
+    before, weight = across
+    last = np.uint32(layer.shape[2] - 1)
     for row in range(top, top + 2):
-        if held[row & 1] != row:
-            held[row & 1] = row
-            for plane in range(layer.shape[1]):
-                _widen(layer[min(row, len(layer) - 1), plane], before, weight, wide[row & 1, plane])
+        if held[row & 1] == row:
+            continue
+        held[row & 1] = row
+        source, target = layer[min(row, len(layer) - 1)], wide[row & 1]
+        for u in range(before.size):
+            i, after = before[u], weight[u]
+            j = min(np.uint32(i + 1), last)
+            if len(source) == 1:
+                target[0, u] = source[0, i] * (_ONE - after) + source[0, j] * after
+                continue
+            for plane in range(4):  # A fixed count, so that it unrolls.
+                target[plane, u] = source[plane, i] * (_ONE - after) + source[plane, j] * after
 
 
 @kernel
 def _lay_over(light: F32, upper: F32, lower: F32, down: np.float32) -> None:
     up = _ONE - down
-    for c in range(3):
-        for u in range(light.shape[1]):
-            opacity = upper[OPACITY, u] * up + lower[OPACITY, u] * down
-            light[c, u] = light[c, u] * (_ONE - opacity) + (upper[c, u] * up + lower[c, u] * down)
+    for u in range(light.shape[1]):
+        kept = _ONE - (upper[OPACITY, u] * up + lower[OPACITY, u] * down)
+        for c in range(3):
+            light[c, u] = light[c, u] * kept + (upper[c, u] * up + lower[c, u] * down)
 
 
 @kernel
-def _record_row(light: F32, response: U8, steps: np.ndarray, out: U8) -> None:
+def _record_row(light: F32, response: U8, steps: U16, out: U8) -> None:
     brightest = np.float32(response.size - 1)
     for c in range(3):
         for u in range(light.shape[1]):
@@ -137,79 +138,101 @@ def _record_row(light: F32, response: U8, steps: np.ndarray, out: U8) -> None:
 
 @kernel
 def _composed(
-    image: U8, tables: F32, greying: float, highlight_greying: float, layers: tuple[F32, F32], response: U8
+    image: U8,
+    tables: F32,
+    greying: float,
+    highlight_greying: float,
+    layers: tuple[tuple[F32, Taps, Taps], ...],
+    response: U8,
+    held: I64,
 ) -> U8:
     height, width = image.shape[:2]
     out = np.empty((height, width, 3), np.uint8)
     light, steps = np.empty((3, width), np.float32), np.empty((3, width), np.uint16)
-    wide, held = np.empty((2, 2, 4, width), np.float32), np.full((2, 2), -1)
-    down = _taps(layers[0].shape[0], height), _taps(layers[1].shape[0], height)
-    across = _taps(layers[0].shape[2], width), _taps(layers[1].shape[2], width)
+    wide = np.empty((2 * len(layers), 4, width), np.float32)
     for v in range(height):
         _grade_row(image[v], tables, greying, highlight_greying, light)
-        for k in range(2):
-            top = np.int64(down[k][0][v])
-            _hold_rows(layers[k], top, held[k], across[k][0], across[k][1], wide[k])
-            _lay_over(light, wide[k, top & 1], wide[k, (top + 1) & 1], down[k][1][v])
+        for k in range(len(layers)):
+            layer, (tops, downs), across = layers[k]
+            top, rows = np.int64(tops[v]), wide[2 * k : 2 * k + 2]
+            _hold_rows(layer, top, across, held[k], rows)
+            _lay_over(light, rows[top & 1], rows[(top + 1) & 1], downs[v])
         _record_row(light, response, steps, out[v])
     return out
 
 
+def _with_taps(layer: F32, shape: tuple[int, ...]) -> tuple[F32, Taps, Taps]:
+    return layer, _taps(layer.shape[0], shape[0]), _taps(layer.shape[2], shape[1])
+
+
 def compose(image: U8, grade: Grade, under: F32, over: F32, response: U8) -> U8:
     """The graded picture beneath two layers, as recorded through `response`."""
-    return _composed(image, *grade, (under, over), response)
+    layers = _with_taps(under, image.shape), _with_taps(over, image.shape)
+    return _composed(image, *grade, layers, response, np.full((2, 2), -1, np.int64))
 
 
 @kernel
-def _above(plane: F32, height: int, width: int, threshold: np.float32) -> Mask:
-    out = np.zeros((height, width), np.bool_)
-    layer = plane.reshape(plane.shape[0], 1, plane.shape[1])
-    wide, held = np.empty((2, 1, width), np.float32), np.full(2, -1)
-    tops, downs = _taps(plane.shape[0], height)
-    before, weight = _taps(plane.shape[1], width)
-    for v in range(height):
-        top, down = np.int64(tops[v]), downs[v]
-        _hold_rows(layer, top, held, before, weight, wide)
+def _above(layer: F32, down: Taps, across: Taps, threshold: np.float32, held: I64, out: Mask) -> None:
+    wide = np.empty((2, 1, out.shape[1]), np.float32)
+    for v in range(out.shape[0]):
+        top, weight = np.int64(down[0][v]), down[1][v]
+        _hold_rows(layer, top, across, held, wide)
         upper, lower = wide[top & 1, 0], wide[(top + 1) & 1, 0]
-        for u in range(width):
-            out[v, u] = upper[u] * (_ONE - down) + lower[u] * down > threshold
-    return out
+        for u in range(out.shape[1]):
+            out[v, u] = upper[u] * (_ONE - weight) + lower[u] * weight > threshold
 
 
 def enlarged_above(plane: F32, shape: tuple[int, int], threshold: float) -> Mask:
     """Where a plane exceeds `threshold`, once it is enlarged exactly as `compose` enlarges it."""
-    return _above(np.ascontiguousarray(plane), *shape, np.float32(threshold))
+    layer, mask = np.ascontiguousarray(plane)[:, None], np.empty(shape, np.bool_)
+    _above(*_with_taps(layer, shape), np.float32(threshold), np.full(2, -1, np.int64), mask)
+    return mask
 
 
 @kernel
-def blur_planes(layer: F32, weights: F32) -> F32:
-    """Blur (rows, planes, columns) both ways, by an odd number of weights for each row. Borders repeat."""
+def _add_pairs(target: F32, weights: F32, tap: int, a: F32, b: F32, c: F32, d: F32) -> None:
+    """Two symmetric pairs of taps at once, which quarters the traffic to `target`."""
+    inner, outer = weights[tap], weights[tap + 1]
+    for u in range(target.size):
+        target[u] += inner * (a[u] + b[u]) + outer * (c[u] + d[u])
+
+
+@kernel
+def _blurred(layer: F32, weights: F32) -> F32:
     rows, planes, columns = layer.shape
-    reach = weights.shape[1] // 2
-    out = np.zeros_like(layer)
-    padded = np.empty(columns + 2 * reach, np.float32)
-    line = padded[reach : reach + columns]
+    most, last = weights.shape[1] - 1, rows - 1
+    out = np.empty((rows, planes, columns), np.float32)
+    padded = np.empty(columns + 2 * most, np.float32)
+    line = padded[most:-most]
     for v in range(rows):
-        for plane in range(planes):
-            line[:] = 0
-            for tap in range(2 * reach + 1):
-                source, weight = layer[min(max(v + tap - reach, 0), rows - 1), plane], weights[v, tap]
-                for u in range(columns):
-                    line[u] += weight * source[u]
-            padded[:reach] = line[0]
-            padded[reach + columns :] = line[columns - 1]
-            target = out[v, plane]
-            for tap in range(2 * reach + 1):
-                source, weight = padded[tap : tap + columns], weights[v, tap]
-                for u in range(columns):
-                    target[u] += weight * source[u]
+        bell, reach = weights[v], 0
+        while reach < most and bell[reach + 1] > 0:
+            reach += 2
+        for p in range(planes):
+            for u in range(columns):
+                line[u] = bell[0] * layer[v, p, u]
+            for tap in range(1, reach, 2):
+                a, b = layer[max(v - tap, 0), p], layer[min(v + tap, last), p]
+                c, d = layer[max(v - tap - 1, 0), p], layer[min(v + tap + 1, last), p]
+                _add_pairs(line, bell, tap, a, b, c, d)
+            for i in range(most):
+                padded[i], padded[most + columns + i] = line[0], line[columns - 1]
+            target = out[v, p]
+            for u in range(columns):
+                target[u] = bell[0] * line[u]
+            for tap in range(1, reach, 2):
+                a, b = padded[most - tap :], padded[most + tap :]
+                _add_pairs(target, bell, tap, a, b, padded[most - tap - 1 :], padded[most + tap + 1 :])
     return out
 
 
-def bell_weights(sigmas: np.ndarray) -> F32:
-    """For `blur_planes`: bells (1 - x^2)^2 with these deviations. They end sooner than a Gaussian does."""
-    radii = np.maximum(sigmas, 0.01)[:, None] * math.sqrt(7)
-    reach = int(radii.max())
-    x = np.arange(-reach, reach + 1) / radii
+def blur_planes(layer: F32, sigmas: F64 | float) -> F32:
+    """Blur (rows, planes, columns) by a deviation that may differ from row to row. Borders repeat.
+
+    The bell is (1 - x^2)^2: it ends sooner than a Gaussian, and is nearer to a lens's disc of defocus.
+    """
+    radii = np.maximum(np.broadcast_to(sigmas, len(layer)), 0.01)[:, None] * math.sqrt(7)
+    x = np.arange(2 * max(math.ceil(int(radii.max()) / 2), 1) + 1) / radii
     root = np.maximum(1 - x * x, 0)
-    return (root * root / np.cumsum(root * root, axis=1)[:, -1:]).astype(np.float32)
+    weights = root * root / (2 * np.cumsum(root * root, axis=1)[:, -1:] - 1)
+    return _blurred(np.ascontiguousarray(layer), weights.astype(np.float32))

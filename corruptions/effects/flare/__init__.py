@@ -16,7 +16,7 @@ from corruptions.effects.base import Effect, Turn
 from corruptions.effects.flare.colours import sample_tint
 from corruptions.effects.flare.ghosts import paint_ghosts, sample_ghosts
 from corruptions.effects.flare.glare import paint_glare
-from corruptions.effects.flare.photographs import Photograph, paint_photograph, prepare
+from corruptions.effects.flare.photographs import Photograph, check_photographs, paint_photograph, prepare
 from corruptions.effects.flare.placement import believable_place
 from corruptions.effects.flare.records import FlareParameters, FlareSettings, Lens
 
@@ -51,7 +51,11 @@ class Flare(Effect[FlareSettings, FlareParameters]):
         return Pictures("flare", "--flares", self.library.flares)
 
     def _read_photograph(self, name: str) -> Photograph:
-        return prepare(name, self._pictures.read(name))
+        return prepare(self._pictures.read(name))
+
+    def variants(self) -> tuple[str, ...]:
+        check_photographs(self._pictures)
+        return super().variants()
 
     def asset_names(self) -> tuple[str, ...]:
         return self._pictures.names

@@ -74,8 +74,9 @@ def _add_ghost(
     left, right = max(int(x - reach), 0), min(int(x + reach) + 1, layer.shape[2])
     if left >= right:
         return
-    xs = ((np.arange(left, right) - x) / radius).astype(np.float32)
-    distance = np.empty(xs.size, np.float32)
+    xs, distance = np.empty(right - left, np.float32), np.empty(right - left, np.float32)
+    for i in range(xs.size):
+        xs[i] = (left + i - x) / radius
     sharpness = np.float32(radius / softness)
     for v in range(max(int(y - reach), 0), min(int(y + reach) + 1, layer.shape[0])):
         dy = np.float32((v - y) / radius)

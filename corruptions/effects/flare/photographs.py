@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from corruptions.assets.library import Pictures
 from corruptions.core import exact
 from corruptions.core.arrays import F32, REFERENCE_HEIGHT, REFERENCE_WIDTH, U8
 from corruptions.core.colour import to_linear
-from corruptions.core.errors import InputError
+from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.filters import blur, resize
 from corruptions.core.jit import kernel
 from corruptions.effects.flare.glare import WHITE, offsets_px
@@ -16,10 +17,14 @@ from corruptions.effects.flare.records import FlareParameters
 
 _LONGEST_SIDE = 1024  # Larger photographs are shrunk, to about the resolution of the flare's layer.
 _SPAN_PX = 2200.0  # The longer side in the frame, before zoom.
-_FADE_SHARE = 0.2  # Of each side, over which the light fades so that no border shows.
+_FADE_SHARE = (
+    0.5  # Of the way from an edge to the source, over which the light fades so that no border shows.
+)
 _CLIPPED = 0.9  # Of the brightest light: what is above it is taken for the source.
 _SOURCE_GAIN = 24.0  # How much brighter than recorded the middle of the source is assumed to be.
-_FAINTEST = 0.02
+# A flare photograph has a median below this byte, and a light at least this far above it.
+_DARK_GROUND, _LEAST_CONTRAST = 160, 64
+_SURVEY_SIDE = 256  # The source is located on a copy this large.
 _GAIN_LIMITS = (0.3, 3.0)
 
 
@@ -30,37 +35,62 @@ class Photograph:
     ranked: F32  # Each pixel's weakest channel, brightest first.
 
 
-def _fade(size: int) -> F32:
-    inset = np.minimum(np.arange(size), np.arange(size)[::-1]) / size
+def _fade(size: int, source: float) -> F32:
+    """From 0 at both ends to 1 on the way to the source."""
+    places = np.arange(size)
+    inset = np.minimum(places / max(source, 1), places[::-1] / max(size - 1 - source, 1))
     return exact.smoothstep(0.0, _FADE_SHARE, inset).astype(np.float32)
 
 
-def prepare(name: str, rgba: U8) -> Photograph:
+def _fault(pictures: Pictures, name: str) -> str | None:
+    try:
+        rgba = pictures.read(name)
+    except InputError as error:
+        return str(error)
+    skip = max(max(rgba.shape) // _LONGEST_SIDE, 1)
+    red, green, blue, alpha = np.moveaxis(rgba[::skip, ::skip], 2, 0)
+    counts = np.bincount(np.minimum(np.maximum(np.maximum(red, green), blue), alpha).reshape(-1))
+    median = np.searchsorted(np.cumsum(counts), red.size / 2)
+    if median > _DARK_GROUND or counts.size - median < _LEAST_CONTRAST:
+        return f"{name} does not show a light against a dark ground"
+    return None
+
+
+def check_photographs(pictures: Pictures) -> None:
+    """Refuse, in one go, every picture that cannot be read or is no flare."""
+    faults = (_fault(pictures, name) for name in pictures.names)
+    refuse_all("Replace these in --flares, or remove them:", [fault for fault in faults if fault])
+
+
+def _fitted(shape: tuple[int, ...], longest: int) -> tuple[int, int]:
+    shrink = min(longest / max(shape[:2]), 1.0)
+    return max(round(shape[0] * shrink), 8), max(round(shape[1] * shrink), 8)
+
+
+def _source(brightness: F32) -> tuple[F32, tuple[float, float]]:
+    """A dome from 0 to 1 over the largest clipped patch, and the (x, y) of its top."""
+    rows, columns = brightness.shape
+    survey = resize(brightness, _fitted(brightness.shape, _SURVEY_SIDE))
+    clipped = survey >= survey.max() * np.float32(_CLIPPED)
+    dome = blur(clipped.astype(np.float32), 0.5 * math.sqrt(np.count_nonzero(clipped) / math.pi))
+    dome = resize(dome / dome.max(), (rows, columns))
+    y, x = divmod(int(dome.argmax()), columns)
+    return dome, (float(x), float(y))
+
+
+def prepare(rgba: U8) -> Photograph:
     """Turn a picture into light that can be added to a scene."""
     skip = max(max(rgba.shape) // (2 * _LONGEST_SIDE), 1)  # Bounds the memory that a huge picture takes.
     rgba = rgba[::skip, ::skip]
-    shrink = min(_LONGEST_SIDE / max(rgba.shape[:2]), 1.0)
-    shape = max(round(rgba.shape[0] * shrink), 8), max(round(rgba.shape[1] * shrink), 8)
+    shape = _fitted(rgba.shape, _LONGEST_SIDE)
     light = resize(to_linear(rgba[..., :3]) * (rgba[..., 3:] / np.float32(255)), shape)
     sparse = light[::4, ::4].reshape(-1, 3)
     light = np.maximum(light - np.sort(sparse, axis=0)[len(sparse) // 100], np.float32(0))
-    brightness = blur(light[..., 0] + light[..., 1] + light[..., 2], 1.5) / np.float32(3)
-    if brightness.max() < _FAINTEST:
-        raise InputError(f"The flare {name!r} shows no light against a dark ground; remove it from --flares")
-    clipped = brightness >= brightness.max() * np.float32(_CLIPPED)
-    radius = math.sqrt(np.count_nonzero(clipped) / math.pi)
-    dome = blur(clipped.astype(np.float32), min(0.5 * radius, 24.0))
-    dome /= dome.max()
-    # A second lamp or a bright ghost has a lower dome, and does not pull the source aside.
-    rows, columns = np.nonzero(dome >= np.float32(0.98))
-    middle = rows.size // 2
-    source_xy = (
-        float(np.sort(columns[rows == rows[middle]])[np.count_nonzero(rows == rows[middle]) // 2]),
-        float(rows[middle]),
-    )
-    light *= (_fade(shape[0])[:, None] * _fade(shape[1]))[..., None]
+    dome, source_xy = _source(light[..., 0] + light[..., 1] + light[..., 2])
+    light *= (_fade(shape[0], source_xy[1])[:, None] * _fade(shape[1], source_xy[0]))[..., None]
     light += (dome * dome * dome * dome * np.float32(_SOURCE_GAIN))[..., None]
-    return Photograph(light, source_xy, np.sort(light.min(axis=2), axis=None)[::-1])
+    weakest = np.minimum(np.minimum(light[..., 0], light[..., 1]), light[..., 2])
+    return Photograph(light, source_xy, np.sort(weakest, axis=None)[::-1])
 
 
 @kernel

@@ -13,7 +13,7 @@ from corruptions.effects.rain.road import road_layer
 from corruptions.effects.rain.water import Glass, landed, sample_drops
 
 # The cells of the two layers, in reference pixels. Defocus and smear leave no finer detail in either.
-_WATER_CELL_PX = 2.0
+_WATER_CELL_PX = 2.5
 _WEATHER_CELL_PX = 4.0
 
 
@@ -48,7 +48,10 @@ class Rain(Effect[RainSettings, RainParameters]):
         )
         weather = road_layer(scene, thumbnail, settings.wet_road, wetness, seed)
         add_mist(weather, thumbnail, mist)
-        behind_glass = thumbnail * (1 - weather[:, overlay.OPACITY :]) + weather[:, : overlay.OPACITY]
+        sparse = weather[::2, :, ::2]
+        behind_glass = (
+            thumbnail[::2, :, ::2] * (1 - sparse[:, overlay.OPACITY :]) + sparse[:, : overlay.OPACITY]
+        )
 
         glass = Glass(overlay.grid_shape(scene.shape, _WATER_CELL_PX), seed)
         cover_share = parameters.cover_factor * at(levels.cover_share, severity)
@@ -57,7 +60,7 @@ class Rain(Effect[RainSettings, RainParameters]):
         glass.add_spray(at(levels.spray_count, severity), parameters.defocus_sigma_px)
         water = water_layer(
             glass.depth,
-            surroundings(behind_glass, settings.sky_light_linear, seed),
+            surroundings(behind_glass.transpose(0, 2, 1), settings.sky_light_linear, seed),
             contact_angle_deg=parameters.contact_angle_deg,
             defocus_sigma_px=parameters.defocus_sigma_px,
             sky_light=settings.sky_light_linear,

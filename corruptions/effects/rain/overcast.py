@@ -5,7 +5,7 @@ import numpy as np
 from corruptions.core import exact
 from corruptions.core.arrays import F32, U8
 from corruptions.core.colour import LINEAR_OF_BYTE, luminance
-from corruptions.effects.overlay import OPACITY, Grade, bell_weights, blur_planes, pixels_per_reference
+from corruptions.effects.overlay import OPACITY, Grade, blur_planes, pixels_per_reference
 from corruptions.effects.rain.records import Overcast
 
 _CAST_LIMIT = 1.35  # No channel is scaled by more: beyond it, the colour is the scene's and not a cast.
@@ -16,7 +16,7 @@ _MIST_STEP = 4
 
 
 def _metered(image: U8) -> tuple[list[float], float]:
-    """Gains that make the median pixel grey (in a street, that is asphalt or concrete), and the upper quartile."""
+    """Gains that make the median pixel (asphalt or concrete) grey, and the upper quartile of the light."""
     step = max(image.shape[0] // 48, 1)
     light = LINEAR_OF_BYTE[image[::step, ::step]].reshape(-1, 3) + np.float32(0.002)
     grey = luminance(light[:, 0], light[:, 1], light[:, 2])
@@ -48,17 +48,12 @@ def overcast_grade(image: U8, settings: Overcast, share: float) -> Grade:
     )
 
 
-def glow(thumbnail: F32) -> F32:
-    """The scene's light as wet air and glass scatter it, at a fraction of the thumbnail's size."""
-    sparse = np.ascontiguousarray(thumbnail[::_MIST_STEP, :, ::_MIST_STEP])
-    sigma = _MIST_SIGMA_PX * pixels_per_reference((sparse.shape[0], sparse.shape[2]))
-    return blur_planes(sparse, bell_weights(np.full(len(sparse), sigma)))
-
-
 def add_mist(layer: F32, thumbnail: F32, share: float) -> None:
-    """Lay the scene's glow over `layer`, at an opacity of `share`."""
-    scattered = (glow(thumbnail) * np.float32(share)).repeat(_MIST_STEP, axis=2).repeat(_MIST_STEP, axis=0)
-    scattered = np.ascontiguousarray(scattered[: layer.shape[0], :, : layer.shape[2]])
+    """Lay the scene's glow over `layer`, at an opacity of `share`: light that wet air and glass scatter."""
+    rows, _, columns = layer.shape
+    sparse = thumbnail[::_MIST_STEP, :, ::_MIST_STEP] * np.float32(share)
+    glow = blur_planes(sparse, _MIST_SIGMA_PX * pixels_per_reference((rows, columns)) / _MIST_STEP)
+    blocks = glow.repeat(_MIST_STEP, axis=2)[..., :columns].repeat(_MIST_STEP, axis=0)[:rows]
     layer *= np.float32(1 - share)
-    layer[:, :OPACITY] += blur_planes(scattered, bell_weights(np.full(len(layer), 0.45 * _MIST_STEP)))
+    layer[:, :OPACITY] += blur_planes(blocks, 0.45 * _MIST_STEP)
     layer[:, OPACITY] += np.float32(share)

@@ -6,15 +6,16 @@ the glass to be square to the optical axis.
 """
 
 import math
+from functools import cache
 
 import numpy as np
 
 from corruptions.core import exact
 from corruptions.core.arrays import F32
 from corruptions.core.filters import resize
-from corruptions.core.jit import kernel
+from corruptions.core.jit import helper, kernel
 from corruptions.core.noise import value_noise
-from corruptions.effects.overlay import OPACITY, bell_weights, blur_planes, empty_layer, pixels_per_reference
+from corruptions.effects.overlay import OPACITY, blur_planes, empty_layer, pixels_per_reference
 
 _WATER_INDEX = 1.333
 _FOCAL_PX = 2263.0  # Cityscapes' focal length.
@@ -22,9 +23,12 @@ _FOCAL_PX = 2263.0  # Cityscapes' focal length.
 _VIEW_SHAPE = (64, 128)
 # The surroundings reach this many frames beyond each edge of the picture.
 _MARGIN = 1
-# Water sags into a wedge that turns the view upwards, most at the windscreen's foot: by this share of its row.
+_WHOLE_SHAPE = ((2 * _MARGIN + 1) * _VIEW_SHAPE[0], (2 * _MARGIN + 1) * _VIEW_SHAPE[1])
+_BROAD_SHAPE = (8, 11)
+# Water sags into a wedge that turns its view upwards, by this share of its distance from the frame's top.
 _UPWARD_SHARE = 0.45
 _GLINT_SHARE = 0.14  # Of the sky's light.
+_CABIN_LIGHT = 0.01  # What a steep rim mirrors in place of the light that it does not pass.
 _SLOPE_STEPS, _STEEPEST = 1024, 4.0
 # The windscreen leans back, so its top is nearer to the lens and more out of focus than its foot.
 _DEFOCUS_TOP_TO_FOOT = (1.2, 0.8)
@@ -46,19 +50,29 @@ def _open_sky(view: F32, sky: float, seed: int) -> None:
                 view[view.shape[0] - 1 - v, u, c] *= 1.0 - 0.6 * min(2.0 * above, 1.0)
 
 
-def surroundings(thumbnail: F32, sky_light: float, seed: int) -> F32:
-    """The scene as (rows, columns, 3), continued past the frame: a drop sees more than the camera does."""
-    rows, columns = _VIEW_SHAPE
-    view = np.stack([resize(thumbnail[:, c], _VIEW_SHAPE) for c in range(3)], axis=2)
-    view = np.pad(view, ((_MARGIN * rows,) * 2, (_MARGIN * columns,) * 2, (0, 0)), mode="symmetric")
+@cache
+def _in_frame() -> F32:
+    """1 over the picture and 0 over the rest of the surroundings, with a soft edge."""
+    cells = np.pad(np.ones((4, 8, 1), np.float32), ((4 * _MARGIN,) * 2, (8 * _MARGIN,) * 2, (0, 0)))
+    return resize(cells, _WHOLE_SHAPE).repeat(3, axis=2)
+
+
+def _mirrored(view: F32) -> F32:
+    rows, columns, _ = view.shape
+    return np.pad(view, ((_MARGIN * rows,) * 2, (_MARGIN * columns,) * 2, (0, 0)), mode="symmetric")
+
+
+def surroundings(picture: F32, sky_light: float, seed: int) -> F32:
+    """A (rows, columns, 3) picture, continued past its frame: a drop sees more than the camera does."""
+    view = resize(picture, _VIEW_SHAPE)
     # Mirrored detail would repeat like a kaleidoscope, so only the broad shapes go on outside the frame.
-    outside = resize(resize(view, (view.shape[0] // 8, view.shape[1] // 12)), (view.shape[0], view.shape[1]))
-    inside = resize(np.pad(np.ones((4, 8), np.float32), ((4 * _MARGIN,), (8 * _MARGIN,))), outside.shape[:2])
-    view = outside + (view - outside) * inside[..., None]
+    broad = resize(_mirrored(resize(view, _BROAD_SHAPE)), _WHOLE_SHAPE)
+    view = broad + (_mirrored(view) - broad) * _in_frame()
     _open_sky(view, sky_light, seed)
     return view
 
 
+@cache
 def _optics_by_slope() -> F32:
     """For each squared slope: tan(bend) / slope, and the share of light that passes (Fresnel)."""
     slope = np.sqrt((np.arange(_SLOPE_STEPS) + 0.5) * (_STEEPEST / _SLOPE_STEPS))
@@ -72,45 +86,48 @@ def _optics_by_slope() -> F32:
     return np.stack([bend / slope, 1 - (s * s + p * p) / 2], axis=1).astype(np.float32)
 
 
-_OPTICS = _optics_by_slope()
+@helper
+def _glint(sx: np.float32, sy: np.float32, off_centre: np.float32) -> np.float32:
+    """From 0 to 1: the sky's mirror image, an arc on the upper flank that leans towards the frame's middle."""
+    along = (sx - np.float32(0.5) * off_centre) * np.float32(1.8)
+    across = (np.sqrt(sx * sx + sy * sy) - np.float32(0.72)) * np.float32(9)
+    inside = max(np.float32(1) - along * along - across * across, np.float32(0))
+    return inside * inside if sy > 0 else np.float32(0)
 
 
 @kernel
-def _refract(depth: F32, view: F32, steepness: float, focal: float, sky: float, layer: F32) -> None:
+def _refract(
+    depth: F32, view: F32, optics: F32, steepness: float, focal: float, sky: float, layer: F32
+) -> None:
     rows, columns = depth.shape
     zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
     per_row, per_column = np.float32(_VIEW_SHAPE[0] / rows), np.float32(_VIEW_SHAPE[1] / columns)
     top, left = np.float32(_MARGIN * _VIEW_SHAPE[0] - 0.5), np.float32(_MARGIN * _VIEW_SHAPE[1] - 0.5)
     bottom, right = np.float32(view.shape[0] - 1.01), np.float32(view.shape[1] - 1.01)
     tilt, lens, glint_light = np.float32(steepness / 2), np.float32(focal), np.float32(_GLINT_SHARE * sky)
-    level = np.float32(1 - _UPWARD_SHARE)
     for v in range(rows):
         above, here, below = depth[max(v - 1, 0)], depth[v], depth[min(v + 1, rows - 1)]
+        row = np.float32((v + 0.5) * (1 - _UPWARD_SHARE))
         for u in range(columns):
             if here[u] <= -half:
                 continue
-            opacity = min(here[u] + half, one)
+            opacity, column = min(here[u] + half, one), np.float32(u) + half
             sx = (here[min(u + 1, columns - 1)] - here[max(u - 1, 0)]) * tilt
             sy = (below[u] - above[u]) * tilt
-            squared = min((sx * sx + sy * sy) * np.float32(_SLOPE_STEPS / _STEEPEST), _SLOPE_STEPS - 1)
-            bend, passed = _OPTICS[np.uint32(squared), 0] * lens, _OPTICS[np.uint32(squared), 1]
-            x = min(max((np.float32(u) + half + bend * sx) * per_column + left, zero), right)
-            y = min(max((np.float32(v) * level + half + bend * sy) * per_row + top, zero), bottom)
+            steps = (sx * sx + sy * sy) * np.float32(_SLOPE_STEPS / _STEEPEST)
+            step = np.uint32(min(steps, np.float32(_SLOPE_STEPS - 1)))
+            bend, passed = optics[step, 0] * lens, optics[step, 1]
+            x = min(max((column + bend * sx) * per_column + left, zero), right)
+            y = min(max((row + bend * sy) * per_row + top, zero), bottom)
             i, j = np.uint32(x), np.uint32(y)
             k, m = np.uint32(i + 1), np.uint32(j + 1)
             s, t = x - np.float32(i), y - np.float32(j)
-            # The sky's mirror image lies on the upper flank.
-            gx = (sx - np.float32(0.5) * (np.float32(u) * per_column / _VIEW_SHAPE[1] - half)) * np.float32(
-                1.8
-            )
-            gy = (np.sqrt(sx * sx + sy * sy) - np.float32(0.72)) * np.float32(9)
-            glint = max(one - gx * gx - gy * gy, zero) if sy > 0 else zero
-            # What the surface does not pass, it replaces with the dim inside of the car.
-            extra = glint * glint * glint_light + (one - passed) * np.float32(0.01)
+            mirrored = glint_light * _glint(sx, sy, column / np.float32(columns) - half)
+            mirrored += (one - passed) * np.float32(_CABIN_LIGHT)
             for c in range(3):
                 upper = view[j, i, c] + s * (view[j, k, c] - view[j, i, c])
                 lower = view[m, i, c] + s * (view[m, k, c] - view[m, i, c])
-                layer[v, c, u] = opacity * (passed * (upper + t * (lower - upper)) + extra)
+                layer[v, c, u] = opacity * (passed * (upper + t * (lower - upper)) + mirrored)
             layer[v, OPACITY, u] = opacity
 
 
@@ -122,7 +139,7 @@ def water_layer(
     per_px = pixels_per_reference(grid)
     layer = empty_layer(grid)
     steepness = float(exact.tan(contact_angle_deg * math.pi / 180))
-    _refract(depth, view, steepness, _FOCAL_PX * per_px, sky_light, layer)
+    _refract(depth, view, _optics_by_slope(), steepness, _FOCAL_PX * per_px, sky_light, layer)
     top, foot = _DEFOCUS_TOP_TO_FOOT
     sigmas = defocus_sigma_px * per_px * (top + (foot - top) * np.arange(grid[0]) / grid[0])
-    return blur_planes(layer, bell_weights(sigmas))
+    return blur_planes(layer, sigmas)

@@ -8,13 +8,13 @@ grazing view smears the image far more vertically than sideways. Nothing hidden 
 import numpy as np
 
 from corruptions.core import classes, exact
-from corruptions.core.arrays import F32, U8
+from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.colour import luminance
 from corruptions.core.filters import resize_nearest
 from corruptions.core.jit import helper, kernel
 from corruptions.core.noise import hash_unit, value_noise
 from corruptions.core.scene import Scene
-from corruptions.effects.overlay import OPACITY, bell_weights, blur_planes, empty_layer, pixels_per_reference
+from corruptions.effects.overlay import OPACITY, blur_planes, empty_layer, pixels_per_reference
 from corruptions.effects.rain.records import WetRoad
 
 _BACKDROP, _THING, _VERGE, _PAVED = range(4)
@@ -59,6 +59,19 @@ def _backdrop_feet(kinds: U8, horizon: float) -> F32:
     for u in range(max(known, 0), columns):
         feet[u] = feet[max(known, 0)]
     return feet
+
+
+@kernel
+def _running_totals(thumbnail: F32, wall: Mask) -> F32:
+    """For each row, the sum of the light above it, with bright walls dimmed."""
+    rows, _, columns = thumbnail.shape
+    totals = np.zeros((rows + 1, 3, columns), np.float32)
+    for v in range(rows):
+        for c in range(3):
+            for u in range(columns):
+                dimming = np.float32(1) + np.float32(wall[v, u] / _BRIGHTEST_WALL) * thumbnail[v, 1, u]
+                totals[v + 1, c, u] = totals[v, c, u] + thumbnail[v, c, u] / dimming
+    return totals
 
 
 @helper
@@ -133,14 +146,16 @@ def _shade(
         away = 1.0 - drop / np.sqrt(drop * drop + focal * focal)
         fresnel = _WATER_REFLECTANCE + (1 - _WATER_REFLECTANCE) * away * away * away * away * away
         resolved = 1.0 / (1.0 + distance_m * distance_m / 900.0)  # Far puddles blend into their mean.
+        puddle, puddle_until = 0.0, 0
         for u in range(columns):
             if wet[v, u] == 0:
                 continue
             x = (u - u0) * distance_m / focal
-            level = 0.6 * value_noise(seed, 0.9 * x, 0.3 * distance_m)
-            level += 0.4 * value_noise(seed + 1, 2.7 * x + 0.3 * distance_m, 1.3 * distance_m)
-            puddle = exact.smoothstep(0.75, 1.05, level + 0.75 * puddle_share + 0.1 * (puddle_share > 0))
-            puddle = puddle_share + resolved * (puddle - puddle_share)
+            if u >= puddle_until:  # Puddles are wide, so two cells share a value.
+                level = 0.6 * value_noise(seed, 0.9 * x, 0.3 * distance_m)
+                level += 0.4 * value_noise(seed + 1, 2.7 * x + 0.3 * distance_m, 1.3 * distance_m)
+                puddle = exact.smoothstep(0.65, 0.95, level + 0.75 * puddle_share)
+                puddle, puddle_until = puddle_share + resolved * (puddle - puddle_share), u + 2
             ripple = 0.5 * (
                 value_noise(seed + 2, 9.0 * x, 14.0 * distance_m) + hash_unit(seed, u >> 1, v) - 1
             )
@@ -174,17 +189,14 @@ def road_layer(scene: Scene, thumbnail: F32, settings: WetRoad, share: float, se
     per_px = pixels_per_reference(grid)
     smear = settings.smear_px * per_px
     nearness = np.clip(np.arange(grid[0]) - horizon, 0, grid[0])
-    totals = np.zeros((grid[0] + 1, 3, grid[1]), np.float32)
-    wall = resize_nearest(scene.labels, grid) != classes.SKY
-    dimming = 1 + wall * (thumbnail[:, 1] * np.float32(1 / _BRIGHTEST_WALL))
-    np.cumsum(thumbnail / dimming[:, None], axis=0, out=totals[1:])
+    totals = _running_totals(thumbnail, resize_nearest(scene.labels, grid) != classes.SKY)
     sharp = _mirror(totals, kinds, _backdrop_feet(kinds, horizon), smear)
     _smear_down(sharp, kinds, smear / (smear + 8))
-    sharp = blur_planes(sharp, bell_weights(nearness * 0.008))
+    sharp = blur_planes(sharp, nearness * 0.008)
     rough = sharp.copy()
     _smear_down(rough, kinds, smear / (smear + 1))
-    rough = blur_planes(rough, bell_weights(nearness * 0.03))
-    wet = blur_planes(paved[:, None].astype(np.float32), bell_weights(np.full(grid[0], 3 * per_px)))
+    rough = blur_planes(rough, nearness * 0.03)
+    wet = blur_planes(paved[:, None].astype(np.float32), 3 * per_px)
     camera = horizon, scene.camera.u0 * across, scene.camera.fy * down, float(scene.camera.height_m)
     look = share * settings.darkening_share, share * settings.reflection_share, settings.puddle_share
     _shade(thumbnail, wet.reshape(grid), sharp, rough, camera, look, seed, layer)
