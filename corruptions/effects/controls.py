@@ -13,9 +13,10 @@ from itertools import islice
 import numpy as np
 from scipy import ndimage
 
+from corruptions.assets.bank import OPAQUE
 from corruptions.assets.sprite import Sprite
 from corruptions.core import classes
-from corruptions.core.arrays import Mask, pixel_digest
+from corruptions.core.arrays import U8, Mask, bounding_box, pixel_digest
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.filters import blur
 from corruptions.core.records import AssetUse
@@ -24,7 +25,7 @@ from corruptions.core.seeding import Rng, rounded
 from corruptions.effects.base import Turn
 from corruptions.effects.objects.daylight import Exposure, estimate_daylight, exposure_at
 from corruptions.effects.objects.insertion import Insertion
-from corruptions.effects.objects.pictures import Picture, cleaned, picture_sprite
+from corruptions.effects.objects.pictures import Picture, cleaned, kept_shape, picture_sprite
 from corruptions.effects.objects.placement import Body, Stand, flat_body
 from corruptions.effects.objects.settings import Parameters, Pose
 from corruptions.formats.cityscapes import SceneFiles
@@ -42,7 +43,7 @@ _SCENES_TRIED = 12
 _POSES_TRIED = 4
 # Of the light on level ground, the share that `picture_sprite` gives an upright surface on average.
 _UPRIGHT_LIGHT = 0.7
-_SLIM = (classes.POLE, classes.TRAFFIC_LIGHT, classes.TRAFFIC_SIGN, classes.PERSON, classes.VOID)
+_SLIM = (classes.POLE, classes.TRAFFIC_LIGHT, classes.TRAFFIC_SIGN)
 _LICENCE = "Cityscapes: non-commercial, no distribution"
 
 
@@ -50,15 +51,17 @@ _LICENCE = "Cityscapes: non-commercial, no distribution"
 class Instance:
     """A whole, unhidden thing in a scene."""
 
-    name: str  # '<scene>#<instance id>'
+    name: str  # '<scene>#<number>'
+    number: int
     class_name: str
     window: tuple[slice, slice]
-    mask: Mask  # Within the window, which is its box.
+    rows: int  # Of its cut-out.
+    columns: int
     stand: Stand
 
     @property
     def implied_height_m(self) -> float:
-        return len(self.mask) * self.stand.z_m / self.stand.camera.fy
+        return self.rows * self.stand.z_m / self.stand.camera.fy
 
 
 class _Donor:
@@ -94,30 +97,41 @@ def _whole(layout: Layout, number: int, box: tuple[slice, slice]) -> Instance | 
     if not classes.paved(labels[-2:][outline[-2:]]).all():
         return None
     stand = Stand.at_pixel((columns.start + columns.stop - 1) / 2, rows.stop - 1, layout.camera)
-    # Something may be in front of it if that touches it and reaches down to its feet, or bites into it.
+    # What touches it may be in front if it reaches down to its feet, or is a pole or on one.
     things = layout.instances[around]
     low = np.isin(things, things[len(things) * 9 // 10 :])
-    within = np.maximum.accumulate(mask, axis=1) & np.maximum.accumulate(mask[:, ::-1], axis=1)[:, ::-1]
     standing = ~classes.paved(labels) & (labels != classes.TERRAIN)
-    hiding = outline & standing & (low | (within & np.isin(labels, _SLIM)))
+    hiding = outline & standing & (low | np.isin(labels, _SLIM))
     if np.count_nonzero(hiding) > _MAX_TOUCHED * np.count_nonzero(outline):
         return None
-    name, class_name = f"{layout.id}#{number}", classes.CLASS_NAMES[train_id]
-    return Instance(name=name, class_name=class_name, window=box, mask=mask[2:-2, 2:-2], stand=stand)
+    if (opaque := bounding_box(_alpha(mask[2:-2, 2:-2], layout.scale) >= OPAQUE)) is None:
+        return None
+    return Instance(
+        name=f"{layout.id}#{number}",
+        number=number,
+        class_name=classes.CLASS_NAMES[train_id],
+        window=box,
+        rows=opaque[3],
+        columns=opaque[2],
+        stand=stand,
+    )
 
 
-@lru_cache(maxsize=16)
+def _alpha(mask: Mask, scale: float) -> U8:
+    """Label polygons have corners, and run a little outside their object."""
+    smooth = blur(np.pad(mask, 4).astype(np.float32), 1.3 * scale)[4:-4, 4:-4]
+    return np.clip((smooth - np.float32(0.4)) * np.float32(640), 0, 255).astype(np.uint8)
+
+
+@lru_cache(maxsize=4)
 def _cut_out(donor: _Donor, name: str) -> Picture:
     """An instance's picture, with its own scene's light divided out."""
-    instance, scene = donor.instances[name], donor.files.read()
-    # Label polygons have corners and run a little outside their object.
-    smooth = blur(np.pad(instance.mask, 4).astype(np.float32), 1.3 * scene.scale)[4:-4, 4:-4]
-    alpha = np.clip((smooth - np.float32(0.4)) * np.float32(640), 0, 255).astype(np.uint8)
-    alpha = alpha if alpha.max() == 255 else instance.mask * np.uint8(255)
-    rgba = np.dstack([scene.image[instance.window] * (alpha > 0)[..., None], alpha])
-    picture = cleaned(rgba, 1.2 * scene.scale)
+    instance, scene = donor.instances[name], donor.files.read(["instances"])
+    assert scene.instances is not None
+    alpha = _alpha(scene.instances[instance.window] == instance.number, scene.scale)
+    picture = cleaned(np.dstack([scene.image[instance.window], alpha]), 1.2 * scene.scale)
     daylight = estimate_daylight(scene, 50.0)
-    half_width_m = instance.implied_height_m * alpha.shape[1] / alpha.shape[0] / 2
+    half_width_m = instance.implied_height_m * instance.columns / instance.rows / 2
     # The road at its feet is in its own shadow, so the light is read a little nearer.
     foot = instance.stand
     before = Stand.at_pixel(foot.u, scene.camera.project(0.0, 0.0, max(foot.z_m - 2.0, 1.0))[1], scene.camera)
@@ -146,7 +160,7 @@ class Controls(Insertion):
             and size.height_m[0] / _HEIGHT_SLACK
             < instance.implied_height_m
             < size.height_m[1] * _HEIGHT_SLACK
-            and self._pose(instance).height_m * instance.mask.shape[1] / len(instance.mask) <= size.length_m
+            and self._pose(instance).height_m * instance.columns / instance.rows <= size.length_m
         ]
 
     @cached_property
@@ -155,7 +169,7 @@ class Controls(Insertion):
         found = {}
         for name in self.settings.classes:
             usable = filter(None, (self._usable(donor, name) for donor in self._donors.values()))
-            found[name] = [max(some, key=lambda instance: len(instance.mask)) for some in islice(usable, 2)]
+            found[name] = [max(some, key=lambda instance: instance.rows) for some in islice(usable, 2)]
         return found
 
     def variants(self) -> tuple[str, ...]:
@@ -197,22 +211,21 @@ class Controls(Insertion):
             for name, pose in poses.items()
         )
 
-    def _pose(self, instance: Instance, mirrored: bool = False) -> Pose:
+    def _pose(self, instance: Instance) -> Pose:
         low, high = self.settings.sizes[instance.class_name].height_m
         return Pose(
             class_name=instance.class_name,
             origin="cut-out",
             asset=instance.name,
             height_m=rounded(min(max(instance.implied_height_m, low), high)),
-            mirrored=mirrored,
         )
 
     def poses(self, layout: Layout, turn: Turn, rng: Rng) -> Iterator[Pose]:
         others = [name for name in rng.shuffled(list(self._donors)) if name != layout.id][:_SCENES_TRIED]
         usable = filter(None, (self._usable(self._donors[name], turn.variant) for name in others))
         for instances in islice(usable, _POSES_TRIED):
-            sharper = max(rng.choice(instances), rng.choice(instances), key=lambda i: len(i.mask))
-            yield self._pose(sharper, rng.chance(0.5))
+            sharper = max(rng.choice(instances), rng.choice(instances), key=lambda i: i.rows)
+            yield self._pose(sharper)
 
     def last_resort(self, layout: Layout, class_name: str) -> Pose | None:
         others = (i for i in self._last_resorts[class_name] if i.name.rpartition("#")[0] != layout.id)
@@ -220,21 +233,17 @@ class Controls(Insertion):
 
     def body(self, pose: Pose) -> Body:
         instance = self._source(pose)[1]
-        rows, columns = instance.mask.shape
-        body = flat_body(pose.height_m, columns / rows, rows - 2)  # Cleaning takes a row off each end.
+        rows, _ = kept_shape(instance.rows, instance.columns)
+        body = flat_body(pose.height_m, instance.columns / instance.rows, rows)
         bearing = instance.stand.x_m / instance.stand.z_m
         length_m = self.settings.sizes[pose.class_name].length_m
-        return replace(
-            body, depth_m=max(length_m - 1, body.depth_m / 2), bearing=-bearing if pose.mirrored else bearing
-        )
+        return replace(body, depth_m=max(length_m - 1, body.depth_m / 2), bearing=bearing)
 
     def train_id(self, pose: Pose) -> int | None:
         return classes.CLASS_NAMES.index(self._source(pose)[1].class_name)
 
     def sprite(self, scene: Scene, pose: Pose, stand: Stand, exposure: Exposure) -> Sprite:
-        picture = self._cut_out(pose)
-        picture = picture.mirrored() if pose.mirrored else picture
-        return picture_sprite(picture, self.body(pose), stand, exposure.light, scene.shape)
+        return picture_sprite(self._cut_out(pose), self.body(pose), stand, exposure.light, scene.shape)
 
 
 EFFECT = Controls

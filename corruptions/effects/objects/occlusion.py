@@ -3,7 +3,7 @@
 import numpy as np
 
 from corruptions.core import classes
-from corruptions.core.arrays import F32, I64, U8, Mask
+from corruptions.core.arrays import F32, F64, I64, U8, Mask
 from corruptions.core.filters import blur
 from corruptions.core.jit import kernel
 from corruptions.core.scene import Layout
@@ -23,18 +23,35 @@ _REACH_M = np.zeros(256)
 _REACH_M[[classes.POLE, classes.PERSON, classes.RIDER]] = 3.0, 1.0, 1.5
 _REACH_M[[classes.CAR, classes.TRUCK, classes.BUS, classes.TRAIN]] = 0.7
 
+_LEAST_STANDING_M = 0.6
+
 # Disparity is noisy and spills over edges, so a region's pixels vote within about this many pixels.
 _VOTE_PX = 6.0
 
 
 @kernel
-def _spread_from_bottom(groups: U8, reach_px: I64) -> Mask:
-    """The pixels that are joined, within their group and its reach sideways, to the last row."""
+def _grounded(groups: U8, metre_px: F64) -> Mask:
+    """The lowest pixels of upright runs that end on ground, and are too tall to be a mirror or a handlebar."""
     rows, columns = groups.shape
-    left = np.zeros((rows, columns), np.int32)  # The reach that remains, plus one.
-    for u in range(columns):
-        if groups[rows - 1, u]:
-            left[rows - 1, u] = reach_px[groups[rows - 1, u]] + 1
+    feet = np.zeros((rows, columns), np.bool_)
+    run = np.zeros(columns, np.int64)
+    for v in range(1, rows - 1):
+        for u in range(columns):
+            run[u] = run[u] + 1 if groups[v, u] == groups[v - 1, u] else 1
+            tall = 0 < metre_px[v] * _LEAST_STANDING_M <= run[u]
+            feet[v, u] = tall and groups[v, u] != 0 and groups[v + 1, u] == 0
+    return feet
+
+
+@kernel
+def _spread(groups: U8, seeds: Mask, reach_px: I64) -> I64:
+    """For pixels joined to a seed within their group: the sideways reach that remains, plus one."""
+    rows, columns = groups.shape
+    left = np.zeros((rows, columns), np.int64)
+    for v in range(rows):
+        for u in range(columns):
+            if seeds[v, u] and groups[v, u]:
+                left[v, u] = reach_px[groups[v, u]] + 1
     for step in range(1, 2 * rows - 1):  # Up, and then down again for what hangs from an arm.
         v = abs(rows - 1 - step)
         before = v + 1 if step < rows else v - 1
@@ -47,11 +64,11 @@ def _spread_from_bottom(groups: U8, reach_px: I64) -> Mask:
         for u in range(columns - 2, -1, -1):
             if left[v, u + 1] > 1 and groups[v, u] == groups[v, u + 1]:
                 left[v, u] = max(left[v, u], left[v, u + 1] - 1)
-    return left > 0
+    return left
 
 
 def _by_lowest_row(layout: Layout, window: Window, stand: Stand) -> Mask:
-    """A region is nearer if it reaches below the object's feet."""
+    """A region is nearer if it reaches below the object's feet, but for parts with feet of their own."""
     rows, columns = window
     nearer = np.zeros(layout.labels[window].shape, np.bool_)
     foot = min(max(round(stand.v) + 1, 0), layout.shape[0] - 1)
@@ -62,7 +79,11 @@ def _by_lowest_row(layout: Layout, window: Window, stand: Stand) -> Mask:
     u = u[(u + reach >= columns.start) & (u - reach < columns.stop)]
     if u.size and foot >= rows.start:
         left, right = min(int(u[0]), columns.start), max(int(u[-1]) + 1, columns.stop)
-        joined = _spread_from_bottom(_GROUP[layout.labels[rows.start : foot + 1, left:right]], reach_px)
+        groups = _GROUP[layout.labels[rows.start : foot + 1, left:right]]
+        metre_px = (np.arange(rows.start, foot + 1) - stand.camera.horizon_v) / stand.camera.height_m
+        last_row = np.zeros(groups.shape, np.bool_)
+        last_row[-1] = True
+        joined = _spread(groups, last_row, reach_px) > _spread(groups, _grounded(groups, metre_px), reach_px)
         joined = joined[: len(nearer), columns.start - left : columns.stop - left]
         nearer[: len(joined)] = joined
     below = max(foot - rows.start, 0)

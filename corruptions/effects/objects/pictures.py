@@ -9,7 +9,7 @@ from corruptions.assets.bank import OPAQUE, CutOut
 from corruptions.assets.sprite import Light, Sprite
 from corruptions.core.arrays import F32, U8, bounding_box
 from corruptions.core.colour import to_linear
-from corruptions.core.filters import blur, resize
+from corruptions.core.filters import blur, resize, resize_nearest
 from corruptions.core.jit import kernel
 from corruptions.effects.objects.daylight import brightness, quantile
 from corruptions.effects.objects.placement import Body, Stand
@@ -17,8 +17,8 @@ from corruptions.effects.objects.shadows import Solid, ground_shadows
 
 # Clear pixels around an object, so that blurring it does not reach the border.
 MARGIN = 4
-# No level needs more rows than this, even in a frame of twice Cityscapes' size.
-MAX_ROWS = 1200
+# A picture is kept at up to twice the rows that level 3 shows of it in a Cityscapes frame.
+_MAX_ROWS, _MAX_COLUMNS = 900, 2400
 
 # Photographs are developed for punch, and a driving camera's frames are not.
 _SATURATION, _TOE = 0.88, 0.012
@@ -47,18 +47,19 @@ def _ramp(values: F32, low: float, high: float) -> F32:
     return np.clip((values - np.float32(low)) * np.float32(1 / (high - low)), 0, 1)
 
 
+def kept_shape(rows: int, columns: int) -> tuple[int, int]:
+    """The size that `cleaned` gives an object of this size."""
+    scale = min(_MAX_ROWS / rows, _MAX_COLUMNS / columns, 1.0)
+    return max(round(rows * scale), 1), max(round(columns * scale), 1)
+
+
 def cleaned(rgba: U8, rim_px: float = 1.0) -> Picture:
     """Crop a cut-out, and repaint its rim, which has its old background's colour, from farther in."""
     box = bounding_box(rgba[..., 3] >= OPAQUE)
     assert box is not None
     left, top, width, height = box
-    rgba = rgba[top : top + height, left : left + width]
-    alpha = rgba[..., 3] * np.float32(1 / 255)
-    colour = to_linear(rgba[..., :3])
-    if height > MAX_ROWS:
-        shape = MAX_ROWS, max(round(width * MAX_ROWS / height), 1)
-        colour, alpha = resize(colour * alpha[..., None], shape), resize(alpha, shape)
-        colour /= np.maximum(alpha, np.float32(1e-6))[..., None]
+    rgba = resize_nearest(rgba[top : top + height, left : left + width], kept_shape(height, width))
+    colour, alpha = to_linear(rgba[..., :3]), rgba[..., 3] * np.float32(1 / 255)
     inside = _ramp(blur(_padded(alpha, 1), rim_px)[1:-1, 1:-1], 0.8, 0.98) * alpha
     # What is too thin to have an inside keeps its own colour.
     weight = (inside + np.float32(0.02) * alpha)[..., None]

@@ -205,7 +205,9 @@ class Search:
             + 0.15 * rng.randoms(line.size)
         )
         if hiding:
-            score += 2.0 * (room.seen_m[line, band] < 0.3 * self._body.width_m)
+            bands = np.minimum(np.searchsorted(BANDS_M, z), BANDS_M.size - 1)
+            hidden = room.seen_m[line[:, None], bands] < 0.3 * self._body.width_m
+            score += 2.5 * hidden.any(axis=1) + 1.5 * hidden[:, 3]
         best = int(np.argmax(np.where(allowed, score, -np.inf)))
         return self._track(float(offset[best]), float(slope[best]), z[best], asked_m)
 

@@ -38,7 +38,7 @@ SLOPES: F64 = np.repeat(_SLOPES, _STEPS.size)
 _DEPTH_M = np.full(256, np.inf)
 _DEPTH_M[[POLE, TRAFFIC_SIGN, PERSON]] = 1.0
 _DEPTH_M[[RIDER, MOTORCYCLE, BICYCLE]] = 2.5
-_DEPTH_M[[CAR, TRUCK, BUS]] = 5.5, 10.0, 14.0
+_DEPTH_M[[CAR, TRUCK, BUS]] = 4.5, 10.0, 14.0
 
 # The road that shows under a car, and under a truck or bus, is labelled road. It is not free if the vehicle
 # is seen this high above it.
@@ -46,6 +46,7 @@ _UNDERSIDES_M = (0.17, 0.35)
 
 # Of an object's half width, the part around its middle whose ground must be in view.
 _SEEN_SHARE = 0.3
+_OVERHANG = 0.02
 
 
 def band_at(distance_m: float) -> int:
@@ -72,20 +73,27 @@ def _blocked_columns(labels: U8, rows: I64, under_car: I64, under_truck: I64) ->
 
 @kernel
 def _without_hidden(blocked: U8, labels: U8, rows: I64, row_m: F64, bands_m: F64, depth_m: F64) -> U8:
-    """Free the columns where a nearer thing stands between the camera and the ground."""
+    """Free the columns where a nearer thing stands between the camera and the ground.
+
+    A thing's edge, where it overhangs the road, has no feet below it. So a freed run is widened over
+    whatever else of its band is blocked within `_OVERHANG` of the frame's width.
+    """
+    height, width = labels.shape
     out = blocked.copy()
-    for u in range(labels.shape[1]):
-        lowest, known = 0, labels.shape[0]
-        for band in range(rows.size - 1):
-            v = rows[band]
-            if v < 0 or v >= labels.shape[0] or depth_m[labels[v, u]] > bands_m[band]:
-                continue
-            below = v
-            while below + 1 < labels.shape[0] and labels[below + 1, u] == labels[v, u] and below != known:
-                below += 1
-            lowest, known = (lowest if below == known else below), v
-            if row_m[lowest] + depth_m[labels[v, u]] < bands_m[band]:
-                out[band, u] = 0
+    lowest = np.full(width, height - 1)  # Of the upright run that each column is in.
+    done, overhang = height - 1, int(_OVERHANG * width)
+    for band in range(rows.size - 1):
+        if not 0 <= rows[band] < height:
+            continue
+        for v in range(done - 1, rows[band] - 1, -1):
+            for u in range(width):
+                lowest[u] = lowest[u] if labels[v, u] == labels[v + 1, u] else v
+        done = rows[band]
+        for u in range(width):
+            if row_m[lowest[u]] + depth_m[labels[done, u]] < bands_m[band]:
+                for x in range(max(u - overhang, 0), min(u + overhang + 1, width)):
+                    if labels[done, x] == labels[done, u] or labels[done, x] <= SIDEWALK:
+                        out[band, x] = 0
     return out
 
 

@@ -17,10 +17,10 @@ from corruptions.effects.base import Turn
 from corruptions.effects.objects.daylight import Exposure
 from corruptions.effects.objects.insertion import Insertion
 from corruptions.effects.objects.pictures import (
-    MAX_ROWS,
     Picture,
     as_reflectance,
     cleaned,
+    kept_shape,
     painted_foot,
     painted_sprite,
     picture_sprite,
@@ -37,7 +37,7 @@ _TURN_RAD = (0.25, 0.65)
 _FEW_PICTURES = 8
 
 
-@lru_cache(maxsize=24)
+@lru_cache(maxsize=4)  # Enough for the levels of one frame.
 def _picture(cut_out: CutOut) -> Picture:
     return as_reflectance(cleaned(cut_out.rgba()))
 
@@ -154,7 +154,7 @@ class Objects(Insertion):
     def body(self, pose: Pose) -> Body:
         if pose.origin != "prop":
             _, _, width, height = self._banks.get(pose.asset).opaque_xywh
-            return flat_body(pose.height_m, width / height, min(height, MAX_ROWS))
+            return flat_body(pose.height_m, width / height, kept_shape(height, width)[0])
         if pose.asset not in props.CLASSES:
             raise InputError(f"There is no built-in prop {pose.asset!r}")
         size = props.prop_size(pose.asset, pose.seed)
