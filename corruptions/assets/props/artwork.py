@@ -15,16 +15,32 @@ from corruptions.core.seeding import Rng
 
 # Pen strokes through points of a grid 6 wide and 8 tall, two digits to a point.
 _GLYPHS = {
-    "A": "083068 1656", "B": "04445557480800405153 5344", "C": "61402011030517284867", "D": "00305163655738 380800",
-    "E": "60000868 0454", "F": "600008 0454", "G": "614020110305172848676444", "H": "0008 6068 0464",
-    "I": "0008", "K": "0008 6005 2368", "L": "000858", "M": "0800357078", "N": "08006860",
-    "O": "20110305172848576563514020", "P": "0800406163544505", "R": "08004061624404 3468",
+    "A": "083068 1656", "B": "04445557480800405153 5344", "C": "61402011030517284867",
+    "D": "00305163655738 380800", "E": "60000868 0454", "F": "600008 0454", "G": "614020110305172848676444",
+    "H": "0008 6068 0464", "I": "0008", "K": "0008 6005 2368", "L": "000858", "M": "0800458088",
+    "N": "08006860", "O": "20110305172848576563514020", "P": "0800406163544505", "R": "08004061624404 3468",
     "S": "615020010213556667481807", "T": "0060 3038", "U": "0006172848576660", "V": "003860",
-    "W": "0028426880", "X": "0068 6008", "Y": "003460 3438", "0": "201103051728384755534130 3020",
-    "1": "023038", "2": "0120305153 530858", "3": "01204051522455563818 1807", "5": "50100333555638 381807",
-    "9": "5435150301204051563818", "%": "0860 0010120200 5666685856", ".": "0808", "-": "0444", "!": "0005 0808",
-    "^": "2820 032043",
+    "W": "0028426880", "X": "0068 6008", "Y": "003460 3438", "Z": "00600868",
+    "0": "201103051728384755534130 3020", "1": "023038", "2": "0120305153 530858",
+    "3": "01204051522455563818 1807", "5": "50100333555638 381807", "9": "5435150301204051563818",
+    "%": "1870 0111 7787", ".": "0808", "-": "0444", "^": "2820 032043",
 }  # fmt: skip
+_FILLER = (
+    "AND",
+    "THE",
+    "MIT",
+    "INFO",
+    "HERE",
+    "2019",
+    "ALLE",
+    "MORE",
+    "AB",
+    "TODAY",
+    "PRO",
+    "25",
+    "CITY",
+    "IN",
+)
 _CAP_HEIGHT = 8
 _SPACE = 2.6
 
@@ -104,6 +120,7 @@ class Canvas:
         colour: Colour,
         *,
         slant: float = 0.0,
+        weight: float = 1.9,
     ) -> None:
         """Capitals centred on (x, y), condensed if they would be wider than `width`."""
         segments, natural = _strokes(text)
@@ -112,18 +129,18 @@ class Canvas:
         placed = np.empty_like(segments)
         placed[:, 1::2] = y + (segments[:, 1::2] - _CAP_HEIGHT / 2) * down
         placed[:, 0::2] = x + (segments[:, 0::2] - natural / 2) * across + slant * (y - placed[:, 1::2])
-        self.lines(placed, 1.65 * across, colour)
+        self.lines(placed, min(weight * across, 0.2 * height), colour)
 
     def small_print(
         self, rng: Rng, x: float, y: float, width: float, lines: int, pitch: float, colour: Colour
     ) -> None:
-        """Lines of words too small to read."""
-        count = max(int(width / (0.42 * pitch)), 2)
-        draws = rng.randoms(2, lines, count)
-        across = x + np.arange(count) * (width / count) + 0 * draws[0]
-        base = y + (np.arange(lines)[:, None] + 0.7) * pitch + 0 * draws[0]
-        marks = np.stack(
-            [across, base, across + 0.2 * pitch * draws[1], base - pitch * (0.3 + 0.25 * draws[0])], -1
-        )
-        ragged = np.arange(count) < count * (0.6 + 0.4 * draws[0, :, :1])
-        self.lines(marks[ragged & (draws[1] > 0.17)], 0.2 * pitch, colour, 0.9)
+        """Lines of filler words, from the left."""
+        unit = 0.55 * pitch / _CAP_HEIGHT
+        for line in range(lines):
+            pen, words = x, []
+            while not words or pen < x + 0.72 * width:
+                segments, natural = _strokes(rng.choice(_FILLER))
+                scale = min(0.8 * unit, (x + width - pen) / natural)
+                words.append(segments * (scale, unit, scale, unit) + (pen, y + (line + 0.2) * pitch) * 2)
+                pen += natural * scale + 6 * unit
+            self.lines(np.concatenate(words), 1.3 * unit, colour)

@@ -16,13 +16,15 @@ from corruptions.assets.props.shapes import frames, unit, xyz
 from corruptions.assets.sprite import Light
 from corruptions.core import exact
 from corruptions.core.arrays import F32, F64
-from corruptions.core.jit import kernel
+from corruptions.core.jit import helper, kernel
 
 _GOLDEN_ANGLE = 2.399963229728653
 _SKY_DIRECTIONS = 32
 _SKY_TEXELS = 80
 _SUN_TEXELS = 480  # Across one map; several maps share this many squared.
 _LOWEST_SUN = 0.1  # The sine of its height. Lower still, shadows would have no end.
+_FOOT_M = 0.012  # Anything lower touches the ground,
+_FOOT_REACH_M = 0.09  # and darkens it this far round.
 _RIM = 2  # Empty texels round each map.
 
 
@@ -36,7 +38,9 @@ class Views:
 
     def openness(self, probes: F32) -> F32:
         """For rows of position and normal: the cosine-weighted share of directions that are clear."""
-        return _openness(probes, self.directions.astype(np.float32), self.matrices, self.maps)
+        return _openness(
+            np.ascontiguousarray(probes.T), self.directions.astype(np.float32), self.matrices, self.maps
+        )
 
 
 @cache
@@ -69,48 +73,78 @@ def _draw(points: F32, faces: I32, matrices: F32, maps: I32) -> None:
         rasterise(seen, faces, level, maps[view])
 
 
+@helper
+def _four(row: F32) -> tuple[float, float, float, float]:
+    return row[0], row[1], row[2], row[3]
+
+
 @kernel
 def _openness(probes: F32, directions: F32, matrices: F32, maps: I32) -> F32:
-    one, zero = np.float32(1), np.float32(0)
-    clear, total = np.zeros(probes.shape[0], np.float32), np.zeros(probes.shape[0], np.float32)
-    last = np.float32(maps.shape[1] - 1)
+    one, zero, count = np.float32(1), np.float32(0), probes.shape[1]
+    clear, total = np.zeros(count, np.float32), np.zeros(count, np.float32)
+    columns, rows, weights = np.empty_like(clear), np.empty_like(clear), np.empty_like(clear)
+    limits, size = np.empty(count, np.int32), maps.shape[1]
+    last = np.float32(size - 1.5)
     for view in range(maps.shape[0]):
-        m, depths = matrices[view], maps[view]
-        coarsest = min(
-            m[0, 0] * m[0, 0] + m[0, 1] * m[0, 1] + m[0, 2] * m[0, 2],
-            m[1, 0] * m[1, 0] + m[1, 1] * m[1, 1] + m[1, 2] * m[1, 2],
-        )
+        depths = maps[view].ravel()
+        ux, uy, uz, u0 = _four(matrices[view, 0])
+        vx, vy, vz, v0 = _four(matrices[view, 1])
+        wx, wy, wz, w0 = _four(matrices[view, 2])
         # Lifted by a texel, and by the rough faces' error, a surface does not shadow itself.
-        lift = np.float32(1.0 / math.sqrt(coarsest) + 0.003)
+        coarsest = min(ux * ux + uy * uy + uz * uz, vx * vx + vy * vy + vz * vz)
+        lift = np.float32(one / math.sqrt(coarsest) + 0.003)
         dx, dy, dz = directions[view, 0], directions[view, 1], directions[view, 2]
-        for i in range(probes.shape[0]):
-            nx, ny, nz = probes[i, 3], probes[i, 4], probes[i, 5]
-            weight = nx * dx + ny * dy + nz * dz
-            if weight <= 0:
-                continue
+        for i in range(count):
+            nx, ny, nz = probes[3, i], probes[4, i], probes[5, i]
+            weight = max(nx * dx + ny * dy + nz * dz, zero)
+            up = lift if probes[1, i] > zero else zero  # The ground is not in the maps.
+            x, y, z = probes[0, i] + nx * up, probes[1, i] + ny * up, probes[2, i] + nz * up
+            u = min(max(ux * x + uy * y + uz * z + u0, zero), last)
+            v = min(max(vx * x + vy * y + vz * z + v0, zero), last)
+            near = min(max(wx * x + wy * y + wz * z + w0, zero), np.float32(NEAREST)) if up > zero else zero
+            limits[i] = (np.int32(near) + 1) << FACE_BITS
+            columns[i], rows[i], weights[i] = u, v, weight
             total[i] += weight
-            # The ground is not in the maps, so it needs no lift.
-            up = lift if probes[i, 1] > 0 else zero
-            x, y, z = probes[i, 0] + nx * up, probes[i, 1] + ny * up, probes[i, 2] + nz * up
-            u = m[0, 0] * x + m[0, 1] * y + m[0, 2] * z + m[0, 3]
-            v = m[1, 0] * x + m[1, 1] * y + m[1, 2] * z + m[1, 3]
-            if not (0 < u < last and 0 < v < last):
-                clear[i] += weight
-                continue
-            near = m[2, 0] * x + m[2, 1] * y + m[2, 2] * z + m[2, 3] if up > 0 else zero
-            limit = (np.int64(max(near, zero)) + 1) << FACE_BITS
-            left, top = np.uint32(u), np.uint32(v)
-            right, bottom = np.uint32(left + 1), np.uint32(top + 1)
-            s, t = u - np.float32(left), v - np.float32(top)
-            above = (
-                np.float32(depths[top, left] < limit) * (one - s) + np.float32(depths[top, right] < limit) * s
-            )
-            below = np.float32(depths[bottom, left] < limit) * (one - s)
-            below += np.float32(depths[bottom, right] < limit) * s
-            clear[i] += weight * (above + (below - above) * t)
-    for i in range(clear.size):  # What faces away from every direction counts as half open.
-        clear[i] = (clear[i] + 0.0005) / (total[i] + 0.001) if probes[i, 1] > 0 else clear[i] / total[i]
+        for i in range(count):  # Apart from the loop above, so that that one can run on vectors.
+            if weights[i] > zero:
+                left, top, limit = np.int32(columns[i]), np.int32(rows[i]), limits[i]
+                at, under = np.uint32(top * size + left), np.uint32(top * size + left + size)
+                a, b = depths[at] < limit, depths[np.uint32(at + 1)] < limit
+                c, d = depths[under] < limit, depths[np.uint32(under + 1)] < limit
+                if a & b & c & d:
+                    clear[i] += weights[i]
+                elif a | b | c | d:
+                    s, t = columns[i] - left, rows[i] - top
+                    clear[i] += weights[i] * ((a + (b - a) * s) * (1 - t) + (c + (d - c) * s) * t)
+    for i in range(count):  # What faces away from every direction counts as half open.
+        clear[i] = (clear[i] + 0.0005) / (total[i] + 0.001) if probes[1, i] > 0 else clear[i] / total[i]
     return clear
+
+
+@kernel
+def darken_under_feet(hidden: F32, x: F64, z: F64, vertices: F32, faces: I32) -> None:
+    """Add the tight shadow round whatever touches the ground, which is finer than the sky's maps.
+
+    `hidden` lies on a lattice whose points have these x, and whose rows have these z.
+    """
+    for face in range(faces.shape[0]):
+        a, b = faces[face, 0], faces[face, 1]
+        if max(vertices[a, 1], vertices[b, 1]) > _FOOT_M:
+            a, b = b, faces[face, 2]
+            if max(vertices[a, 1], vertices[b, 1]) > _FOOT_M:
+                continue
+        x0, z0 = vertices[a, 0], vertices[a, 2]
+        dx, dz = vertices[b, 0] - x0, vertices[b, 2] - z0
+        for row in range(z.size):
+            if abs(z[row] - z0 - dz / 2) > abs(dz) / 2 + _FOOT_REACH_M:
+                continue
+            for column in range(x.shape[1]):
+                across, back = x[row, column] - x0, z[row] - z0
+                if abs(across - dx / 2) < abs(dx) / 2 + _FOOT_REACH_M:
+                    t = min(max((across * dx + back * dz) / (dx * dx + dz * dz + 1e-12), 0.0), 1.0)
+                    across, back = across - t * dx, back - t * dz
+                    close = max(1.0 - math.sqrt(across * across + back * back) / _FOOT_REACH_M, 0.0)
+                    hidden[row, column] = max(hidden[row, column], close * (0.3 + 0.65 * close))
 
 
 def _square_to(directions: F64) -> tuple[F64, F64]:
@@ -136,7 +170,7 @@ def sky_views(mesh: Mesh) -> Views:
 
 def sun_views(mesh: Mesh, light: Light) -> Views:
     """The softer the sun, the more directions it takes and the coarser each map can be."""
-    count = min(3 + int(light.softness * 70), 16)
+    count = min(3 + int(light.softness * 60), 14)
     centre = np.array(light.towards_sun, np.float64)
     across, down = _square_to(centre)
     x, y = _spiral(count)

@@ -92,12 +92,11 @@ def leather(rng: Rng) -> Material:
 
 def wood(rng: Rng, *codes: int) -> Material:
     """Varnished, with the grain along u."""
-    colour = pick(rng, *(codes or (0xA67C50, 0x7E5634, 0x5A3A26, 0xBC9A6C, 0x6C3E28, 0x422C20)))
+    colour = pick(rng, *(codes or (0xA07E5A, 0x7A5A3E, 0x5A402E, 0xBC9E78, 0x6A4430, 0x463226)))
     return Material(
         colour=dimmed(colour, 1.35), second=(colour[0] * 0.42, colour[1] * 0.35, colour[2] * 0.3),
-        figure=Tile("wood", 1.3, 0.36), relief=Tile("wood", 1.3, 0.36), relief_m=0.0002, mottle=0.2,
-        gloss=0.55, roughness=rng.uniform(0.25, 0.45), dirt=rng.uniform(0.15, 0.4),
-        wear=rng.uniform(0.3, 0.65), worn_colour=dimmed(colour, 1.9),
+        figure=Tile("wood", 1.3, 0.36), relief=Tile("wood", 1.3, 0.36), relief_m=0.0002, mottle=0.35, grain=Tile("scuffs", 0.8, 0.8),
+        gloss=0.55, roughness=rng.uniform(0.25, 0.45), dirt=rng.uniform(0.25, 0.55), wear=rng.uniform(0.4, 0.75), worn_colour=dimmed(colour, 1.9),
     )  # fmt: skip
 
 
@@ -113,7 +112,7 @@ def paint(rng: Rng, *codes: int) -> Material:
     """Gloss paint, chipped to something brown at the edges."""
     return replace(
         plain(pick(rng, *codes), gloss=0.7, roughness=0.35), relief=Tile("grit", 0.9, 0.9), relief_m=0.0003,
-        stains=Tile("drips", 0.8, 0.9), dirt=rng.uniform(0.2, 0.5), wear=rng.uniform(0.25, 0.6),
+        grain=Tile("scuffs", 0.8, 0.8), mottle=0.2, dirt=rng.uniform(0.2, 0.5), wear=rng.uniform(0.35, 0.7),
         worn_colour=pick(rng, 0x6A4830, 0x75604A),
     )  # fmt: skip
 
@@ -123,15 +122,15 @@ def iron(rng: Rng) -> Material:
 
 
 def metal(colour: Colour = (0.62, 0.63, 0.64), roughness: float = 0.1) -> Material:
-    return replace(plain(colour, gloss=1.0, roughness=roughness), metal=0.85, dirt=0.25)
+    return replace(plain(colour, gloss=1.0, roughness=roughness), metal=0.85, dirt=0.25, relief_m=0.0005)
 
 
 def glaze(rng: Rng, *codes: int) -> Material:
     """Glazed ceramic or enamel, slightly wavy, with dirty runs."""
     colour = dimmed(rgb(rng.choice(codes)), rng.uniform(0.92, 1.0))
     return Material(
-        colour=colour, second=dimmed(colour, 0.94), relief=Tile("swell", 0.5, 0.5), relief_m=0.0012,
-        mottle=0.03, gloss=1.25, roughness=0.07, stains=Tile("drips", 0.9, 0.9), dirt=rng.uniform(0.08, 0.35),
+        colour=colour, second=dimmed(colour, 0.94), relief=Tile("swell", 0.5, 0.5), relief_m=0.0016,
+        mottle=0.03, gloss=1.5, roughness=0.07, stains=Tile("runs", 1.0, 1.0), dirt=rng.uniform(0.12, 0.55),
         dirt_colour=(0.22, 0.16, 0.085), wear=rng.uniform(0.0, 0.3), worn_colour=(0.12, 0.09, 0.07),
     )  # fmt: skip
 
@@ -142,6 +141,6 @@ def stone(rng: Rng, *codes: int) -> Material:
     return Material(
         colour=dimmed(colour, 1.2), second=dimmed(colour, 0.7), figure=Tile("cloud", 0.5, 0.4),
         relief=Tile("grit", 0.8, 0.8), relief_m=0.0008, mottle=0.4, gloss=0.15, roughness=0.7,
-        stains=Tile("drips", 0.7, 0.8), dirt=rng.uniform(0.3, 0.65), dirt_colour=(0.075, 0.072, 0.05),
+        stains=Tile("runs", 0.7, 0.8), dirt=rng.uniform(0.3, 0.65), dirt_colour=(0.075, 0.072, 0.05),
         wear=0.45, worn_colour=(colour[0] + 0.14, colour[1] + 0.14, colour[2] + 0.12),
     )  # fmt: skip

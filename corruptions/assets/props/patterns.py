@@ -87,6 +87,21 @@ def _check() -> F64:
     )
 
 
+def _runs() -> F64:
+    """Faint smudges, with a few streaks where water ran down."""
+    streaks = exact.smoothstep(0.6, 2.4, _noise("streaks", 1.2, 16)) * exact.smoothstep(
+        0.2, 1.6, _noise("wet", 14)
+    )
+    specks = exact.smoothstep(2.4, 3.4, _noise("specks", 0.9))
+    return 0.5 + 0.06 * _octaves("smudges", 14, 0.7, 1.4) + 0.3 * streaks + 0.3 * specks
+
+
+def _scuffs() -> F64:
+    """Fine mottling, and bright scratches that run along u."""
+    scratches = exact.smoothstep(1.3, 2.8, _noise("scratches", 5, 0.7) + 0.5 * _noise("knocks", 9))
+    return 0.46 + 0.08 * _octaves("scuffs", 5, 0.85) + 0.5 * scratches
+
+
 def _leaf() -> F64:
     """One blade, with u across it: a midrib and the veins that leave it."""
     out = np.abs(_U - 0.5)
@@ -98,6 +113,8 @@ _MAKERS: dict[str, Callable[[], F64]] = {
     "cloud": lambda: 0.5 + 0.17 * _octaves("cloud", 16, 0.72),
     "swell": lambda: 0.5 + 0.17 * _octaves("swell", 14, 0.35),
     "drips": lambda: 0.5 + 0.11 * _noise("drips", 1.5, 22) + 0.12 * _octaves("runs", 12, 0.65, 2.0),
+    "runs": _runs,
+    "scuffs": _scuffs,
     "grit": lambda: 0.5 + 0.13 * _noise("grit", 0.7) + 0.1 * _octaves("pits", 6, 0.8),
     "ribs": lambda: _zigzag(32 * _U) * 0.3 + 0.35 + 0.04 * _noise("ribs", 0.8) + 0.12 * _noise("buckles", 12),
     "wood": _wood,
@@ -127,7 +144,7 @@ def level_for(tile_px: float) -> int:
 
 @cache
 def surroundings(sigma: float) -> F32:
-    """What glossy things reflect: a street along z under a sky of brightness 1, blurred by `sigma` texels.
+    """What glossy things reflect: a street along z that lights white ground to about 1, blurred by `sigma` texels.
 
     Columns are a direction's x and rows its y, each from -1 to 1; ahead and behind look alike.
     """
@@ -135,7 +152,7 @@ def surroundings(sigma: float) -> F32:
     houses = Rng("prop pattern", "houses").randoms(2, 16).repeat(TEXELS // 16, axis=1)
     skyline = 0.05 + np.abs(x) * (0.3 + 0.5 * houses[0])
     windows = (_zigzag(11 * x) > 0.5) & (_zigzag(7 * y / (0.3 + np.abs(x))) > 0.55)
-    walls = (0.08 + 0.4 * houses[1] * houses[1]) * (1 - 0.7 * windows)
-    sky = 1.7 + 0.2 * _noise("sky", 14)
+    walls = (0.12 + 0.9 * houses[1] * houses[1]) * (1 - 0.7 * windows)
+    sky = 2.3 + 0.3 * _noise("sky", 14)
     street = np.where(y > skyline, sky, np.where(y > -0.03, walls, 0.11 + 0.02 * _noise("road", 12, 3)))
     return blur(street.astype(np.float32), sigma)

@@ -45,7 +45,9 @@ def _landscape(number: int) -> F32:
         _mixed(rgb(zenith), rgb(haze), y * np.ones_like(puffs)), _PAPER, exact.smoothstep(0.52, 0.9, puffs)
     )
     for far in (0.6, 0.3, 0.06):
-        ridge = 0.92 - 0.6 * far + (0.2 + far) * 0.8 * (0.5 - pattern("cloud", 1)[rng.integer(0, TEXELS - 1)])
+        row = rng.integer(0, TEXELS - 1)
+        outline = 0.6 * pattern("swell", 0)[row] + 0.25 * pattern("cloud", 1)[row] + 0.075
+        ridge = 0.92 - 0.6 * far + (0.1 + far) * 0.7 * (0.5 - outline)
         rock = np.roll(cloud, rng.integer(0, 99), axis=0)[:shore]
         slope = _mixed(
             rgb(land), rgb(haze), np.clip(far * (0.45 + 2.5 * (rock - np.roll(rock, 2, axis=1))), 0, 1)

@@ -4,19 +4,23 @@ A sample is one int32: nearness in the high bits and a triangle's number in the 
 test is `max`, the order of drawing does not matter, and 0 is the background.
 """
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
 from corruptions.core.arrays import F32
-from corruptions.core.jit import kernel
+from corruptions.core.jit import helper, kernel
 
 I32 = NDArray[np.int32]
 
 FACE_BITS = 17
 FACE_MASK = (1 << FACE_BITS) - 1
 NEAREST = 16000.0  # Nearness runs from 1 to this, within the 14 bits that are left.
+
+
+@helper
+def _above(value: float) -> int:
+    """The ceiling. `math.ceil` would call the C library."""
+    return np.int64(np.ceil(value))
 
 
 @kernel
@@ -27,13 +31,16 @@ def rasterise(points: F32, faces: I32, stagger: F32, samples: I32) -> None:
     solid, whose far side need not be drawn. Faces with a point of negative nearness are left out.
     """
     rows, columns = samples.shape
+    widest = max(abs(stagger[0]), abs(stagger[1]), abs(stagger[2]), abs(stagger[3]))
     for face in range(faces.shape[0]):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
         x0, y0, x1, y1 = points[a, 0], points[a, 1], points[b, 0], points[b, 1]
         x2, y2 = points[c, 0], points[c, 1]
         area = (x1 - x0) * (y2 - y0) - (x2 - x0) * (y1 - y0)
-        first, last = max(math.ceil(min(y0, y1, y2)), 0), min(math.ceil(max(y0, y1, y2)), rows)
+        first, last = max(_above(min(y0, y1, y2)), 0), min(_above(max(y0, y1, y2)), rows)
         if first >= last or area == 0 or (area < 0 and faces[face, 3] == 1):
+            continue
+        if np.ceil(min(x0, x1, x2) - widest) >= max(x0, x1, x2) + widest:  # It falls between two columns.
             continue
         z0, z1, z2 = points[a, 2], points[b, 2], points[c, 2]
         low, high = min(z0, z1, z2), max(z0, z1, z2)
@@ -54,7 +61,7 @@ def rasterise(points: F32, faces: I32, stagger: F32, samples: I32) -> None:
             y, shift = np.float32(row), stagger[row & 3]
             one = x0 + (y - y0) * whole - shift
             other = (x0 + (y - y0) * upper if y < y1 else x1 + (y - y1) * lower) - shift
-            start, stop = max(math.ceil(min(one, other)), 0), min(math.ceil(max(one, other)), columns)
+            start, stop = max(_above(min(one, other)), 0), min(_above(max(one, other)), columns)
             base = z0 + (y - anchor_y) * per_row
             for column in range(start, stop):
                 near = min(max(base + (np.float32(column) + shift - anchor_x) * per_column, low), high)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corruptions.assets.props.lighting import Views, sky_views, sun_views
+from corruptions.assets.props.lighting import Views, darken_under_feet, sky_views, sun_views
 from corruptions.assets.props.mesh import Mesh, Model
 from corruptions.assets.props.raster import NEAREST, rasterise
 from corruptions.assets.props.shading import (
@@ -108,7 +108,9 @@ def _contact_shadow(
     hidden, x, z = _shadow(sky, window, camera)
     beside, beyond = np.maximum(np.maximum(x0 - x, x - x1), 0), np.maximum(np.maximum(z0 - z, z - z1), 0)
     fade = exact.smoothstep(0.95 * reach, 0.2 * reach, np.sqrt(beside * beside + beyond * beyond))
-    return window, _enlarged(hidden * fade.astype(np.float32), window, 0.8)
+    hidden = hidden * fade.astype(np.float32)
+    darken_under_feet(hidden, x, z[:, 0].copy(), mesh.vertices, mesh.faces)
+    return window, _enlarged(hidden, window, 0.7)
 
 
 def _screen(u: F64, v: F64, z: F64, window: _Window) -> F32:

@@ -123,16 +123,12 @@ def _towards(colour: Any, table: F32, m: int, first: int, share: float) -> Any:
 
 
 @helper
-def _overprinted(colour: Any, artwork: F32, x: float, y: float) -> Any:
-    x, y = min(max(x, 0.0), artwork.shape[1] - 1.001), min(max(y, 0.0), artwork.shape[0] - 1.001)
-    red, green, blue, cover = 0.0, 0.0, 0.0, 0.0
-    for j in range(2):
-        for i in range(2):
-            row, column = np.uint32(int(y) + j), np.uint32(int(x) + i)
-            weight = (1.0 - abs(x - column)) * (1.0 - abs(y - row))
-            red, green = red + weight * artwork[row, column, 0], green + weight * artwork[row, column, 1]
-            blue, cover = blue + weight * artwork[row, column, 2], cover + weight * artwork[row, column, 3]
-    return red + colour[0] * (1 - cover), green + colour[1] * (1 - cover), blue + colour[2] * (1 - cover)
+def _printed(artwork: F32, x: float, y: float, channel: int) -> float:
+    left, top = np.uint32(x), np.uint32(y)
+    right, bottom, s = np.uint32(left + 1), np.uint32(top + 1), x - left
+    above = artwork[top, left, channel] * (1.0 - s) + artwork[top, right, channel] * s
+    below = artwork[bottom, left, channel] * (1.0 - s) + artwork[bottom, right, channel] * s
+    return above + (below - above) * (y - top)
 
 
 @kernel
@@ -167,21 +163,10 @@ def place_probes(samples: I32, screen: F32, faces: I32, vertices: F32, step: int
 
 
 @helper
-def _gathered(cells: I32, probes: F32, x: float, y: float, z_m: float, normal: Any) -> Any:
-    """Openness to the sky, the sun, and the sun from behind, from the probes round lattice point (x, y)."""
-    sky, sun, behind, total = 0.0, 0.0, 0.0, 0.0
-    for j in range(2):
-        for i in range(2):
-            row, column = np.uint32(int(y) + j), np.uint32(int(x) + i)
-            if cells[row, column] >= 0:
-                p = np.uint32(cells[row, column])
-                alike = normal[0] * probes[p, 3] + normal[1] * probes[p, 4] + normal[2] * probes[p, 5]
-                weight = (1.001 - abs(x - column)) * (1.001 - abs(y - row)) * max(alike - 0.6, 0.004)
-                weight *= max(1.0 - 8.0 * abs(z_m - probes[p, 2]), 0.01)
-                sky, sun = sky + weight * probes[p, 6], sun + weight * probes[p, 7]
-                behind, total = behind + weight * probes[p, 8], total + weight
-    scale = 1.0 / total
-    return sky * scale, sun * scale, behind * scale
+def _likeness(probes: F32, p: int, z_m: float, normal: Any) -> float:
+    """How well a probe stands for a point: by the way that it faces, and by its depth."""
+    alike = normal[0] * probes[p, 3] + normal[1] * probes[p, 4] + normal[2] * probes[p, 5]
+    return max(alike - 0.6, 0.004) * max(1.0 - 8.0 * abs(z_m - probes[p, 2]), 0.01)
 
 
 @helper
@@ -251,9 +236,20 @@ def shade(
                 nx, ny, nz = _blend3(vertices, at, NORMAL)
                 nx, ny, nz = _unit(nx, ny, nz, side)
                 lattice_x, lattice_y = (column + 0.5) * per_step + 0.5, (row + 0.5) * per_step + 0.5
-                open_sky, open_sun, open_behind = _gathered(
-                    cells, probes, lattice_x, lattice_y, z_m, (nx, ny, nz)
-                )
+                open_sky, open_sun, open_behind, total = 0.0, 0.0, 0.0, 0.0
+                for cell in range(4):
+                    i, j = np.uint32(int(lattice_x) + (cell & 1)), np.uint32(int(lattice_y) + (cell >> 1))
+                    if cells[j, i] >= 0:
+                        p = np.uint32(cells[j, i])
+                        weight = (1.001 - abs(lattice_x - i)) * (1.001 - abs(lattice_y - j))
+                        weight *= _likeness(probes, p, z_m, (nx, ny, nz))
+                        open_sky, open_sun = (
+                            open_sky + weight * probes[p, 6],
+                            open_sun + weight * probes[p, 7],
+                        )
+                        open_behind, total = open_behind + weight * probes[p, 8], total + weight
+                total = 1.0 / total
+                open_sky, open_sun, open_behind = open_sky * total, open_sun * total, open_behind * total
 
                 # Relief tilts the normal along the tangent and its cross product with the normal.
                 _, du, dv = _tile(tiles, table, m, _RELIEF, u, v)
@@ -274,7 +270,14 @@ def shade(
                 base = _towards((0.0, 0.0, 0.0), table, m, _COLOUR, 1.0)
                 base = _towards(base, table, m, _SECOND, _tile(tiles, table, m, _FIGURE, u, v)[0])
                 if table[m, _PRINT] > 0:
-                    base = _overprinted(base, artwork, u * table[m, _PRINT], v * table[m, _PRINT])
+                    s = min(max(u * table[m, _PRINT], 0.0), artwork.shape[1] - 1.001)
+                    t = min(max(v * table[m, _PRINT], 0.0), artwork.shape[0] - 1.001)
+                    bare = 1.0 - _printed(artwork, s, t, 3)
+                    base = (
+                        bare * base[0] + _printed(artwork, s, t, 0),
+                        bare * base[1] + _printed(artwork, s, t, 1),
+                        bare * base[2] + _printed(artwork, s, t, 2),
+                    )
                 worn = table[m, _WEAR] * (0.35 + _blend(vertices, at, EDGE)) - 0.9 * stain + 0.7 * grain
                 base = _towards(base, table, m, _WORN_COLOUR, 0.8 * _share(4.0 * (worn - 0.6)))
                 splash = _share(1.0 - y_m * (1.0 / _SPLASH_M))
@@ -312,7 +315,7 @@ def shade(
                     glint = direct * _highlight(normal, view, sun, table[m, _ROUGHNESS], softness)
                     coat = table[m, _GLOSS] * (1.0 - dirt) * (1.0 - 0.9 * stain)
                     shine = coat * (fresnel * mirrored + min(glint, 2.0))
-                    matt *= 1.0 - min(coat * (fresnel - 0.045), 0.8)
+                    matt *= 1.0 - min(coat * fresnel, 0.8)
                     mirrored = table[m, _METAL] * tone * (mirrored + 0.05 + min(8.0 * glint, 2.0))
 
                 cover = count * (1.0 / SAMPLES)

@@ -57,7 +57,7 @@ def _thinned(grids: I64) -> I64:
     """Every other row and column, where there are enough."""
     for axis in (-2, -1):
         count = grids.shape[axis]
-        if count > 4:
+        if count > 4 or (count == 3 and axis == -1):
             grids = grids.take([*range(0, count - 1, 2), count - 1], axis=axis)
     return grids
 
@@ -102,10 +102,20 @@ def loft(rings: Any, material: Material, *, square: float = 0.0, sides: int = 40
 
 
 def lathe(profile: Any, material: Material, *, sides: int = 16) -> Part:
-    """A (radius, y) profile turned about the y axis."""
+    """A (radius, y) profile turned about the y axis. Its u is true where it is widest."""
     radius, y = np.asarray(profile, np.float64).T[..., None]
     x, z = circle(sides)
-    return sheet(xyz(radius * x, y, radius * z), material, closed=True)
+    grid = xyz(radius * x, y, radius * z)
+    along = np.cumsum(lengths(np.diff(grid[:, 0], axis=0, prepend=grid[:1, 0])))
+    return sheet(
+        grid, material, closed=True, uv=(steps(sides + 1, 0, exact.TAU * radius.max()), along[:, None])
+    )
+
+
+def planar(part: Part) -> Part:
+    """The part as if cut from a level slab, with the grain along x."""
+    x, y, z = part.points.T
+    return Part(part.points, np.column_stack([x, y + z, part.marks[:, 2:]]), part.topology, part.material)
 
 
 def _cross(a: F64, b: F64) -> F64:

@@ -8,12 +8,13 @@ from corruptions.assets.props import materials
 from corruptions.assets.props.designs.base import SIDES, Design
 from corruptions.assets.props.materials import Material
 from corruptions.assets.props.mesh import Model, Part, Vector, X, Y
-from corruptions.assets.props.shapes import block, curve, lathe, loft, tube
+from corruptions.assets.props.shapes import block, curve, lathe, loft, planar, sheet, tube
 from corruptions.core import exact
 from corruptions.core.seeding import Rng
 
 _WHITES = (0xE9E9E6, 0xE9E9E6, 0xE6E4DC, 0xE4E7E8, 0xE2DCC8)
 _BRASS = (0.62, 0.45, 0.2)
+_TUB_SIDES = 44
 _TAP_M = 0.2  # How far a mixer rises above the rim.
 
 
@@ -51,15 +52,21 @@ def _mixer(rng: Rng, at: Vector) -> list[Part]:
 
 
 def _shell(
-    outline: list[tuple[float, float]], width: float, depth: float, material: Material, square: float
+    outline: list[tuple[float, float]],
+    width: float,
+    depth: float,
+    material: Material,
+    square: float,
+    *,
+    sloped: bool = True,
 ) -> Part:
     """A tub's wall through (y, inset from the rim) pairs. Its foot end slopes more than its sides."""
     y, inset = curve(outline).T
     rings = np.stack([y, np.maximum(depth / 2 - inset, 0), np.maximum(depth / 2 - inset, 0), 0 * y], axis=1)
-    part = loft(rings, material, square=square, sides=44)
+    part = loft(rings, material, square=square, sides=_TUB_SIDES)
     x = part.points[:, X]
     insets = np.repeat(inset, len(x) // len(inset))
-    stretch = (width - depth) / 2 - np.where(x < 0, 1.1, 0.3) * np.minimum(insets, 0.2)
+    stretch = (width - depth) / 2 - sloped * np.where(x < 0, 1.1, 0.3) * np.minimum(insets, 0.2)
     straight = part.moved(
         x=stretch * exact.clamp(x / (0.55 * np.maximum(depth / 2 - insets, 0.01)), -1.0, 1.0)
     )
@@ -91,7 +98,7 @@ def _claw(material: Material) -> list[Part]:
         ]
     )
     ball = lathe([(0.012, 0), (0.03, 0.012), (0.035, 0.03), (0.026, 0.052), (0.0, 0.06)], material, sides=10)
-    return [tube(shin[:, :3], shin[:, 3], material, flat=1.3), ball.moved(z=-0.042)]
+    return [tube(shin[:, :3], shin[:, 3], material, flat=1.3, sides=12), ball.moved(z=-0.042)]
 
 
 def _roll_top(rng: Rng, width: float, height: float, depth: float) -> Model:
@@ -154,12 +161,11 @@ def _torn_out(rng: Rng, width: float, height: float, depth: float) -> Model:
     wall = [(0.11, 1.0), (0.11, 0.2), (0.14, 0.12), (0.3, 0.085), (rim - 0.05, 0.07), (rim - 0.01, 0.06)]
     flange = [(rim - 0.045, 0.0), (rim - 0.01, 0.0), (rim, 0.0), (rim, 0.02), (rim, 0.05)]
     outer, inner = (
-        _shell(flange, width, depth, enamel, 1.0),
+        _shell(flange, width, depth, enamel, 0.8, sloped=False),
         _shell(_basin(rim, 0.085, 0.15), width, depth, enamel, 0.3),
     )
-    top = _shell([(rim, 0.05), (rim, 0.065)], width, depth, enamel, 1.0)
-    ring = len(top.points) // 2
-    deck = top.shaped(np.concatenate([outer.points[-ring:], inner.points[:ring]]))
+    ring = _TUB_SIDES + 1
+    deck = planar(sheet(np.stack([outer.points[-ring:], inner.points[:ring]]), enamel, closed=True))
     parts = [_shell(wall, width, depth, bare, 0.3), outer.marked(edge=0.8), deck, inner]
     steel = materials.metal((0.4, 0.4, 0.4), 0.4)
     for x in (0.5 - width / 2, width / 2 - 0.38):
@@ -186,7 +192,7 @@ def _seat(
             (y, max(half_width - inset, 0), max(half_depth - inset, 0), -half_depth)
             for y, inset in curve(outline, 1)
         ]
-        return loft(rings, material, square=square)
+        return planar(loft(rings, material, square=square))
 
     ring = oval(
         [
@@ -234,7 +240,7 @@ def _toilet(rng: Rng, width: float, height: float, depth: float, *, skirted: boo
     """Close-coupled. One taller than any cistern has its lid up."""
     china = materials.glaze(rng, *_WHITES, *_WHITES, 0xC2D2DA, 0xE0C8C0)
     rim, half_width, half_depth = 0.4, 0.182, 0.222
-    centre, square = half_depth - depth / 2, rng.uniform(0.15, 0.3) if skirted else 0.05
+    centre, square = half_depth - depth / 2, rng.uniform(0.08, 0.18) if skirted else 0.05
     # Rings of height, half width, half depth and offset from the bowl's centre.
     if skirted:
         outside = [
@@ -245,8 +251,9 @@ def _toilet(rng: Rng, width: float, height: float, depth: float, *, skirted: boo
         ]
     else:
         outside = [
-            (0, 0.12, 0.22, 0.13), (0.03, 0.12, 0.22, 0.13), (0.04, 0.1, 0.2, 0.13), (0.15, 0.085, 0.16, 0.12),
-            (0.23, 0.135, 0.19, 0.06), (0.31, 0.172, 0.212, 0.01), (0.35, 0.17, 0.21, 0.0), (0.355, 0.183, 0.223, 0.0),
+            (0, 0.12, 0.24, 0.15), (0.03, 0.12, 0.24, 0.15), (0.04, 0.1, 0.22, 0.15),
+            (0.15, 0.088, 0.19, 0.15), (0.23, 0.135, 0.215, 0.085), (0.31, 0.172, 0.225, 0.025),
+            (0.35, 0.17, 0.21, 0.0), (0.355, 0.183, 0.223, 0.0),
         ]  # fmt: skip
     inside = [
         (rim - 0.015, 0.184, 0.224, 0),

@@ -24,9 +24,9 @@ def _timber(rng: Rng) -> Material:
             mottle=0.3,
             relief=bare.relief,
             relief_m=0.0005,
-            wear=rng.uniform(0.45, 0.75),
+            wear=rng.uniform(0.6, 0.95),
         )
-    return bare if rng.chance(0.65) else materials.wood(rng, 0x8A5630, 0xA06E3C, 0x6C3E28)
+    return bare if rng.chance(0.65) else materials.wood(rng, 0x80583A, 0x98724C, 0x64442E)
 
 
 def _slats(
@@ -64,7 +64,7 @@ def _bar(
 def _cast_iron(rng: Rng, width: float, height: float, depth: float) -> Model:
     """Scrolled ends, with a few wide boards or many narrow ones that roll over the knee and the top."""
     timber, iron = _timber(rng), materials.iron(rng)
-    front, back, x = -depth / 2, depth / 2, width / 2 - rng.choice((0.03, 0.14))
+    front, back, x = -depth / 2, depth / 2, width / 2 - rng.choice((0.02, 0.05))
     seat = [(0.44, front + 0.03), (0.435, front + 0.2), (0.415, back - 0.19)]
     rest = [(0.5, back - 0.16), (0.68, back - 0.11), (height, back - 0.03)]
     if rng.chance(0.5):
@@ -84,10 +84,12 @@ def _cast_iron(rng: Rng, width: float, height: float, depth: float) -> Model:
         parts = _slats(rng, curve(line), 15, width, 0.024, timber, x)
     bars = (
         [(0, front), (0.03, front + 0.05), (0.16, front + 0.1), (0.32, front + 0.01), (0.41, front + 0.06)],
-        [(0, back), (0.04, back - 0.06), (0.25, back - 0.12), (0.42, back - 0.17), (0.68, back - 0.08), (height - 0.02, back - 0.01)],
+        [(0, back), (0.04, back - 0.06), (0.25, back - 0.12), (0.42, back - 0.17), (0.68, back - 0.08),
+         (height - 0.02, back - 0.01)],
         [(0.4, front + 0.05), (0.4, front + 0.2), (0.38, back - 0.15)],
         [(0.14, front + 0.08), (0.3, front + 0.18), (0.3, back - 0.22), (0.14, back - 0.09)],
-        [(0.66, back - 0.1), (0.62, 0.02), (0.68, front + 0.12), (0.62, front + 0.0), (0.53, front + 0.05), (0.55, front + 0.13), (0.46, front + 0.11), (0.41, front + 0.06)],
+        [(0.66, back - 0.1), (0.62, 0.02), (0.68, front + 0.12), (0.62, front), (0.53, front + 0.05),
+         (0.55, front + 0.13), (0.46, front + 0.11), (0.41, front + 0.06)],
     )  # fmt: skip
     for bar in bars:
         piece = _bar(0.0, bar, 0.016, iron, 1.35)

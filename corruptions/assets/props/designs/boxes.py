@@ -20,10 +20,10 @@ _BLACK = rgb(0x302A26)
 
 
 def _cardboard(rng: Rng) -> Material:
-    colour = pick(rng, 0xB08A5E, 0xA67E54, 0xB8966C, 0x9C7850)
+    colour = pick(rng, 0xAE8E68, 0xA48260, 0xB89A76, 0x9A7C5A)
     return Material(
         colour=dimmed(colour, 1.1), second=dimmed(colour, 0.85), figure=Tile("drips", 1.2, 1.5),
-        relief=Tile("creases", 0.9, 0.9), relief_m=rng.uniform(0.002, 0.006), grain=Tile("ribs", 0.42, 0.42),
+        relief=Tile("creases", 0.9, 0.9), relief_m=rng.uniform(0.005, 0.012), grain=Tile("ribs", 0.42, 0.42),
         mottle=0.3, gloss=0.2, roughness=0.6, dirt=rng.uniform(0.15, 0.6), dirt_colour=dimmed(colour, 0.35),
         wear=rng.uniform(0.35, 0.55), worn_colour=(0.55, 0.43, 0.29),
     )  # fmt: skip
@@ -38,15 +38,15 @@ def _label(rng: Rng, canvas: Canvas, x: float, y: float) -> None:
 
 
 def _print_side(
-    rng: Rng, canvas: Canvas, left: float, top: float, width: float, height: float, *, end: bool
+    rng: Rng, canvas: Canvas, left: float, top: float, width: float, height: float, *, end: bool, hole: bool
 ) -> None:
     ink = rng.choice((_BLACK, _BLACK, rgb(0x96281E), rgb(0x27405E)))
     x, size = left + width / 2, min(0.13 * width, 0.15 * height)
-    if end and rng.chance(0.6):  # A hand hole.
+    if end and hole:  # A hand hole.
         canvas.lines([x - 0.035, top + 0.22 * height, x + 0.035, top + 0.22 * height], 0.028, rgb(0x1A140E))
     if not end or rng.chance(0.4):
         word = rng.choice(("FRAGILE", "THIS SIDE UP", "UMZUG", "VORSICHT", "KEEP DRY", "EXPRESS"))
-        canvas.text(word, x, top + 0.5 * height, 0.62 * width, size, ink)
+        canvas.text(word, x, top + 0.5 * height, 0.62 * width, size, ink, weight=rng.uniform(1.5, 2.1))
         canvas.small_print(
             rng, x - 0.3 * width, top + 0.5 * height + 0.8 * size, 0.6 * width, 2, 0.35 * size, ink
         )
@@ -59,7 +59,12 @@ def _print_side(
     canvas.lines([(a, b, c, b), (c, b, c, d), (c, d, a, d), (a, d, a, b)], 0.004, ink)
     canvas.text("^^", (a + c) / 2, (b + d) / 2, 0.9 * size, 0.7 * size, ink)
     if rng.chance(0.6):
-        _label(rng, canvas, left + width - rng.uniform(0.15, 0.19), top + rng.choice((0.03, height - 0.13)))
+        _label(
+            rng,
+            canvas,
+            left + width - rng.uniform(0.15, 0.19),
+            top + (height - 0.13 if end else rng.uniform(0.03, 0.06)),
+        )
 
 
 def _stations(length: float) -> F64:
@@ -88,9 +93,9 @@ def _tape(rng: Rng, size: Vector) -> Part:
         materials.plain(colour, gloss=1.2, roughness=0.2), relief=Tile("creases", 0.3, 0.3), relief_m=0.004
     )
     along, drop = steps(15, -1, 1), steps(5, rng.uniform(0.25, 0.45) * height, 0.0)
-    x = np.concatenate([[-1.0] * 5, along * 0.995, [1.0] * 5]) * (width / 2 + 0.003)
+    x = np.concatenate([[-1.0] * 5, along * 0.995, [1.0] * 5]) * (width / 2 + 0.004)
     y = height + np.concatenate([-drop, 0.005 + 0.012 * (1 - along * along), -drop[::-1]])
-    return sheet(xyz(x, y, np.array([[-0.026], [0.026]]) + 0.02 * x), film)
+    return sheet(xyz(x, y, np.array([[-0.032], [0.032]]) + 0.02 * x), film)
 
 
 def _carton(
@@ -106,18 +111,14 @@ def _carton(
         [back, depth + across, depth + width + back, 2 * depth + width + across, [2 * (depth + width)]]
     )
     v = _stations(height)[:, None]
-    belly = 1 + rng.uniform(0.02, 0.12) * v / height * (1 - v / height) * (
-        2 - 4 * x * x / (width * width) - 4 * z * z / (depth * depth)
-    )
-    walls = sheet(
-        xyz(x * belly, height - v, z * belly), replace(card, printed=True), closed=True, uv=(u, top + v)
-    )
+    belly = 1 + rng.uniform(0.02, 0.12) * v / height * (1 - v / height) * (1 - 4 * x * x / (width * width))
+    walls = sheet(xyz(x, height - v, z * belly), replace(card, printed=True), closed=True, uv=(u, top + v))
     folds = (np.abs(x) > width / 2 - 0.007) & (np.abs(z) > depth / 2 - 0.007) | (
         np.abs(v - height / 2) > height / 2 - 0.007
     )
     parts = [walls.marked(edge=folds.ravel())]
     for left, wide, end in ((0.0, depth, True), (depth, width, False), (depth + width, depth, True)):
-        _print_side(rng, canvas, left, top, wide, height, end=end)
+        _print_side(rng, canvas, left, top, wide, height, end=end, hole=flaps is not None)
 
     for quarter in range(4) if flaps else (0, 2):
         length, away = (depth, width) if quarter % 2 else (width, depth)
@@ -130,7 +131,7 @@ def _carton(
     seed, corner, crush = (
         rng.seed(),
         np.array([rng.choice(SIDES) * width / 2, height, -depth / 2]),
-        rng.uniform(0, 0.035),
+        rng.uniform(0.005, 0.05),
     )
     for index, part in enumerate(parts):
         offsets = np.abs(part.points - corner)

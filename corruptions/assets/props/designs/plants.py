@@ -55,10 +55,10 @@ _TUB = ((0.78, 0), (0.8, 0.02), (0.9, 0.5), (1, 0.97), (0.99, 1), (0.93, 1), (0.
 
 
 def _potted(rng: Rng, crown: list[Part], width: float, height: float, depth: float, pot_m: float) -> Model:
-    kind = rng.integer(0, 3)
-    if kind < 2:
-        outline, material = np.array(_FLOWERPOT), materials.stone(rng, 0xAC6240, 0xB4704C, 0x9A563A)
-    elif kind == 2:
+    kind = rng.integer(0, 2)
+    if kind == 0:
+        outline, material = np.array(_FLOWERPOT), materials.stone(rng, 0xA4684A, 0xAE7858, 0x965E44)
+    elif kind == 1:
         outline, material = curve(_URN), materials.glaze(rng, 0x24426A, 0x2F5A50, 0xDAD8D0, 0x5A2A22)
     else:
         outline, material = np.array(_TUB), materials.stone(rng, 0x96948E, 0x48494A, 0xC4C0B4)
@@ -104,7 +104,7 @@ def _rubber_plant(rng: Rng, width: float, height: float, depth: float) -> Model:
 
 def _palm(rng: Rng, width: float, height: float, depth: float) -> Model:
     """Arching fronds, each with two rows of leaflets."""
-    pot, fronds, pairs = 0.23 * height, 14, 17
+    pot, fronds, pairs = 0.25 * height, 18, 17
     green = greenery(rng, 0x40642A, 0x35592C, 0x4C6E2C, gloss=0.6)
     rank = steps(fronds)
     starts = xyz(0, 0.85 * pot, 0) + scatter(rng, fronds) * (0.04, 0, 0.04)
@@ -124,7 +124,7 @@ def _palm(rng: Rng, width: float, height: float, depth: float) -> Model:
         [ahead * (0.5 + 1.2 * t * t)[:, None] + side * beside for side in (-1, 1)]
     ).reshape(-1, 3)
     count = len(directions)
-    size = np.tile(0.17 + 0.3 * t - 0.36 * t * t, 2 * fronds) * height * between(rng, count, 0.65, 0.85)
+    size = np.tile(0.17 + 0.3 * t - 0.36 * t * t, 2 * fronds) * height * between(rng, count, 0.8, 1.05)
     roots = np.tile(stalks[:, -pairs:].reshape(-1, 3), (2, 1))
     ribs = arcs(
         roots,
@@ -135,7 +135,7 @@ def _palm(rng: Rng, width: float, height: float, depth: float) -> Model:
     )
     crown = [
         tube(stalks[:, ::-2], steps(13, 0.002, 0.007), materials.plain(green.second), sides=4),
-        leaves(rng, ribs, 0.01, SMALL, green),
+        leaves(rng, ribs, 0.0135, SMALL, green),
     ]
     return _potted(rng, crown, width, height, depth, pot)
 
@@ -167,7 +167,7 @@ def _shrub(
     rng: Rng, base: float, fork: float, middle: float, radii: tuple[float, float], leaf_m: float
 ) -> tuple[list[Part], F64]:
     """A trunk that forks into twigs, with small leaves bunched along them. Also returns the twigs' tips."""
-    twigs, per_twig = 56, 20
+    twigs, per_twig = 52, 18
     reach = (
         whorl(rng, 1.3 * steps(twigs, -0.75, 1.3) * np.abs(steps(twigs, -1.1, 1.6)))
         * between(rng, twigs, 0.65, 1.0)[:, None]
@@ -197,9 +197,9 @@ def _fig(rng: Rng, width: float, height: float, depth: float) -> Model:
 def _flowering(rng: Rng, width: float, height: float, depth: float) -> Model:
     pot = 0.38 * height
     crown, tips = _shrub(rng, 0.85 * pot, pot, 0.58 * height, (0.4 * width, 0.33 * height), 0.07)
-    heads = (tips[14::2] - xyz(0, 0.58 * height, 0)) * 1.17 + xyz(0, 0.58 * height, 0)
+    heads = (tips[14::2] - xyz(0, 0.58 * height, 0)) * 1.25 + xyz(0, 0.58 * height, 0)
     florets = np.repeat(heads, 4, axis=0) + 0.022 * scatter(rng, 4 * len(heads))
-    crown.append(blossoms(rng, florets, 0.026, pick(rng, 0xC4242C, 0xD8608C, 0xE4E0D8, 0x8A6CC0), 5))
+    crown.append(blossoms(rng, florets, 0.032, pick(rng, 0xC4242C, 0xD8608C, 0xE4E0D8, 0x8A6CC0), 5))
     return _potted(rng, crown, width, height, depth, pot)
 
 

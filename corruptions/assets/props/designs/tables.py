@@ -8,7 +8,7 @@ from corruptions.assets.props import materials
 from corruptions.assets.props.designs.base import SIDES, Design
 from corruptions.assets.props.materials import Material, Tile, pick
 from corruptions.assets.props.mesh import Model, Part, X, Y, Z
-from corruptions.assets.props.shapes import beam, block, curve, lathe, sheet, steps, tube, xyz
+from corruptions.assets.props.shapes import beam, block, curve, lathe, planar, sheet, steps, tube, xyz
 from corruptions.core import exact
 from corruptions.core.arrays import F64
 from corruptions.core.seeding import Rng
@@ -28,11 +28,9 @@ def _turned(radius: float, height: float, material: Material) -> Part:
 def _boards(
     rng: Rng, count: int, width: float, depth: float, top: float, thick: float, timber: Material
 ) -> list[Part]:
-    return [
-        block((width, thick, depth / count - 0.002), timber, (0, top - thick / 2, (i + 0.5) * depth / count - depth / 2), radius=0.007)
-        .marked(tone=rng.uniform(0.85, 1.15))
-        for i in range(count)
-    ]  # fmt: skip
+    board = block((width, thick, depth / count - 0.002), timber, (0, top - thick / 2, 0), radius=0.007)
+    places = (np.arange(count) + 0.5) * depth / count - depth / 2
+    return [board.moved(z=z).marked(tone=rng.uniform(0.85, 1.15)) for z in places]
 
 
 def _legs_and_apron(rng: Rng, x: float, z: float, top: float, material: Material) -> list[Part]:
@@ -112,8 +110,7 @@ def _pedestal(rng: Rng, width: float, height: float, depth: float) -> Model:
         (r - 0.02, 0),
         (0, 0),
     ]
-    slab = lathe(edge, top, sides=48).moved(y=height)
-    marks = np.column_stack([slab.points[:, X], slab.points[:, Z] + slab.points[:, Y], slab.marks[:, 2:]])
+    slab = planar(lathe(edge, top, sides=48)).moved(y=height)
     toe = curve(
         [
             (0, 0.27, -0.02),
@@ -125,7 +122,7 @@ def _pedestal(rng: Rng, width: float, height: float, depth: float) -> Model:
     )
     foot = tube(toe, steps(len(toe), 0.04 * stout, 0.016), base, flat=0.75)
     parts = [
-        replace(slab, marks=marks),
+        slab,
         _turned(0.075 * stout, height - 0.22, base).turned(X, exact.PI).moved(y=height - 0.04),
     ]
     parts.append(lathe([(0, 0.17), (0.06 * stout, 0.19), (0.065 * stout, 0.3), (0.03 * stout, 0.33)], base))

@@ -139,7 +139,7 @@ def _scroll(rng: Rng, cover: _Cover, x: float, floor: float, top: float, depth: 
     )
     outline_x[-4] = 0.05
     middle_x, middle_y = (
-        np.where(outline_y > top - 1.9 * roll, 0.0, -0.025),
+        -0.02,
         np.minimum(outline_y, top - roll),
     )
     shrink = np.array([0, 0.7, 0.76, 0.94, *[1] * 7, 0.9, 0])[:, None]

@@ -112,24 +112,23 @@ def _ornament(rng: Rng, canvas: Canvas, girth: float, length: float, ink: Colour
             0.004,
             ink,
         )
-    across, up = circle(11)
-    size = girth / 14
-    for index in range(14):
-        x, y = (index + 0.5) * size, (0.33 + 0.24 * (index % 2) + rng.uniform(-0.02, 0.02)) * length
-        ring = np.stack([across, up], axis=1)
-        stem = curve((x, y) + ring * size * steps(12, 0.55, 1.15)[:, None], 1)
-        canvas.lines(np.hstack([stem[:-1], stem[1:]]), 0.003, ink)
-        sprigs = stem[1::2]
-        canvas.lines(
-            np.hstack([sprigs, sprigs + 0.22 * size * scatter(rng, len(sprigs))[:, :2]]),
-            0.11 * size,
-            ink,
-            0.8,
-        )
-        canvas.lines(
-            np.hstack([(x, y) + 0.2 * size * ring, (x, y) + 0.4 * size * ring]), 0.17 * size, ink, 0.7
-        )
-        canvas.disc(x, y, 0.14 * size, ink)
+    ring = np.stack(circle(11), axis=1)
+    size, rows = girth / 9, max(round(0.5 * length / (girth / 9)), 1)
+    stems, sprigs, petals = [], [], []
+    for row in range(rows):
+        for column in range(9):
+            centre = np.array(
+                [(column + 0.25 + 0.5 * (row % 2)) * size, (0.2 + 0.49 * (row + 0.5) / rows) * length]
+            )
+            scale, start = size * rng.uniform(0.8, 1.1), rng.integer(0, 10)
+            stem = centre + np.roll(ring[:-1], start, axis=0) * scale * steps(11, 0.33, 0.58)[:, None]
+            stems.append(np.hstack([stem[:-1], stem[1:]]))
+            sprigs.append(np.hstack([stem, stem + 0.12 * size * scatter(rng, len(stem))[:, :2]]))
+            petals.append(
+                np.hstack([centre + 0.09 * scale * ring, centre + 0.22 * scale * ring])[start % 2 :]
+            )
+    for strokes, thickness, opacity in ((stems, 0.03, 1.0), (sprigs, 0.075, 0.9), (petals, 0.1, 0.8)):
+        canvas.lines(np.concatenate(strokes), thickness * size, ink, opacity)
 
 
 def _painted(rng: Rng, body: Part, ink: Colour, others: list[Part]) -> Model:
@@ -187,7 +186,7 @@ def _stoneware(rng: Rng, width: float, height: float, depth: float) -> Model:
 def _amphora(rng: Rng, width: float, height: float, depth: float) -> Model:
     """Terracotta with two handles, sometimes with black figures."""
     clay, r = (
-        replace(materials.stone(rng, 0xB4683E, 0xB88458, 0xA85C38), gloss=0.4, roughness=0.45),
+        replace(materials.stone(rng, 0xA86C48, 0xB08866, 0x9E6444), gloss=0.4, roughness=0.45),
         width / 2,
     )
     x, y = curve([(0.33, 0.88), (0.7, 0.93), (0.95, 0.85), (0.88, 0.72), (0.78, 0.64)]).T
@@ -202,7 +201,7 @@ def _amphora(rng: Rng, width: float, height: float, depth: float) -> Model:
 
 def _with_flowers(rng: Rng, width: float, height: float, depth: float) -> Model:
     """A vase that holds a few long stems."""
-    lip, stems = 0.62 * height, 11
+    lip, stems = 0.62 * height, 14
     body = _body(
         rng,
         rng.choice((_BALUSTER, _SHOULDERED)),
@@ -230,7 +229,7 @@ def _with_flowers(rng: Rng, width: float, height: float, depth: float) -> Model:
     bunch = [
         tube(paths, 0.003, materials.plain(green.colour), sides=4),
         leaves(rng, ribs, 0.016, SMALL, green),
-        blossoms(rng, paths[:, -1], 0.045, pick(rng, 0xC0222C, 0xE6BC2C, 0xE6E2D8, 0xD8709A), 22),
+        blossoms(rng, paths[:, -1], 0.055, pick(rng, 0xC0222C, 0xE6BC2C, 0xE6E2D8, 0xD8709A), 22),
     ]
     return Model([body, *spread(bunch, width, height, depth, 0.85 * lip)])
 
