@@ -13,7 +13,9 @@ levels:
   cover_share: [0, 0.3, 0.62, 1, 1, 1]
   # How much of the scene's own shadow falls on the new ground.
   shading_share: [1, 1, 0.95, 0.85, 0.45, 0]
+  # How much of the scene's colour cast it takes on. The official fills take none.
+  colour_cast_share: [1, 1, 0.7, 0.3, 0, 0]
   # Multiplies the new ground's saturation, in linear light.
-  saturation_gain: [0.85, 0.85, 0.92, 1, 1.12, 1.25]
+  saturation_gain: [0.9, 0.9, 0.95, 1, 1.12, 1.25]
   # Brightens the new ground. Low levels are dimmer, nearer to the exposure of a Cityscapes frame.
   exposure_stops: [-0.7, -0.7, -0.35, 0, 0.1, 0.2]

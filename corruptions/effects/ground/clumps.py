@@ -25,7 +25,7 @@ from corruptions.effects.ground.view import U32, sample
 SCALES: F64 = 620.0 * exact.power(2.0, -np.arange(22) / 5)
 _PITCH_SIN, _PITCH_COS = 0.25, math.sqrt(1 - 0.25 * 0.25)  # How the camera sees ground 5 m away.
 _SUN = (-0.74, 0.66, -0.13)  # Towards it: high, to the left and slightly behind.
-_SUNLIGHT, _SKYLIGHT = (1.65, 1.56, 1.36), (0.4, 0.46, 0.56)
+_SUNLIGHT, _SKYLIGHT = (1.9, 1.8, 1.55), (0.46, 0.53, 0.62)
 _SUN_MAP_PX, _SKY_MAP_PX, _SKY_DIRECTIONS = 256, 64, 10
 _SUPERSAMPLING = 2
 _NOTHING = -1e9
@@ -109,7 +109,7 @@ def _shade(at: F64, sun_map: F32, blotches: F32, out: F32) -> None:
     direct = sunlit * (max(facing, 0.0) * (1 - 0.4 * through) + through * (0.3 + 0.6 * max(-facing, 0.0)))
     open_sky = at[14] * (0.3 + 0.7 * at[14])
     sky = open_sky * (0.65 + 0.35 * ny)
-    bounced = (0.05 + open_sky) * (0.15 + through * (1.0 - 0.4 * sunlit))
+    bounced = (0.05 + open_sky) * (0.15 + through * through * (2.6 - 1.3 * sunlit))
     # Halfway between the sun and the camera, raised to the 16th power.
     glint = max(-0.46 * nx + 0.566 * ny - 0.684 * nz, 0.0)
     for _ in range(4):

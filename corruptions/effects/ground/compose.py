@@ -8,8 +8,9 @@ from corruptions.core.colour import LINEAR_OF_BYTE, encode, luminance
 from corruptions.core.jit import kernel
 from corruptions.effects.ground.view import U32
 
-# What reaches the ground in full shadow, as a share of the light outside it: the blue sky's.
-_SKYLIGHT = (0.02, 0.04, 0.085)
+# Shadows are lit by the blue sky: the deepest have this much less red and more blue.
+_SKY_TINT = 0.45
+_DARKEST = 0.03
 
 
 @kernel
@@ -20,7 +21,7 @@ def compose(
     canvas: U32,
     light: F32,
     standing: tuple[float, float],
-    gain: float,
+    gains: tuple[float, float, float],
     saturation: float,
 ) -> None:
     """Paint into `image`, and set `replaced`, wherever the canvas covers over half of a paved pixel.
@@ -28,9 +29,10 @@ def compose(
     `standing` has the horizon's row and the height of plants as a share of the camera's. Their bright parts are
     taken to be their tips, which take the light of the ground below them; that frays the edges of shadows.
     """
-    one, exposure, vivid = np.float32(1), np.float32(gain), np.float32(saturation)
+    one, vivid = np.float32(1), np.float32(saturation)
+    red_gain, green_gain, blue_gain = np.float32(gains[0]), np.float32(gains[1]), np.float32(gains[2])
     for v in range(canvas.shape[0]):
-        reach = min(int((v - standing[0]) * standing[1] * 0.7), len(light) - 1 - v, 2 * v)
+        reach = min(int((v - standing[0]) * standing[1] * 0.7), len(light) - 1 - v, v)
         for u in range(canvas.shape[1]):
             word = canvas[v, u]
             if labels[v, u] > SIDEWALK or word >> 24 < 128:
@@ -40,11 +42,11 @@ def compose(
             blue = LINEAR_OF_BYTE[(word >> 16) & 255]
             grey = luminance(red, green, blue) * (one - vivid)
             brightest = np.int64(max(word & 255, (word >> 8) & 255))
-            lit = light[np.uint64(v + (reach * (brightest - 128) >> 8)), u] * exposure
-            shaded = exposure - lit
-            red = (grey + vivid * red) * (lit + shaded * np.float32(_SKYLIGHT[0]))
-            green = (grey + vivid * green) * (lit + shaded * np.float32(_SKYLIGHT[1]))
-            blue = (grey + vivid * blue) * (lit + shaded * np.float32(_SKYLIGHT[2]))
+            lit = max(light[np.uint64(v + (reach * (brightest - 160) >> 8)), u], np.float32(_DARKEST))
+            tint = (one - lit) * lit * np.float32(_SKY_TINT)
+            red = (grey + vivid * red) * (lit - tint) * red_gain
+            green = (grey + vivid * green) * lit * green_gain
+            blue = (grey + vivid * blue) * (lit + np.float32(1.5) * tint) * blue_gain
             if word >> 24 < 255:
                 through = one - np.float32(word >> 24) / np.float32(255)
                 red += through * (LINEAR_OF_BYTE[image[v, u, 0]] - red)

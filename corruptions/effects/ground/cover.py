@@ -5,6 +5,7 @@ whose onset lies under a threshold, so every share's region holds the smaller on
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,14 @@ from corruptions.core.jit import kernel
 from corruptions.core.seeding import Rng
 from corruptions.effects.ground.patterns import grain, mottle_view, whole
 from corruptions.effects.ground.view import U32, View, unit
+
+
+class Edge(NamedTuple):
+    """How a kind of ground ends, in units of the onset's deviation."""
+
+    width: float = 0.02  # Over which it thickens until the road no longer shows through.
+    fraying: float = 0.0  # Over which it breaks up into grains.
+    darkening: float = 0.0  # At the very edge, as a share; water wets the road there.
 
 
 @dataclass(frozen=True)
@@ -29,22 +38,25 @@ class Cover:
         row, column = whole(v * (rows / view.rows)), whole(u * (columns / view.columns))
         return self.depth[np.clip(row, 0, rows - 1), np.clip(column, 0, columns - 1)]
 
-    def cut(self, canvas: U32, fraying: float) -> None:
-        """Set a canvas's coverage. `fraying` is the depth over which its edge breaks up into grains."""
-        _cut(canvas, resize(self.depth, (canvas.shape[0], canvas.shape[1])), grain(), fraying)
+    def cut(self, canvas: U32, edge: Edge) -> None:
+        """Set a canvas's coverage: none outside, just over half at the edge, and full farther in."""
+        _cut(canvas, resize(self.depth, (canvas.shape[0], canvas.shape[1])), grain(), edge)
 
 
 @kernel
-def _cut(canvas: U32, depth: F32, grains: F32, fraying: float) -> None:
-    half, steepness = np.float32(fraying / 2), np.float32(1 / (0.06 + fraying))
+def _cut(canvas: U32, depth: F32, grains: F32, edge: Edge) -> None:
+    f = np.float32
     for v in range(canvas.shape[0]):
-        rough = grains[v % grains.shape[0]]
+        rough = grains[v & 127]
         for u in range(canvas.shape[1]):
-            inside = depth[v, u] - half * abs(rough[u & 4095] + np.float32(1))
-            coverage = (
-                np.uint32(np.float32(150) + np.float32(105) * unit(inside * steepness)) if inside > 0 else 0
-            )
-            canvas[v, u] = (canvas[v, u] & 0xFFFFFF) | (coverage << 24)
+            word = np.int32(canvas[v, u])
+            # The dark hollows of a drift empty first.
+            hollow = f(255 - ((word >> 8) & 255)) * f(1 / 128)
+            inside = depth[v, u] - f(edge.fraying) * abs(f(0.25) * rough[u & 4095] + hollow)
+            thick = unit(inside * f(1 / edge.width))
+            lit = np.int32(f(256) - f(256 * edge.darkening) * (f(1) - thick))
+            colour = ((word & 0xFF00FF) * lit >> 8) & 0xFF00FF | ((word & 0xFF00) * lit >> 8) & 0xFF00
+            canvas[v, u] = colour | (np.int32(f(130) + f(125) * thick) if inside > 0 else 0) << 24
 
 
 def _overhung(onset: F32, grid: View, standing_m: float) -> F32:

@@ -11,6 +11,7 @@ from corruptions.core.colour import to_srgb
 from corruptions.core.exact import TAU, sin, smoothstep
 from corruptions.core.jit import kernel
 from corruptions.core.seeding import Rng
+from corruptions.effects.ground.cover import Edge
 from corruptions.effects.ground.kind import Colour, Job, Surface, photographed
 from corruptions.effects.ground.patterns import fractal, grain, noise, wave_train
 from corruptions.effects.ground.relief import SWELL_SHAPE, Relief, build_relief, trace
@@ -51,7 +52,7 @@ def _sand() -> Relief:
     fine_m = 0.0075 * ripples * (1 - trodden) + 0.03 * trail + (0.0012 + 0.003 * trodden) * lumps
     tone = 0.11 * fractal(rng, _TILE, (12, 8), 6, 0.9) + 0.1 * wave
     dune, lee = wave_train(rng, SWELL_SHAPE, (4, 8), (9, 9))
-    swell_m = 0.06 * dune + 0.02 * dune * lee + 0.024 * fractal(rng, SWELL_SHAPE, (28, 28), 2, 0.25)
+    swell_m = 0.06 * dune + 0.02 * dune * lee + 0.03 * fractal(rng, SWELL_SHAPE, (26, 32), 2, 0.22)
     strength = np.clip(0.85 + 0.35 * noise(rng, SWELL_SHAPE, (26, 26)), 0.15, 1.2)
     return build_relief(
         rng, fine_m=fine_m, tone=tone, size_m=_TILE_M, swell_m=swell_m, strength=strength, steepest=0.9
@@ -64,12 +65,12 @@ def _snow() -> Relief:
     trail, crumbs = _footprints(rng, 0.35), fractal(rng, _TILE, (130, 90), 3, 0.55)
     trodden = np.minimum(np.abs(trail) * 6, 1)
     fine_m = (
-        0.011 * fractal(rng, _TILE, (12, 11), 4, 0.36) + 0.06 * trail + (0.0007 + 0.005 * trodden) * crumbs
+        0.016 * fractal(rng, _TILE, (12, 13), 4, 0.42) + 0.06 * trail + (0.0009 + 0.005 * trodden) * crumbs
     )
     tone = 0.03 * crumbs + 0.35 * trail
     # Wind piles drifts up to a ridge.
     drift = noise(rng, SWELL_SHAPE, (11, 17))
-    swell_m = 0.045 * fractal(rng, SWELL_SHAPE, (19, 23), 3, 0.3) + 0.075 * (
+    swell_m = 0.045 * fractal(rng, SWELL_SHAPE, (21, 33), 2, 0.36) + 0.075 * (
         0.8 - np.sqrt(drift * drift + 0.02)
     )
     strength = np.clip(0.9 + 0.25 * noise(rng, SWELL_SHAPE, (14, 14)), 0.3, 1.2)
@@ -114,7 +115,7 @@ class Drift(Surface):
 
     def colours(self, job: Job) -> U32:
         rng, relief = job.rng, self.relief()
-        height, behind = rng.uniform(0.26, 0.38), rng.uniform(0.0, 0.5)
+        height, behind = rng.uniform(0.24, 0.33), rng.uniform(0.1, 0.5)
         facets = widened(trace(relief, job.view.narrowed(), rng, sun_slope=height), job.view.columns)
         per_byte = relief.steepest / 127
         sun = (height, 0.85 * per_byte, -behind * per_byte)
@@ -131,18 +132,18 @@ class Drift(Surface):
 
 
 SAND = Drift(
-    fraying=0.25,
+    edge=Edge(width=0.3, fraying=0.3, darkening=0.3),
     relief=_sand,
     albedos=((0.62, 0.44, 0.23), (0.64, 0.34, 0.12)),
-    sunlight=(0.72, 0.7, 0.64),
+    sunlight=(0.62, 0.58, 0.52),
     skylight=(0.22, 0.21, 0.27),
     roughness=0.055,
 )
 SNOW = Drift(
-    fraying=0.18,
+    edge=Edge(width=0.2, fraying=0.25, darkening=0.3),
     relief=_snow,
     albedos=((0.92, 0.93, 0.95), (0.88, 0.93, 1.0)),
-    sunlight=(0.5, 0.43, 0.27),
-    skylight=(0.21, 0.33, 0.55),
-    roughness=0.035,
+    sunlight=(0.52, 0.45, 0.28),
+    skylight=(0.19, 0.32, 0.52),
+    roughness=0.045,
 )

@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from corruptions.assets.library import AssetLibrary, Pictures
 from corruptions.assets.textures import Texture
 from corruptions.core import exact
+from corruptions.core.arrays import U8
 from corruptions.core.classes import paved
 from corruptions.core.errors import suggestion
 from corruptions.core.filters import resize, resize_nearest
@@ -21,7 +22,7 @@ from corruptions.effects.ground.compose import compose
 from corruptions.effects.ground.cover import partial_cover
 from corruptions.effects.ground.kind import Job, Kind
 from corruptions.effects.ground.pictures import FlatPicture, ProjectedPicture
-from corruptions.effects.ground.shadows import daylight
+from corruptions.effects.ground.shadows import colour_cast, daylight
 from corruptions.effects.ground.view import U32, View, ground_band, pack, painted_view, unpack, view_of
 
 KINDS: dict[str, Kind] = {
@@ -51,6 +52,7 @@ def _built_in(kind: str) -> str:
 class GroundLevels(Record):
     cover_share: Levels[Share]
     shading_share: Levels[Share]
+    colour_cast_share: Levels[Share]
     saturation_gain: Levels[Annotated[float, Field(ge=0, le=4)]]
     exposure_stops: Levels[Annotated[float, Field(ge=-6, le=6)]]
 
@@ -172,10 +174,19 @@ class Ground(Effect[GroundSettings, GroundParameters]):
             _enlarged(canvas, view),
             resize(light, (view.rows, view.columns)),
             (view.horizon_v, kind.standing_m / view.height_m),
-            float(exact.power(2.0, at(levels.exposure_stops, severity))),
+            self._gains(scene.image[band], labels, severity),
             at(levels.saturation_gain, severity),
         )
         return Frame(image=image, labels=scene.labels, invalid=replaced)
+
+    def _gains(self, image: U8, labels: U8, severity: float) -> tuple[float, float, float]:
+        levels = self.settings.levels
+        exposure, share = (
+            float(exact.power(2.0, at(levels.exposure_stops, severity))),
+            at(levels.colour_cast_share, severity),
+        )
+        red, green, blue = (exposure * (1 + (gain - 1) * share) for gain in colour_cast(image, labels))
+        return red, green, blue
 
     def _kind(self, parameters: GroundParameters) -> Kind:
         if parameters.texture is None:

@@ -5,20 +5,22 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corruptions.core.arrays import F64, I64
 from corruptions.core.classes import paved
 from corruptions.core.jit import kernel
 from corruptions.core.seeding import Rng
 from corruptions.effects.ground.clumps import SCALES, Atlas, build_atlas
+from corruptions.effects.ground.cover import Edge
 from corruptions.effects.ground.kind import Colour, Job, Kind
 from corruptions.effects.ground.patterns import mottle, whole
 from corruptions.effects.ground.shapes import Mesh
 from corruptions.effects.ground.view import OPAQUE, U32
 
-_CLOSEST_PX = (0.7, 7.0)  # (down, across) between the farthest clumps.
+_CLOSEST_PX = (0.9, 8.0)  # (down, across) between the farthest clumps.
 _WIDEST_M = 0.4  # How far a clump reaches sideways.
-_SOIL_INSET = 0.1  # Bare soil stays this far inside the cover, so that clumps hide its edge.
+_SOIL_EDGE = Edge(width=0.3, fraying=0.16)  # Bare soil stays well inside the cover, where clumps hide it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,36 +68,38 @@ def _sites(layer: Layer, job: Job, rng: Rng, tallest_m: float) -> tuple[F64, F64
     return u, rows[row][line] + rng.randoms(len(line)) * steps[row][line]
 
 
-def _stamps(layer: Layer, job: Job, rng: Rng, first_clump: int, tallest_m: float) -> I64:
-    """A row for each clump of a layer: its foot's row in 16ths and column, its sprite, and its tint in 256ths."""
+def _stamps(layer: Layer, job: Job, rng: Rng, first_clump: int, tallest_m: float) -> NDArray[np.int32]:
+    """A row for each clump of a layer: its foot's row and column, its sprite, and its tint in 256ths."""
     view = job.view
     u, v = _sites(layer, job, rng, tallest_m)
     px_per_m = np.maximum(v - view.horizon_v, 1.0) / view.height_m
     x, z = (u - view.u0) / px_per_m, view.fy / px_per_m
-    chance, size, clump, brightness = rng.randoms(4, len(u))
-    vigour, hue = mottle(rng, x, z, layer.patch_m), mottle(rng, x, z, 2.5)
-    grows = np.ones(len(u), np.bool_)
+    chance, grows = rng.randoms(len(u)), np.ones(len(u), np.bool_)
+    vigour = mottle(rng, x, z, layer.patch_m)
     if layer.rarity:
         vigour -= rng.uniform(*layer.rarity)
         grows = vigour + 1.9 > 2.8 * np.sqrt(np.sqrt(chance))
-    if job.cover:
-        grows &= job.cover.at(view, u, v) > 0.15 * brightness
+    u, v, x, z, px_per_m, vigour = (values[grows] for values in (u, v, x, z, px_per_m, vigour))
+
+    size, clump, brightness, outlier = rng.randoms(4, len(u))
     size = layer.sizes[0] + (layer.sizes[1] - layer.sizes[0]) * np.clip(
         0.2 + 0.6 * size + 0.25 * vigour, 0, 1
     )
     level = np.minimum(np.searchsorted(-SCALES, -1.07 * size * px_per_m), len(SCALES) - 1)
     sprite = (first_clump + whole(clump * layer.clumps)) * len(SCALES) + level
-    share = np.clip(0.33 * hue + 0.4 * brightness + 0.1 + 0.3 * rng.random(), 0, 1)
-    # The ground undulates, and its hollows are darker.
+    share = np.clip(0.33 * mottle(rng, x, z, 2.5) + 0.4 * brightness + 0.1 + 0.3 * rng.random(), 0, 1)
+    # The ground undulates under all layers alike, and its hollows are darker.
     hummocks = mottle(job.rng.fork("hummocks"), x, z, 1.1)
-    light = 256 * np.clip(1 + layer.unevenness * (hummocks - 0.6 - chance), 0.45, 1)
-    v -= 0.25 * layer.unevenness * hummocks * np.minimum(px_per_m, SCALES[0])
-    tints = [whole(light * (a + (b - a) * share)) for a, b in zip(*layer.tints, strict=True)]
-    return np.stack([whole(16 * v), whole(u), sprite, *tints], axis=1)[grows]
+    light = 256 * np.clip(1 + layer.unevenness * (hummocks - brightness), 0.45, 1)
+    foot = v - 0.25 * layer.unevenness * hummocks * np.minimum(px_per_m, SCALES[0])
+    tints = [light * (a + (b - a) * share) for a, b in zip(*layer.tints, strict=True)]
+    stamps = np.stack([foot, u, sprite, *tints], axis=1).astype(np.int32)
+    # Clumps thin out towards the edge of a partial cover.
+    return stamps[job.cover.at(view, u, v) > 0.3 * np.sqrt(outlier)] if job.cover else stamps
 
 
 @kernel
-def _draw(canvas: U32, stamps: I64, order: I64, atlas: Atlas) -> None:
+def _draw(canvas: U32, stamps: NDArray[np.int32], order: I64, atlas: Atlas) -> None:
     """Lay sprites over the canvas. Coverage is the greatest of any layer, so more clumps never cover less."""
     words, boxes, spans = atlas
     rows, columns = canvas.shape
@@ -103,7 +107,7 @@ def _draw(canvas: U32, stamps: I64, order: I64, atlas: Atlas) -> None:
     for i in order:
         sprite = stamps[i, 2]
         first, height = boxes[sprite, 0], boxes[sprite, 1]
-        top, left = (stamps[i, 0] >> 4) - boxes[sprite, 3], stamps[i, 1] - boxes[sprite, 4]
+        top, left = stamps[i, 0] - boxes[sprite, 3], stamps[i, 1] - boxes[sprite, 4]
         red, green, blue = stamps[i, 3] & 511, stamps[i, 4] & 511, stamps[i, 5] & 511
         for v in range(max(top, 0), min(top + height, rows)):
             span = first + v - top
@@ -153,12 +157,14 @@ class Field(Kind):
         soil = self.soil[0] | self.soil[1] << 8 | self.soil[2] << 16
         canvas = np.full((job.view.rows, job.view.columns), soil | OPAQUE, np.uint32)
         if job.cover:
-            job.cover.cut(canvas, 4 * _SOIL_INSET)
+            job.cover.cut(canvas, _SOIL_EDGE)
         parts, first = [], 0
         for index, layer in enumerate(self.layers):
             feet = self._atlas.boxes[first * len(SCALES) : (first + layer.clumps) * len(SCALES), 3]
             parts.append(_stamps(layer, job, job.rng.fork(index), first, int(feet.max()) / float(SCALES[0])))
             first += layer.clumps
         stamps = np.concatenate(parts)
-        _draw(canvas, stamps, np.argsort(stamps[:, 0], kind="stable"), self._atlas)
+        # Within a row the order is scrambled, or clumps would all overlap one way, like roof tiles.
+        order = np.lexsort(((stamps[:, 1] * 157).astype(np.uint8), stamps[:, 0].astype(np.int16)))
+        _draw(canvas, stamps, order, self._atlas)
         return canvas

@@ -8,7 +8,7 @@ import numpy as np
 from corruptions.core.arrays import F32, F64, U8
 from corruptions.core.scene import Scene
 from corruptions.core.seeding import Rng
-from corruptions.effects.ground.cover import Cover
+from corruptions.effects.ground.cover import Cover, Edge
 from corruptions.effects.ground.view import U32, View
 
 Colour = tuple[float, float, float]  # Linear RGB.
@@ -40,7 +40,7 @@ class Kind(ABC):
 class Surface(Kind):
     """Ground that lies flat enough to be painted everywhere and then cut to its cover."""
 
-    fraying: float = 0.0
+    edge: Edge = Edge()  # noqa: RUF009 (it is immutable)
 
     @abstractmethod
     def colours(self, job: Job) -> U32:
@@ -49,7 +49,7 @@ class Surface(Kind):
     def paint(self, job: Job) -> U32:
         canvas = self.colours(job)
         if job.cover:
-            job.cover.cut(canvas, self.fraying)
+            job.cover.cut(canvas, self.edge)
         return canvas
 
 

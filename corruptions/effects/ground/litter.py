@@ -62,7 +62,7 @@ def _fallen_leaves(rng: Rng) -> Mesh:
         shades(rng, count, _AUTUMN[2:]),
     )
     facing, cup = (
-        (between(rng, count, 0, TAU), between(rng, count, 0.75, 1.5)),
+        (between(rng, count, 0, TAU), between(rng, count, 0.95, 1.5)),
         between(rng, count, -0.3, 0.4),
     )
     rings = [
@@ -77,7 +77,7 @@ def _fallen_leaves(rng: Rng) -> Mesh:
 def _branch(rng: Rng) -> Mesh:
     """A fallen branch with a few twigs."""
     heading, length = between(rng, 1, -0.9, 0.9) + PI * rng.integer(0, 1), between(rng, 1, 0.35, 0.75)
-    main = spines(vectors([0], 0.06, -0.03), heading, between(rng, 1, 0.05, 0.25), 0.35, length, 9)
+    main = spines(vectors([0], 0.08, -0.03), heading, between(rng, 1, 0.05, 0.25), 0.35, length, 9)
     main.points[..., 1:] += (rng.randoms(1, 9, 2) - 0.5) * 0.016
     twigs = spines(
         main.points[0, 2:8:2],
@@ -157,9 +157,9 @@ FOREST_FLOOR = Field(
             model=_branch,
             clumps=6,
             crowding_m=1.2,
-            spacing_m=(1.2, 1.0),
+            spacing_m=(0.9, 0.8),
             rise_m=0.04,
-            rarity=(0.0, 0.6),
+            rarity=(-0.2, 0.4),
             casts_shadow=True,
             sizes=(0.7, 1.3),
         ),
@@ -169,7 +169,7 @@ FOREST_FLOOR = Field(
             crowding_m=0.45,
             spacing_m=(0.7, 0.45),
             rise_m=0.04,
-            rarity=(1.0, 1.7),
+            rarity=(0.7, 1.4),
             casts_shadow=True,
             tints=((0.95, 0.88, 0.8), (0.62, 0.7, 0.66)),
             sizes=(0.6, 1.2),
@@ -201,8 +201,8 @@ PEBBLES = Field(
             tints=((1, 0.98, 0.94), (0.82, 0.83, 0.86)),
         ),
         Layer(
-            model=partial(_pebbles, count=2, radius_m=(0.05, 0.15), spread_m=0.17, rings=16),
-            clumps=8,
+            model=partial(_pebbles, count=1, radius_m=(0.06, 0.16), spread_m=0.0, rings=16),
+            clumps=12,
             crowding_m=0.6,
             spacing_m=(0.7, 0.6),
             rise_m=0.04,

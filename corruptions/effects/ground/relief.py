@@ -30,8 +30,9 @@ SWELL_SHAPE: Shape = (512, 512)
 SWELL_M = 32.0  # The side of the swells' tile.
 _PENUMBRA_M = 0.01  # How far under the edge of a shadow it is complete.
 _NODE_PX = 8  # Swells are smooth, so they are read only at every so many columns.
-_SLICE_ROWS = 0.9  # The distance between slices, in the rows that it would span on flat ground.
-_LEVELS = 5
+_FAR_M = 13.0
+_SLICE_ROWS = 1.0  # The distance between slices, in the rows that it would span on flat ground.
+_LEVELS = 6
 _HEIGHT, _SLOPE_X, _SLOPE_Z, _STRENGTH, _BEND_X, _BEND_Z = range(6)
 
 
@@ -192,11 +193,11 @@ def trace(relief: Relief, view: View, rng: Rng, sun_slope: float) -> U32:
     below = (view.rows - view.horizon_v) * view.height_m / max(view.height_m - crest, 0.3) + 2
     scale = view.fy * view.height_m
     end = scale / (2 * FARTHEST_M) * view.height_m / (view.height_m - trough)
-    distances = scale / (below - _SLICE_ROWS * np.arange(int((below - end) / _SLICE_ROWS) + 1))
-    texels_per_slice = (
-        _SLICE_ROWS * distances * distances / scale * (len(relief.levels[0]) / relief.size_m[0])
-    )
-    starts = np.searchsorted(texels_per_slice, [0] + [3 << level for level in range(_LEVELS - 1)] + [np.inf])
+    # Far slices lie twice as close, or slanting ripples would weave a moire there.
+    rows = below - _SLICE_ROWS / 2 * np.arange(int(2 * (below - end) / _SLICE_ROWS) + 1)
+    distances = (scale / rows)[(np.arange(len(rows)) % 2 == 0) | (rows < scale / _FAR_M)]
+    texels_per_row = distances * distances / scale * (len(relief.levels[0]) / relief.size_m[0])
+    starts = np.searchsorted(texels_per_row, [0] + [2 << level for level in range(_LEVELS - 1)] + [np.inf])
 
     facets = np.full((view.rows, view.columns), 0xFF808080, np.uint32)
     skyline, previous = np.full(view.columns, view.rows, np.float32), np.zeros(view.columns, np.int64)

@@ -66,6 +66,21 @@ def rows_below_edge(labels: U8) -> F32:
     return gaps
 
 
+@kernel
+def _extend(light: F32, ground: Mask) -> None:
+    """Give other cells the light of the ground below or else above them, so that no halo forms round things."""
+    rows, columns = light.shape
+    known = ground.copy()
+    for v in range(rows - 2, -1, -1):
+        for u in range(columns):
+            if known[v + 1, u] and not known[v, u]:
+                light[v, u], known[v, u] = light[v + 1, u], True
+    for v in range(1, rows):
+        for u in range(columns):
+            if not known[v, u]:
+                light[v, u] = light[v - 1, u]
+
+
 def _light_on_asphalt(image: U8, ground: Mask, grid: View) -> F32:
     off = np.where(ground, 0, 255).astype(np.uint8)  # Other things never win a minimum.
     green = np.ascontiguousarray(resize_nearest(image, (grid.rows, grid.columns))[..., 1])
@@ -75,7 +90,7 @@ def _light_on_asphalt(image: U8, ground: Mask, grid: View) -> F32:
     counts = np.cumsum(np.bincount(level[ground], minlength=256))
     lit = max(float(LINEAR_OF_BYTE[np.searchsorted(counts, _LIT_RANK * int(counts[-1]))]), 1e-3)
     ratio = LINEAR_OF_BYTE.astype(np.float64) / lit
-    return (ratio + (1 - ratio) * smoothstep(0.45, 0.85, ratio)).astype(np.float32)[level]
+    return (ratio + (1 - ratio) * smoothstep(0.42, 0.76, ratio)).astype(np.float32)[level]
 
 
 def _open_sky(labels: U8, grid: View) -> F32:
@@ -96,8 +111,19 @@ def daylight(image: U8, labels: U8, grid: View, share: float) -> F32:
     ground = paved(labels)
     if not (share and ground.any()):
         return np.ones(labels.shape, np.float32)
-    # Cells beside the ground take its light, so that no halo forms round wheels and feet.
-    weight = ground.astype(np.float32) + 1e-4
-    cast = blur(_light_on_asphalt(image, ground, grid) * weight, 0.6, 1.0) / blur(weight, 0.6, 1.0)
-    contact = blur(_open_sky(labels, grid) * weight, 0.6, 2.5) / blur(weight, 0.6, 2.5)
+    cast, contact = _light_on_asphalt(image, ground, grid), _open_sky(labels, grid)
+    _extend(cast, ground)
+    _extend(contact, ground)
+    cast, contact = blur(cast, 0.6, 1.0), blur(contact, 0.6, 2.5)
     return (1 + (cast - 1) * share) * (1 + (contact - 1) * (share * (2 - share)))
+
+
+def colour_cast(image: U8, labels: U8) -> tuple[float, float, float]:
+    """The tint of the scene's light and camera as gains, taking its ground to be grey."""
+    ground = image[::8, ::8][paved(labels[::8, ::8])]
+    means = [
+        float(LINEAR_OF_BYTE[total // max(len(ground), 1)]) + 0.01
+        for total in ground.sum(axis=0, dtype=np.int64)
+    ]
+    red, green, blue = (min(max(mean / means[1], 0.7), 1.3) for mean in means)
+    return red, green, blue

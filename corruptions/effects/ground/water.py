@@ -16,6 +16,7 @@ from corruptions.core.colour import LINEAR_OF_BYTE, encode
 from corruptions.core.filters import blur, resize, resize_nearest
 from corruptions.core.jit import helper, kernel
 from corruptions.core.seeding import Rng
+from corruptions.effects.ground.cover import Edge
 from corruptions.effects.ground.kind import Colour, Job, Surface
 from corruptions.effects.ground.patterns import (
     fractal,
@@ -38,6 +39,7 @@ _DEPTHS = 256  # Steps in the palette of the water's own colour.
 _SURROUND = (256, 512)  # The size at which the scene is mirrored.
 _SKY_ROWS = 256  # How many rows of sky go on top of that.
 _SKY = ((0.22, 0.48, 1.0), (0.8, 0.98, 1.25))  # High up, and just above the frame.
+_SHORE = Edge(width=0.22, darkening=0.75)
 _RAGGED_ROWS = 6  # Rectification leaves streaks in the top rows of a Cityscapes frame.
 _LIGHT_STEPS = 2000  # White, in sums whose channels have 21 bits each.
 _FOAM_SHADE = (np.float32(0.0), np.float32(0.45), np.float32(0.6))
@@ -73,7 +75,7 @@ def _waves(name: str, trains: tuple[tuple[int, float], ...], swell_m: float) -> 
 
 @cache
 def _choppy() -> Relief:
-    return _waves("choppy", ((6, 0.036), (13, 0.036), (29, 0.03), (61, 0.02)), 0.026)
+    return _waves("choppy", ((6, 0.036), (13, 0.036), (29, 0.03), (61, 0.026)), 0.026)
 
 
 @cache
@@ -230,8 +232,8 @@ def _add_foam(
             )
             foam = (f(0.8) * unit(thickness * f(5)) + f(0.2) * unit(amounts[u])) * unit(amounts[u] * f(8))
             white = (
-                f(0.72)
-                + f(0.45) * min(thickness, f(0.45))
+                f(0.8)
+                + f(0.4) * min(thickness, f(0.45))
                 + f(0.7) * across
                 - f(0.4) * _slope(facets[u], 8)
                 + f(0.035) * bubbles[u]
@@ -282,16 +284,14 @@ def _surf(rng: Rng, grid: View) -> F64:
     behind = phase - np.floor(phase)
     left = 1 - behind
     return (
-        np.minimum(behind * 30, 1)
-        * left
-        * left
-        * left
-        * np.clip(0.75 + 0.35 * mottle_view(rng, grid, 7.0), 0, 1.1)
+        np.minimum(behind * 30, 1) * left * left * np.clip(0.8 + 0.3 * mottle_view(rng, grid, 7.0), 0, 1.15)
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Water(Surface):
+    """Waves over a colour that deepens from place to place."""
+
     relief: Callable[[], Relief]
     colours_by_depth: tuple[Colour, ...]  # What comes up from shallow to deep water.
     clarity: float  # How strongly caustics show in the shallows.
@@ -300,15 +300,23 @@ class Water(Surface):
 
     def colours(self, job: Job) -> U32:
         view, scene, rng = job.view.narrowed(), job.scene, job.rng
-        facets, grid = trace(self.relief(), view, rng, sun_slope=1.0), job.grid
-        gaps = rows_below_edge(job.cell_labels)
+        facets = trace(self.relief(), view, rng, sun_slope=1.0)
+        gaps = rows_below_edge(np.ascontiguousarray(job.cell_labels[:, ::2]))
+        grid = job.grid.resized(*gaps.shape)
         shore_m = blur(np.minimum(gaps * (grid.ground()[1] / grid.fy), 0.2).astype(np.float32), 0.7, 2.5)
-        depth = 0.3 + 0.16 * mottle_view(rng, grid, 4.0) + 0.25 * (np.arange(grid.rows) / grid.rows)[:, None]
+        depth = (
+            rng.uniform(0.25, 0.45)
+            + 0.17 * mottle_view(rng, grid, 4.0)
+            + 0.25 * (np.arange(grid.rows) / grid.rows)[:, None]
+        )
         foam = np.zeros_like(depth)
         if self.surf:
             surf = _surf(rng, grid)
             foam = self.surf * (surf + np.maximum(0.62 - 9 * shore_m, 0)) - 0.04
             depth -= 0.3 * surf  # Bubbles under the foam make the water pale.
+        if job.cover:  # It grows shallow and still towards its edge.
+            inside = np.clip(2 * job.cover.depth[:, ::2], 0, 1)
+            depth, foam = depth * inside, foam * inside
         scale = _SURROUND[0] / scene.shape[0]
         per_cell = (job.band.stop - job.band.start) / grid.rows * scale
         mirrored = (
@@ -340,6 +348,7 @@ class Water(Surface):
 
 
 LAGOON = Water(
+    edge=_SHORE,
     relief=_choppy,
     colours_by_depth=(
         (0.36, 0.56, 0.34),
@@ -353,15 +362,17 @@ LAGOON = Water(
     surf=1.0,
 )
 SEA = Water(
+    edge=_SHORE,
     relief=_choppy,
     colours_by_depth=((0.03, 0.33, 0.36), (0.006, 0.16, 0.28), (0.003, 0.08, 0.2), (0.002, 0.04, 0.11)),
     clarity=0.0,
     reflectance=0.8,
-    surf=0.6,
+    surf=0.8,
 )
 FLOOD = Water(
+    edge=_SHORE,
     relief=_calm,
-    colours_by_depth=((0.3, 0.2, 0.08), (0.21, 0.145, 0.055), (0.12, 0.1, 0.04)),
+    colours_by_depth=((0.24, 0.17, 0.07), (0.17, 0.125, 0.045), (0.09, 0.085, 0.03)),
     clarity=0.0,
     reflectance=1.0,
     surf=0.0,
