@@ -1,0 +1,1 @@
+"""SegmentMeIfYouCan's pixel and component metrics, for anomaly scores of any range."""

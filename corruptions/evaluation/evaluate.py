@@ -1,0 +1,234 @@
+"""Score a submission's files against the truth's."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from corruptions.core.errors import InputError, refuse_all
+from corruptions.core.parallel import Progress, no_progress
+from corruptions.evaluation.frames import FrameTally, tally_frame
+from corruptions.evaluation.options import DEFAULT_OPTIONS, Options
+from corruptions.evaluation.provenance import truth_infos
+from corruptions.evaluation.reading import FrameReader, find_samples, level_members
+from corruptions.evaluation.results import Evaluation, Result
+from corruptions.evaluation.running import Problems, Run
+from corruptions.evaluation.scorer import Scorer
+from corruptions.evaluation.sweeps import SweepEvaluation, SweepScorer, common_pixels, tally_level
+from corruptions.formats.layouts import OBSTACLE_TRACK, split_levels
+from corruptions.formats.manifest import level_folder
+from corruptions.formats.submissions import (
+    check_dataset,
+    check_samples,
+    list_frames,
+    match_frames,
+    read_marks,
+)
+from corruptions.formats.trees import Member, Paths, list_tree
+from corruptions.formats.truth import Truth, find_levels
+
+
+def _count_frame(thresholds: tuple[float, ...], reader: FrameReader) -> tuple[FrameTally, bool]:
+    frame, resized = reader.read()
+    truth = reader.truth
+    tally = tally_frame(
+        frame, key=truth.key, scene=truth.scene, scoring=truth.subset.scoring, thresholds=thresholds
+    )
+    return tally, resized
+
+
+def _count_levels(
+    thresholds: tuple[float, ...], readers: Mapping[float, FrameReader]
+) -> tuple[dict[float, tuple[FrameTally, FrameTally]], int]:
+    problems = Problems()
+    truths = {s: maps for s, reader in readers.items() if (maps := problems.attempt(reader.truth.read))}
+    problems.raise_any()
+    if len({labels.shape for labels, _ in truths.values()}) > 1:
+        raise InputError(
+            f"{readers[min(readers)].truth.key} differs in size between levels; generate it again"
+        )
+    common = common_pixels(list(truths.values()))
+    tallies, resized = {}, 0
+    for severity, reader in readers.items():
+        if read := problems.attempt(reader.read, truths.pop(severity)):
+            truth = reader.truth
+            tallies[severity] = tally_level(
+                read[0],
+                common,
+                key=truth.key,
+                scene=truth.scene,
+                scoring=truth.subset.scoring,
+                thresholds=thresholds,
+            )
+            resized += read[1]
+    problems.raise_any()
+    return tallies, resized
+
+
+def _add_pictures(scorer: Scorer, readers: Mapping[str, FrameReader]) -> None:
+    if scorer.options.pictures:
+        for subset, tally in scorer.tallies.items():
+            for key in tally.pictured_keys():
+                scorer.offer_picture(subset, key, readers[key].read_for_picture())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """A submission whose files are all matched with the truth's. Nothing is decoded until `score`."""
+
+    truths: dict[float | None, Truth]  # By severity for a sweep; else one, under None.
+    readers: dict[float | None, dict[str, FrameReader]]
+    sampled: bool
+    notes: list[str]
+    inputs: dict[str, Any]
+
+    def score(self, options: Options, run: Run) -> Evaluation | SweepEvaluation:
+        result, resized = (
+            self._score_level(options, run) if None in self.truths else self._score_sweep(options, run)
+        )
+        excluded = next(iter(self.truths.values())).excluded
+        for part in (result, *(result.levels.values() if isinstance(result, SweepEvaluation) else ())):
+            record_reading(part, self.inputs, excluded=excluded, resized=resized)
+        result.notes = self.notes + result.notes
+        return result
+
+    def _score_level(self, options: Options, run: Run) -> tuple[Evaluation | SweepEvaluation, int]:
+        readers, scorer, resized = self.readers[None], Scorer(truth_infos(self.truths[None]), options), 0
+        count = partial(_count_frame, options.uiou_thresholds)
+        for reader, (tally, was_resized) in run.each(count, list(readers.values())):
+            scorer.add_tally(reader.truth.subset.name, tally)
+            resized += was_resized
+        _add_pictures(scorer, readers)
+        return scorer.compute(sampled=self.sampled), resized
+
+    def _score_sweep(self, options: Options, run: Run) -> tuple[Evaluation | SweepEvaluation, int]:
+        levels = {s: truth_infos(truth) for s, truth in self.truths.items() if s is not None}
+        scorer, resized = SweepScorer(levels, options), 0
+        frames = [{s: self.readers[s][key] for s in levels} for key in self.readers[min(levels)]]
+        for readers, (tallies, count) in run.each(partial(_count_levels, options.uiou_thresholds), frames):
+            scorer.add_tallies(readers[min(levels)].truth.subset.name, tallies)
+            resized += count
+        for severity, level in scorer.levels.items():
+            _add_pictures(level, self.readers[severity])
+        return scorer.compute(), resized
+
+
+def record_reading(result: Result, inputs: Mapping[str, Any], *, excluded: int, resized: int) -> None:
+    """Make a result say how its files were read."""
+    result.inputs = {**inputs, "excluded_frames": excluded, "resized_frames": resized}
+    result.unofficial += [f"partial: {excluded} frame(s) are excluded"] if excluded else []
+    result.unofficial += [f"{resized} frame(s) were resized to their truth"] if resized else []
+
+
+def _selected(truth: Truth, subsets: Collection[str] | None, exclude: Sequence[str]) -> Truth:
+    """The obstacle track is no part of BRAVO, so beside other subsets it is scored only on request."""
+    if subsets is None and OBSTACLE_TRACK.name in truth.subsets and len(truth.subsets) > 1:
+        subsets = [name for name in truth.subsets if name != OBSTACLE_TRACK.name]
+        note = (
+            f"{OBSTACLE_TRACK.name} is no part of BRAVO and was left out; name it in --subsets to score it."
+        )
+        truth = replace(truth, notes=[*truth.notes, note])
+    return truth.select(subsets, exclude)
+
+
+def select_truth(
+    paths: Paths, *, subsets: Collection[str] | None = None, exclude: Iterable[str] = (), split: str = "val"
+) -> dict[float | None, Truth]:
+    """The frames to score: by severity for a sweep, and else under None."""
+    found, names = find_levels(paths, split=split), list(exclude)
+    if isinstance(found, Truth):
+        return {None: _selected(found, subsets, names)}
+    truths = {severity: _selected(truth, subsets, names) for severity, truth in found.items()}
+    scenes = {key: frame.scene for truth in truths.values() for key, frame in truth.frames.items()}
+    refuse_all(
+        "The sweep's levels must have the same frames; finish generating it, or use --exclude:",
+        [
+            f"{level_folder(severity)} lacks {key}, or has another scene under that name"
+            for severity, truth in truths.items()
+            for key, scene in scenes.items()
+            if key not in truth.frames or truth.frames[key].scene != scene
+        ],
+    )
+    return {severity: truth for severity, truth in truths.items()}  # noqa: C416 (widens the key's type)
+
+
+def _members_by_level(
+    submission: Path, truths: Mapping[float | None, Truth]
+) -> dict[float | None, Sequence[Member]]:
+    members = list_tree(submission)
+    levels = split_levels(members)
+    if None in truths:
+        return {None: level_members(members, levels, truths[None])}
+    if lacking := [level_folder(s) for s in truths if s is not None and s not in levels]:
+        raise InputError(
+            f"The truth is a sweep, but {submission} has no {', '.join(lacking)}; put each level's "
+            "predictions in such a folder, or give --truth one level"
+        )
+    return {severity: levels[severity] for severity in truths if severity is not None}
+
+
+def prepare(
+    submission: Path,
+    truths: dict[float | None, Truth],
+    *,
+    samples: Path | None = None,
+    label_ids: bool = False,
+    resize: bool = False,
+) -> Task:
+    """Match a submission with the truth, refusing whatever can be seen without decoding a file."""
+    if samples is not None and None not in truths:
+        raise InputError("--samples fits one level; give --truth one severity-N folder, or score every pixel")
+    readers, notes, problems = {}, [], []
+    for severity, members in _members_by_level(Path(submission), truths).items():
+        truth = truths[severity]
+        where = submission if severity is None else Path(submission) / level_folder(severity)
+        marks = read_marks(members)
+        wanted = {key: frame.subset for key, frame in truth.frames.items()}
+        try:
+            check_dataset(marks, truth, where)
+            listing = list_frames(members, truth.subsets.values())
+            files, extra = match_frames(listing, wanted, where, left_out=truth.left_out)
+        except InputError as error:
+            problems.append(str(error))
+            continue
+        if samples is not None:
+            found = find_samples(Path(samples), truth)
+            check_samples(marks, found, where)
+            files = {key: replace(own, samples=found[key]) for key, own in files.items()}
+        readers[severity] = {
+            k: FrameReader(truth.frames[k], own, label_ids, resize) for k, own in files.items()
+        }
+        notes += truth.notes + extra
+    if problems:
+        raise InputError("\n".join(problems))
+    notes = list(dict.fromkeys(notes))
+    inputs = {"label_ids": label_ids}
+    return Task(truths=truths, readers=readers, sampled=samples is not None, notes=notes, inputs=inputs)
+
+
+def evaluate(
+    submission: Path,
+    truth: Paths,
+    *,
+    samples: Path | None = None,
+    subsets: Collection[str] | None = None,
+    exclude: Iterable[str] = (),
+    split: str = "val",
+    label_ids: bool = False,
+    resize: bool = False,
+    options: Options = DEFAULT_OPTIONS,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = no_progress,
+) -> Evaluation | SweepEvaluation:
+    """Score a submission, raw or encoded, in a folder or an archive.
+
+    `truth` is one or more datasets, BRAVO trees, or ACDC or SMIYC downloads, of which `split` picks ACDC's.
+    A sweep gives a `SweepEvaluation`. Every pixel is scored, unless `samples` names a sampling archive.
+    `exclude` holds frame keys or scene names. `label_ids` reads predictions as Cityscapes ids, and `resize`
+    scales those of another size to their truth by nearest neighbour. Bad input raises `InputError`.
+    """
+    truths = select_truth(truth, subsets=subsets, exclude=exclude, split=split)
+    task = prepare(submission, truths, samples=samples, label_ids=label_ids, resize=resize)
+    return task.score(options, Run(workers=workers, scheduler=scheduler, progress=progress))

@@ -1,0 +1,171 @@
+"""BRAVO's metrics and ours, as pure functions of `Counts`. Leading axes are kept; undefined is NaN."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corruptions.core.arrays import F64
+from corruptions.core.classes import CLASS_COUNT
+from corruptions.evaluation.counts import CORRECT, INVALID, LEVEL_SUM, PIXELS, RIGHT, WRONG, Counts
+from corruptions.evaluation.curves import Ranking, ratio
+from corruptions.formats.bravo import Scoring
+from corruptions.formats.score_maps import LEVELS
+
+SEMANTIC = (
+    "miou_valid",
+    "ece_valid",
+    "auroc_valid",
+    "auprc_success_valid",
+    "auprc_error_valid",
+    "fpr95_valid",
+)
+OOD = ("auroc_ood", "auprc_ood", "fpr95_ood")
+METRICS_OF: dict[Scoring, tuple[str, ...]] = {"semantic": SEMANTIC, "ood": OOD, "both": SEMANTIC + OOD}
+LOWER_IS_BETTER = {"ece_valid", "fpr95_valid", "fpr95_ood"}
+MEANS = ("semantic_hmean", "ood_hmean", "bravo_index")
+EXTRAS = ("auiou", "miou_all", "control_gap")  # Not BRAVO's, so they enter no mean.
+
+# A figure's address: its subset ('' for a mean over subsets), then its name.
+Key = tuple[str, str]
+
+
+def key_text(key: tuple[str, ...]) -> str:
+    """Such as 'synrain_miou_valid' or 'bravo_index'."""
+    return "_".join(part for part in key if part)
+
+
+def mean_of_defined(values: F64) -> F64:
+    """The mean along the last axis of whatever is not NaN."""
+    return ratio(np.nansum(values, axis=-1), (~np.isnan(values)).sum(axis=-1))
+
+
+def class_iou(confusion: NDArray[Any]) -> F64:
+    """Intersection over union for each class; NaN for one that is neither true nor predicted anywhere."""
+    hits = confusion.diagonal(axis1=-2, axis2=-1)
+    return ratio(hits, confusion.sum(axis=-1) + confusion.sum(axis=-2)[..., :CLASS_COUNT] - hits)
+
+
+def mean_confidence(level_sum: Any, pixels: Any) -> F64:
+    """Level v stands for the confidence (v + 0.5) / 65536."""
+    return (ratio(level_sum, pixels) + 0.5) / LEVELS
+
+
+def calibration_error(calibration: NDArray[Any]) -> F64:
+    """ECE: the count-weighted mean, over bins, of the gap between mean confidence and accuracy."""
+    pixels, correct, level_sum = (calibration[..., row, :] for row in (PIXELS, CORRECT, LEVEL_SUM))
+    return ratio(np.abs((level_sum + pixels / 2) / LEVELS - correct).sum(axis=-1), pixels.sum(axis=-1))
+
+
+def class_uiou(counts: Counts) -> F64:
+    """UIoU by threshold and class."""
+    return ratio(counts.uiou[..., 0, :, :], counts.uiou[..., 1, :, :])
+
+
+def control_gap(counts: Counts) -> F64:
+    """Mean confidence on the scenes' own pixels less that on pasted ones.
+
+    It is taken class by class and weighted by pasted pixels, so the mix of classes cannot make a gap.
+    """
+    own, pasted = (
+        mean_confidence(side[..., LEVEL_SUM, :], side[..., PIXELS, :]) for side in (counts.own, counts.pasted)
+    )
+    weights = np.where(np.isnan(own), 0, counts.pasted[..., PIXELS, :])
+    return ratio(np.nansum((own - pasted) * weights, axis=-1), weights.sum(axis=-1))
+
+
+def success_ranking(levels: NDArray[Any]) -> Ranking:
+    """Right pixels against wrong ones, by confidence."""
+    return Ranking(levels[..., RIGHT, ::-1], levels[..., WRONG, ::-1])
+
+
+def error_ranking(levels: NDArray[Any]) -> Ranking:
+    """Wrong pixels against right ones, by reversed confidence."""
+    return Ranking(levels[..., WRONG, :], levels[..., RIGHT, :])
+
+
+def ood_ranking(levels: NDArray[Any]) -> Ranking:
+    """Invalid pixels against valid ones, by reversed confidence."""
+    return Ranking(levels[..., INVALID, :], levels[..., WRONG, :] + levels[..., RIGHT, :])
+
+
+def subset_figures(counts: Counts, scoring: Scoring, *, true_classes: bool = False) -> dict[str, F64]:
+    """One subset's scalars. With `true_classes`, mIoU leaves out a class that is only predicted."""
+    figures = {}
+    if scoring != "ood":
+        valid = counts.confusion[..., 0, :, :]
+        iou = np.where(valid.any(axis=-1) | (not true_classes), class_iou(valid), np.nan)
+        success = success_ranking(counts.levels)
+        figures |= {
+            "miou_valid": mean_of_defined(iou),
+            "ece_valid": calibration_error(counts.calibration),
+            "auroc_valid": success.auroc(),
+            "auprc_success_valid": success.auprc(),
+            "auprc_error_valid": error_ranking(counts.levels).auprc(),
+            "fpr95_valid": success.fpr95(),
+            "auiou": mean_of_defined(class_uiou(counts)).mean(axis=-1),
+            "miou_all": mean_of_defined(class_iou(counts.confusion.sum(axis=-3))),
+            "control_gap": control_gap(counts),
+        }
+    if scoring != "semantic":
+        ood = ood_ranking(counts.levels)
+        figures |= {"auroc_ood": ood.auroc(), "auprc_ood": ood.auprc(), "fpr95_ood": ood.fpr95()}
+    return figures
+
+
+def harmonic_mean(values: Iterable[F64], shape: tuple[int, ...]) -> F64:
+    """0 if any value is 0; NaN if any is NaN, or if there are none."""
+    terms = list(values)
+    if not terms:
+        return np.full(shape, np.nan)
+    with np.errstate(divide="ignore"):
+        return len(terms) / np.sum(1 / np.array(terms), axis=0)
+
+
+def all_figures(
+    counts: Mapping[str, Counts], scoring: Mapping[str, Scoring], *, true_classes: bool = False
+) -> dict[Key, F64]:
+    """Every subset's scalars, then the harmonic means and the index."""
+    figures = {
+        (subset, name): value
+        for subset, own in counts.items()
+        for name, value in subset_figures(own, scoring[subset], true_classes=true_classes).items()
+    }
+    shape = next(iter(figures.values())).shape
+    merit = {key: 1 - value if key[1] in LOWER_IS_BETTER else value for key, value in figures.items()}
+    for subset in counts:
+        own_merits = (merit[subset, name] for name in METRICS_OF[scoring[subset]])
+        figures[subset, "hmean"] = harmonic_mean(own_merits, shape)
+    halves = [
+        harmonic_mean((value for key, value in merit.items() if key[1] in names), shape)
+        for names in (SEMANTIC, OOD)
+    ]
+    means = (*halves, harmonic_mean(halves, shape))
+    return figures | {("", name): value for name, value in zip(MEANS, means, strict=True)}
+
+
+def contributors(key: Key, scoring: Mapping[str, Scoring]) -> list[str]:
+    """The subsets that a figure rests on."""
+    if key[0]:
+        return [key[0]]
+    left_out = {"ood_hmean": "semantic", "bravo_index": None}.get(key[1], "ood")
+    return [subset for subset, kind in scoring.items() if kind != left_out]
+
+
+def why_undefined(name: str, counts: Counts) -> str:
+    """The reason that one of a subset's figures is NaN."""
+    wrong, right, invalid = counts.levels.sum(axis=-1)
+    if name == "hmean":
+        return "one of its terms is undefined"
+    if name == "control_gap":
+        return "no frame with a control has pixels of its own of that class"
+    if not counts.confusion[0].any():
+        return "the truth has no valid pixel"
+    if wrong + right + invalid == 0:
+        return "there are no confidences"
+    if wrong + right == 0:
+        return "no valid pixel is sampled"
+    if name in OOD:
+        return "no scored pixel is invalid"
+    return f"no scored pixel is classified {'rightly' if wrong else 'wrongly'}"

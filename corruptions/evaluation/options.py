@@ -1,0 +1,50 @@
+"""The choices that shape a result. All are recorded in it."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from corruptions.core.errors import InputError
+
+MAX_RESAMPLES = 100_000
+MAX_THRESHOLDS = 201  # Each scene group keeps counts for every threshold.
+
+
+def even_thresholds(count: int) -> tuple[float, ...]:
+    """`count` thresholds from 0 to 1, both included."""
+    if not 2 <= count <= MAX_THRESHOLDS:
+        raise InputError(f"{count} UIoU thresholds were asked for; give 2 to {MAX_THRESHOLDS}")
+    return tuple(step / (count - 1) for step in range(count))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bootstrap:
+    """How intervals are drawn."""
+
+    resamples: int = 1000
+    seed: int = 0
+    level: float = 0.95
+
+    def __post_init__(self) -> None:
+        if not 100 <= self.resamples <= MAX_RESAMPLES:
+            raise InputError(f"resamples is {self.resamples}; give 100 to {MAX_RESAMPLES}")
+        if not 0.5 <= self.level < 1:
+            raise InputError(f"the interval level is {self.level}; give at least 0.5 and less than 1")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """How frames are scored, from files or from memory."""
+
+    bootstrap: Bootstrap | None = Bootstrap()
+    uiou_thresholds: tuple[float, ...] = even_thresholds(21)
+    pictures: bool = False  # Keep small pictures of the worst frames, for the report.
+
+    def __post_init__(self) -> None:
+        grid = tuple(map(float, self.uiou_thresholds))
+        rising = all(low < high for low, high in pairwise(grid))
+        if not (0 < len(grid) <= MAX_THRESHOLDS and rising and grid[0] >= 0 and grid[-1] <= 1):
+            raise InputError(f"UIoU thresholds must be at most {MAX_THRESHOLDS} rising numbers from 0 to 1")
+        object.__setattr__(self, "uiou_thresholds", grid)
+
+
+DEFAULT_OPTIONS = Options()

@@ -1,0 +1,80 @@
+"""What a score was measured on, and whether it may stand beside the leaderboard's."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from corruptions.formats.bravo import OFFICIAL_SUBSETS, Scoring
+from corruptions.formats.manifest import Header
+from corruptions.formats.truth import Truth
+
+# The frames of BRAVO's test set. A truth with other counts cannot be it.
+_OFFICIAL_FRAMES = dict.fromkeys(("ACDCfog", "ACDCrain", "ACDCnight", "ACDCsnow", "synrain"), 500)
+_OFFICIAL_FRAMES |= {"synobjs": 656, "synflare": 308, "outofcontext": 329}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubsetInfo:
+    """How a subset is scored, and where it came from as far as that is known."""
+
+    scoring: Scoring
+    dataset_id: str | None = None
+    seed: int | None = None
+    severity: float | None = None
+    planned_frames: int | None = None
+    classes_without_asset: tuple[str, ...] = ()
+    public_download: bool = False  # ACDC's or SMIYC's own, whose test labels are withheld.
+
+
+def header_infos(header: Header) -> dict[str, SubsetInfo]:
+    return {
+        name: SubsetInfo(
+            scoring=entry.scoring,
+            dataset_id=header.dataset_id,
+            seed=header.seed,
+            severity=header.severity,
+            planned_frames=entry.planned_frames,
+            classes_without_asset=entry.classes_without_asset,
+        )
+        for name, entry in header.subsets.items()
+    }
+
+
+def truth_infos(truth: Truth) -> dict[str, SubsetInfo]:
+    return {
+        name: header_infos(truth.manifests[name])[name]
+        if name in truth.manifests
+        else SubsetInfo(scoring=subset.scoring, public_download=name in truth.downloads)
+        for name, subset in truth.subsets.items()
+    }
+
+
+def _reasons(named: Mapping[str, list[str]]) -> list[str]:
+    return [f"{reason}: {', '.join(names)}" for reason, names in named.items() if names]
+
+
+def data_reasons(infos: Mapping[str, SubsetInfo], frames: Mapping[str, int]) -> list[str]:
+    """Why these subsets, with so many `frames` each, are not a benchmark's test set."""
+    planned = {name: infos[name].planned_frames or 0 for name in frames}
+    unknown = [name for name in frames if not (infos[name].dataset_id or infos[name].public_download)]
+    return _reasons(
+        {
+            "regenerated data, not the official pixels": [name for name in frames if infos[name].dataset_id],
+            "public labels, not the test set": [name for name in frames if infos[name].public_download],
+            "partial": [
+                f"{n} has {frames[n]} of {planned[n]} frames" for n in frames if frames[n] < planned[n]
+            ],
+            "not the official number of frames": [
+                name for name in unknown if frames[name] != _OFFICIAL_FRAMES.get(name, frames[name])
+            ],
+        }
+    )
+
+
+def index_reasons(infos: Mapping[str, SubsetInfo], frames: Mapping[str, int], sampled: bool) -> list[str]:
+    """Why a BRAVO index on these subsets is not a leaderboard score."""
+    named = {
+        "not among BRAVO's subsets": [name for name in frames if name not in OFFICIAL_SUBSETS],
+        "not scored": [name for name in OFFICIAL_SUBSETS if name not in frames],
+    }
+    protocol = [] if sampled else ["every pixel is scored, where the server scores samples"]
+    return data_reasons(infos, frames) + _reasons(named) + protocol

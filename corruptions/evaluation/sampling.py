@@ -1,0 +1,181 @@
+"""The two archives of BRAVO's server protocol: sampled pixels, and submissions encoded at them."""
+
+import io
+import tarfile
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from corruptions.core.arrays import I64, U8
+from corruptions.core.classes import CLASS_COUNT, VOID
+from corruptions.core.errors import InputError, refuse_all
+from corruptions.core.parallel import Progress, no_progress
+from corruptions.evaluation.reading import read_answer
+from corruptions.evaluation.running import Problems, Run
+from corruptions.formats.codecs import (
+    ENCODED_SUFFIX,
+    SAMPLES_SUFFIX,
+    decode_samples,
+    encode_prediction,
+    encode_samples,
+)
+from corruptions.formats.files import atomic_path
+from corruptions.formats.layouts import KNOWN_SUBSETS, bravo_key
+from corruptions.formats.manifest import safe_relative
+from corruptions.formats.submissions import (
+    FrameFiles,
+    extra_note,
+    list_frames,
+    mark_text,
+    missing_files,
+    read_marks,
+    samples_digest,
+)
+from corruptions.formats.trees import Paths, list_tree
+from corruptions.formats.truth import TruthFrame, find_truth, size_text
+
+SAMPLES_PER_FRAME = 100_000
+SAMPLING_SEED = 1
+
+
+def sample_indices(labels: U8) -> I64:
+    """The official sampler's choice: up to 100,000 labelled pixels, as ascending row-major indices.
+
+    NumPy guarantees the stream of its legacy `RandomState`, so the choice is the same in every version.
+    """
+    labelled = np.flatnonzero(labels != VOID)
+    if len(labelled) <= SAMPLES_PER_FRAME:
+        return labelled
+    return np.sort(np.random.RandomState(SAMPLING_SEED).choice(labelled, SAMPLES_PER_FRAME, replace=False))
+
+
+def samples_file(labels: U8) -> bytes:
+    """The content of a frame's `_samples.bin`."""
+    return encode_samples(sample_indices(labels))
+
+
+@dataclass(frozen=True)
+class Written:
+    """What went into an archive."""
+
+    frames: int
+    notes: list[str]
+
+
+def _check_destination(out: Path, suffix: str) -> None:
+    """Only an earlier archive of the same kind is replaced."""
+    if not out.name.lower().endswith(".tar"):
+        raise InputError(f"{out} must end in .tar, since the official toolkit reads plain tars")
+    if out.exists():
+        members = (Problems().attempt(list_tree, out) if out.is_file() else None) or []
+        if not members or not all(member.name.endswith(suffix) for member in members):
+            raise InputError(f"{out} exists and is not an archive of *{suffix} files; choose another name")
+
+
+def _write_tar(out: Path, files: Iterable[tuple[str, bytes]], comment: str = "") -> None:
+    """A tar without times or owners, so that equal content gives equal bytes."""
+    headers = {"comment": comment} if comment else {}
+    with atomic_path(out) as partial_path, tarfile.open(partial_path, "w", pax_headers=headers) as archive:
+        for name, content in files:
+            try:
+                entry = tarfile.TarInfo(safe_relative(name))
+            except ValueError as error:
+                raise InputError(f"{error}; rename the frame") from error
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+
+
+def _sample_frame(frame: TruthFrame) -> bytes:
+    return samples_file(frame.read()[0])
+
+
+def sample(
+    truth: Paths,
+    out: Path,
+    *,
+    subsets: Collection[str] | None = None,
+    split: str = "val",
+    workers: int | None = None,
+    progress: Progress = no_progress,
+) -> Written:
+    """Write a tar with the official sampler's `_samples.bin` for every frame of the truth."""
+    _check_destination(Path(out), SAMPLES_SUFFIX)
+    found = find_truth(truth, split=split).select(subsets)
+    results = Run(workers=workers, progress=progress).each(_sample_frame, list(found.frames.values()))
+    _write_tar(Path(out), ((frame.key + SAMPLES_SUFFIX, content) for frame, content in results))
+    return Written(len(found.frames), found.notes)
+
+
+def _encode_frame(label_ids: bool, item: tuple[str, FrameFiles]) -> bytes:
+    files, problems = item[1], Problems()
+    classes, confidence = read_answer(files, label_ids, problems)
+    indices = problems.attempt(lambda member: decode_samples(member.read(), member), files.samples)
+    problems.raise_any()
+    assert classes is not None and confidence is not None and indices is not None
+    if classes.shape != confidence.shape:
+        raise InputError(
+            f"{files.prediction} is {size_text(classes.shape)} but {files.confidence} is "
+            f"{size_text(confidence.shape)}; save both at the image's size"
+        )
+    if indices.size and indices[-1] >= classes.size:
+        raise InputError(
+            f"{files.prediction} is {size_text(classes.shape)}, but {files.samples} lists pixel "
+            f"{indices[-1]}; save the prediction at the image's size"
+        )
+    if classes.max() >= CLASS_COUNT:
+        raise InputError(
+            f"{files.prediction} predicts no class at {np.count_nonzero(classes >= CLASS_COUNT)} pixel(s), "
+            "which the server miscounts (19) or rejects (255); give every pixel one of the 19 classes"
+        )
+    return encode_prediction(classes, confidence, indices)
+
+
+def encode(
+    submission: Path,
+    out: Path,
+    samples: Path,
+    *,
+    subsets: Collection[str] | None = None,
+    label_ids: bool = False,
+    workers: int | None = None,
+    progress: Progress = no_progress,
+) -> Written:
+    """Write the tar that the challenge server takes: every frame of `samples`, or of these `subsets`.
+
+    The tar appears only if every frame is sound. Its header comment keeps the submission's dataset ids
+    and identifies the samples; other readers ignore it.
+    """
+    _check_destination(Path(out), ENCODED_SUFFIX)
+    drawn = list_frames(list_tree(samples))
+    wanted = {key: files.samples for key, files in drawn.frames.items() if files.samples}
+    if not wanted:
+        raise InputError(f"{samples} holds no *{SAMPLES_SUFFIX}; make it with `corruptions sample`")
+    members = list_tree(submission)
+    listing = list_frames(members)
+    extra = sorted(listing.frames.keys() - wanted.keys())
+    if subsets is not None:
+        if unknown := set(subsets) - set(map(_subset_name, wanted)):
+            raise InputError(f"{samples} has no subset {min(unknown)!r}; check --subsets")
+        wanted = {key: member for key, member in wanted.items() if _subset_name(key) in subsets}
+    files = {key: replace(listing.frames.get(key, FrameFiles()), samples=wanted[key]) for key in wanted}
+    refuse_all(
+        f"{submission} needs one raw prediction and one confidence for each frame of {samples}:",
+        missing_files({k: f"the prediction for {k}" for k, f in files.items() if not f.prediction}, extra)
+        + missing_files({k: f"the confidence for {k}" for k, f in files.items() if not f.confidence}, extra)
+        + [line for key in wanted for own in (listing, drawn) for line in own.doubled.get(key, ())],
+    )
+    ids = {name: own for mark in read_marks(members) for name, own in mark["dataset_ids"].items()}
+    comment = mark_text(ids, samples_digests={key: samples_digest(member) for key, member in wanted.items()})
+    results = Run(workers=workers, progress=progress).each(
+        partial(_encode_frame, label_ids), list(files.items())
+    )
+    _write_tar(Path(out), ((key + ENCODED_SUFFIX, content) for (key, _), content in results), comment)
+    return Written(len(files), extra_note(extra))
+
+
+def _subset_name(key: str) -> str:
+    found = bravo_key(key, KNOWN_SUBSETS.values())
+    return found[0].name if found else key.partition("/")[0].removeprefix("bravo_")

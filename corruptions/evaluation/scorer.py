@@ -1,0 +1,254 @@
+"""The object that frames are added to, by a validation loop or by the file reader."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from corruptions.core.arrays import F64
+from corruptions.core.errors import InputError, suggestion
+from corruptions.evaluation.bootstrap import Estimate, Interval, Resampler, uncertainty
+from corruptions.evaluation.breakdowns import SubsetResult, subset_result
+from corruptions.evaluation.frames import FrameTally, PredictedFrame, number, predicted_frame, tally_frame
+from corruptions.evaluation.metrics import (
+    EXTRAS,
+    METRICS_OF,
+    Key,
+    all_figures,
+    contributors,
+    key_text,
+    why_undefined,
+)
+from corruptions.evaluation.options import DEFAULT_OPTIONS, Options
+from corruptions.evaluation.pictures import picture_of
+from corruptions.evaluation.provenance import SubsetInfo, header_infos, index_reasons
+from corruptions.evaluation.results import Evaluation
+from corruptions.evaluation.tally import Tally
+from corruptions.formats.bravo import OFFICIAL_SUBSETS, Scoring
+from corruptions.formats.manifest import Header
+
+DEFAULT_SUBSET = "val"
+Subsets = Header | Mapping[str, Scoring | SubsetInfo] | None
+
+_FEW_LEVELS = 256  # As many as an 8-bit file can have.
+
+
+def subset_infos(subsets: Subsets) -> dict[str, SubsetInfo]:
+    if isinstance(subsets, Header):
+        subsets = header_infos(subsets)
+    if subsets is None:
+        subsets = {DEFAULT_SUBSET: "semantic", **{s.name: s.scoring for s in OFFICIAL_SUBSETS.values()}}
+    infos = {n: s if isinstance(s, SubsetInfo) else SubsetInfo(scoring=s) for n, s in subsets.items()}
+    for name, info in infos.items():
+        if name in ("", "semantic", "ood"):
+            raise InputError(
+                f"A subset named {name!r} would share its keys with the overall means; rename it"
+            )
+        if info.scoring not in METRICS_OF:
+            raise InputError(f"{name} has the scoring {info.scoring!r}; give 'semantic', 'ood' or 'both'")
+    return infos
+
+
+def figure_bounds(key: Key) -> Interval:
+    return (-1.0 if key[1] == "control_gap" else 0.0), 1.0
+
+
+def scene_name(frame: PredictedFrame) -> str:
+    """A name for an unnamed scene, the same in every process and for every model."""
+    return hashlib.sha256(frame.labels.data).hexdigest()[:16]
+
+
+class Scorer:
+    """Scores frames from memory. It can be pickled, and neither order nor merging changes its result.
+
+    >>> scorer = Scorer()
+    >>> labels = np.array([[0, 0, 13, 255]])
+    >>> scorer.update(np.array([[0, 13, 13, 2]]), np.array([[0.9, 0.4, 0.8, 0.5]]), labels)
+    >>> scorer.compute().metrics["val_miou_valid"]
+    0.5
+
+    `subsets` maps names to 'semantic', 'ood' or 'both', or is a dataset's manifest. By default BRAVO's nine
+    are known, and 'val'. Only those that receive frames appear in the result.
+    """
+
+    def __init__(self, subsets: Subsets = None, options: Options = DEFAULT_OPTIONS) -> None:
+        self.infos = subset_infos(subsets)
+        self.options = options
+        self._tallies: dict[str, Tally] = {}
+        self._named: set[tuple[str, str]] = set()
+
+    def update(
+        self,
+        prediction: ArrayLike,
+        confidence: ArrayLike | None,
+        labels: ArrayLike,
+        invalid: ArrayLike | None = None,
+        *,
+        subset: str = DEFAULT_SUBSET,
+        scene: str | Sequence[str] | None = None,
+    ) -> None:
+        """Add a frame of (rows, columns), or a batch of (frames, rows, columns) with a `scene` for each.
+
+        The arrays are those of `predicted_frame`; CPU tensors do as well. Frames with the same `scene` are
+        resampled together, and without one, so are frames with the same labels.
+        """
+        arrays = [None if a is None else np.asarray(a) for a in (prediction, confidence, labels, invalid)]
+        if np.ndim(labels) != 3:
+            arrays = [None if array is None else array[None] for array in arrays]
+        count = len(np.asarray(arrays[2]))
+        scenes = [scene] * count if scene is None or isinstance(scene, str) else list(scene)
+        if any(len(given) != count for given in (*arrays, scenes) if given is not None):
+            raise InputError(f"labels hold {count} frame(s); give as many of everything else")
+        frames = [predicted_frame(*(None if a is None else a[i] for a in arrays)) for i in range(count)]  # type: ignore[arg-type]
+        for frame, name in zip(frames, scenes, strict=True):
+            self.add(frame, subset=subset, scene=name)
+
+    def add(
+        self,
+        frame: PredictedFrame,
+        *,
+        subset: str = DEFAULT_SUBSET,
+        key: str | None = None,
+        scene: str | None = None,
+    ) -> None:
+        """Add a frame that may have objects and an image. A `key` names it, and is refused a second time."""
+        scene = scene or key or scene_name(frame)
+        scoring, grid = self.scoring_of(subset), self.options.uiou_thresholds
+        self.check_new(subset, key)
+        self.add_tally(
+            subset, tally_frame(frame, key=key or scene, scene=scene, scoring=scoring, thresholds=grid)
+        )
+        self.remember(subset, key)
+        self.offer_picture(subset, key or scene, frame)
+
+    def remember(self, subset: str, key: str | None) -> None:
+        if key is not None:
+            self._named.add((subset, key))
+
+    def check_new(self, subset: str, key: str | None) -> None:
+        if (subset, key) in self._named:
+            raise InputError(f"{key} is already scored in {subset}; add each frame once")
+
+    def scoring_of(self, subset: str) -> Scoring:
+        if subset not in self.infos:
+            raise InputError(
+                f"The subset {subset!r} is unknown; declare it, as in Scorer({{{subset!r}: 'semantic'}})"
+                f"{suggestion(subset, self.infos)}"
+            )
+        return self.infos[subset].scoring
+
+    def add_tally(self, subset: str, frame: FrameTally) -> None:
+        """Add a frame that was counted elsewhere, such as in a worker."""
+        self._tallies.setdefault(subset, Tally()).add(frame, grouped=self.options.bootstrap is not None)
+
+    def offer_picture(self, subset: str, key: str, frame: PredictedFrame) -> None:
+        """Keep a picture of a frame that has been added, if pictures are wanted and it is among the worst."""
+        if self.options.pictures and key in self._tallies[subset].pictured_keys():
+            self._tallies[subset].keep_pictures({key: picture_of(frame)})
+
+    def check_mergeable(self, other: "Scorer") -> None:
+        same_subsets = all(self.infos.get(name) == other.infos[name] for name in other._tallies)
+        if other is self or other.options != self.options or not same_subsets:
+            raise InputError("Only separate scorers with the same subsets and options can be merged")
+        for subset, key in sorted(other._named):
+            self.check_new(subset, key)
+        for name in self._tallies.keys() & other._tallies.keys():
+            self._tallies[name].check_confidence(other._tallies[name].has_confidence)
+
+    def merge(self, other: "Scorer") -> "Scorer":
+        """Add everything that `other` has seen, as from another process. `other` stays as it is."""
+        self.check_mergeable(other)
+        for name, tally in other._tallies.items():
+            self._tallies.setdefault(name, Tally()).merge(tally)
+        self._named |= other._named
+        return self
+
+    @property
+    def tallies(self) -> dict[str, Tally]:
+        """Those of the subsets that have frames: BRAVO's in their official order, then the others by name."""
+        order = (*OFFICIAL_SUBSETS, *sorted(self._tallies))
+        return {name: self._tallies[name] for name in order if name in self._tallies}
+
+    @property
+    def scoring(self) -> dict[str, Scoring]:
+        return {name: self.infos[name].scoring for name in self.tallies}
+
+    def estimates(self, *, true_classes: bool = False) -> dict[Key, Estimate]:
+        """Every figure, with its resamples if the options ask for intervals."""
+        tallies, scoring = self.tallies, self.scoring
+        if not tallies:
+            raise InputError("There is nothing to score yet; call update first")
+        values = all_figures({n: t.total for n, t in tallies.items()}, scoring, true_classes=true_classes)
+        for name, tally in tallies.items():
+            if not tally.total.pasted.any():
+                values.pop((name, "control_gap"), None)
+        if self.options.bootstrap is None:
+            return {key: Estimate(float(value), np.array([value]), 0) for key, value in values.items()}
+        shapes = next(iter(tallies.values())).total.coarse()
+
+        def compute(sums: dict[str, F64]) -> dict[Key, F64]:
+            counts = {name: shapes.unpacked(rows) for name, rows in sums.items()}
+            return all_figures(counts, scoring, true_classes=true_classes)
+
+        groups = {name: tally.groups for name, tally in tallies.items()}
+        resampler = Resampler(groups, self.options.bootstrap)
+        draws = resampler.figures(groups, compute)
+        return {
+            key: Estimate.of(float(value), draws[key], resampler.size(contributors(key, scoring)))
+            for key, value in values.items()
+        }
+
+    def why_undefined(self, key: Key) -> str:
+        if key[0]:
+            return why_undefined(key[1], self._tallies[key[0]].total)
+        for mean, kind in (("semantic_hmean", "semantics"), ("ood_hmean", "OOD")):
+            if key[1] in (mean, "bravo_index") and not contributors(("", mean), self.scoring):
+                return f"no subset is scored for {kind}"
+        return "one of its terms is undefined"
+
+    def compute(self, *, sampled: bool = False) -> Evaluation:
+        """The result so far. More frames may follow."""
+        estimates = self.estimates()
+        subsets = {name: subset_result(tally, self.infos[name]) for name, tally in self.tallies.items()}
+        metrics: dict[str, object] = {}
+        for key, estimate in estimates.items():
+            if key[1] not in EXTRAS:
+                metrics[key_text(key)] = number(estimate.value)
+            if key[1] == "miou_valid":
+                metrics[f"{key[0]}_iou_valid"] = [row.iou for row in subsets[key[0]].classes]
+        spread = uncertainty(estimates, self.options.bootstrap, figure_bounds)
+        frames = {name: subset.frames for name, subset in subsets.items()}
+        return Evaluation(
+            protocol="sampled" if sampled else "all-pixels",
+            metrics=metrics,
+            intervals={key_text(key): interval for key, interval in spread.intervals.items()},
+            bootstrap=self.options.bootstrap,
+            undefined={key_text(k): self.why_undefined(k) for k, e in estimates.items() if np.isnan(e.value)},
+            unofficial=index_reasons(self.infos, frames, sampled),
+            notes=_notes(subsets) + spread.notes,
+            extra_metrics={key_text(k): number(e.value) for k, e in estimates.items() if k[1] in EXTRAS},
+            uiou_thresholds=self.options.uiou_thresholds,
+            dataset_ids=sorted({s.info.dataset_id for s in subsets.values() if s.info.dataset_id}),
+            subsets=subsets,
+            estimates=estimates,
+        )
+
+
+def _notes(subsets: Mapping[str, SubsetResult]) -> list[str]:
+    findings = {
+        "There are no confidences, so only mIoU is scored": [
+            name for name, s in subsets.items() if not s.confidence_levels and s.valid_pixels
+        ],
+        "The confidences have few distinct levels, which makes the curves coarse": [
+            f"{name} has {s.confidence_levels}"
+            for name, s in subsets.items()
+            if 0 < s.confidence_levels <= _FEW_LEVELS
+        ],
+        "Predictions of no class (19 or 255) count as wrong": [
+            f"{name} has {100 * s.no_class_pixels / s.valid_pixels:.2g}%"
+            for name, s in subsets.items()
+            if s.no_class_pixels and s.classes
+        ],
+    }
+    return [f"{finding}: {', '.join(names)}." for finding, names in findings.items() if names]

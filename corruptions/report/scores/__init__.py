@@ -1,0 +1,1 @@
+"""Scores as text, as tables to publish, and as one offline HTML page."""
