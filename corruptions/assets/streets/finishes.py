@@ -24,7 +24,7 @@ class Weather:
 
 # These are kernels, although only kernels call them, so that each is compiled once and not at every call.
 @kernel
-def _noise(seed: int, x: float, y: float, octaves: int, blur: float) -> float:
+def _noise(seed: int, x: float, y: float, octaves: np.int64, blur: float) -> float:
     """Rough noise about 0, without the octaves that a footprint `blur` wide could not resolve."""
     total, weight = 0.0, 1.0
     for octave in range(octaves):

@@ -130,7 +130,7 @@ class _Shader:
         out[:, at.hit] = found
         out[:3, ~at.hit] = sky(self.weather, directions.compress(~at.hit, 1), 0.0)
         if bounce:
-            out[12:, ~at.hit] = [[FAR_M], [-1], [0]]
+            out[12:, ~at.hit] = [[FAR_M], [-1.0], [0.0]]
         return out
 
     def layers(self, u: F64, v: F64, *, bounce: bool) -> F64:

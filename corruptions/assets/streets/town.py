@@ -124,9 +124,9 @@ class _Town:
             parts.append(placed(furniture.railings(side.length - 5), x + side.sign * 0.3, _KERB_M, 2))
         for z in range(2, int(side.length) - 10, 8):
             parts.append(placed(hedge(8, side.distance(z + 8), rng), x + side.sign * 2.6, _KERB_M, z))
-        for z in _stations(4, side.length - 3, (7, 12), rng):
-            plant = tree(rng.uniform(7, 11), side.distance(z), rng)
-            parts.append(placed(plant, x + side.sign * rng.uniform(3.5, 8), 0, z))
+        for along in _stations(4, side.length - 3, (7, 12), rng):
+            plant = tree(rng.uniform(7, 11), side.distance(along), rng)
+            parts.append(placed(plant, x + side.sign * rng.uniform(3.5, 8), 0, along))
         return parts + self.terrace(replace(side, pavement_m=side.pavement_m + 16))
 
     def kerbside(self, side: _Side) -> list[Mesh]:

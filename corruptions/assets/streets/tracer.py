@@ -150,7 +150,7 @@ def _trace(boxes: F64, links: I64, edges: F64, rays: F64, any_hit: bool, found: 
                 a, b = (sx * px + sy * py + sz * pz) * scale, (dx * qx + dy * qy + dz * qz) * scale
                 distance = (bx * qx + by * qy + bz * qz) * scale
                 if (a >= 0.0) & (b >= 0.0) & (a + b <= 1.0) & (distance > _NEAR_M) & (distance < nearest):
-                    nearest, triangle = distance, np.int64(i)
+                    nearest, triangle = distance, int(np.int64(i))
                     hits[1, ray], hits[2, ray] = a, b
         found[ray], hits[0, ray] = triangle, nearest
 
