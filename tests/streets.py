@@ -86,3 +86,11 @@ def write_source(root, count=4, shape=(128, 256), *, split="val", calibrated=Fal
             else:
                 Image.fromarray(values).save(path, compress_level=1)
     return root
+
+
+def colour_model(image):
+    """Logits from each pixel's distance to the streets' colours: a model for `predict`."""
+    logits = np.full((19, *image.shape[:2]), -30, np.float32)
+    for label_id, colour in list(COLOURS.items())[1:]:
+        logits[TRAIN_ID_OF_ID[label_id]] = -np.abs(image - np.float32(colour)).sum(axis=2) / 20
+    return logits

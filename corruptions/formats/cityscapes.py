@@ -157,6 +157,11 @@ def _read_camera(member: Member) -> Camera:
     )
 
 
+def scene_id(name: str) -> str:
+    """'lindau/lindau_000000_000019' for 'lindau_000000_000019'."""
+    return re.sub(r"_\d+_\d+$", "", name) + "/" + name
+
+
 def _split_of(root: Path, member: Member) -> str | None:
     """The split that a file's folder or the one above is named after, if any."""
     folders = [*Path(root).absolute().parts, *member.name.split("/")][-3:-1]
@@ -183,9 +188,7 @@ def _index(sources: list[Path], split: str | None) -> dict[str, dict[str, Member
             if (own := _split_of(root, member)) and split and own != split.lower():
                 splits.add(own)
                 continue
-            name = match["name"]
-            city = re.sub(r"_\d+_\d+$", "", name)
-            first = found.setdefault(f"{city}/{name}", {}).setdefault(str(match.lastgroup), member)
+            first = found.setdefault(scene_id(match["name"]), {}).setdefault(str(match.lastgroup), member)
             if first != member and first.read() != member.read():
                 doubled.append(f"{first} and {member}")
     refuse_all("These files differ but claim the same scene; keep one of each pair:", doubled)

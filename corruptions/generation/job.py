@@ -114,12 +114,15 @@ class Job:
             self._require_labels()
             frames = [frame for name in subsets for frame in self._plan_subset(name, needed.limit, workers)]
         except InputError:
-            problems = parallel_map(
-                self._reading_problem, self.scenes.values(), workers=workers, threads=True
-            )
-            refuse_all("The source cannot be read:", [problem for problem in problems if problem])
+            self.check_readable(self.scenes, workers)
             raise
         return only.apply(frames, self.recipe.subsets)
+
+    def check_readable(self, scene_ids: Iterable[str], workers: int | None = None) -> None:
+        """Decode these scenes, and refuse all that fail in one go."""
+        files = (self.scenes[scene] for scene in scene_ids)
+        problems = parallel_map(self._reading_problem, files, workers=workers, threads=True)
+        refuse_all("The source cannot be read:", [problem for problem in problems if problem])
 
     def read(self, scene_id: str) -> Scene:
         return self.renderer.read(self.scenes[scene_id])
