@@ -21,12 +21,13 @@ from corruptions.effects.ground.patterns import clouds
 from corruptions.effects.ground.shapes import GLOSS, SPECKLE, TRANSLUCENCY, Mesh, direction
 from corruptions.effects.ground.view import U32, sample
 
+_PER_OCTAVE = 4
 # Pixels per metre, largest first. Plants differ in size by more than these steps do.
-SCALES: F64 = 620.0 * exact.power(2.0, -np.arange(22) / 5)
+SCALES: F64 = 620.0 * exact.power(2.0, -np.arange(17) / _PER_OCTAVE)
 _PITCH_SIN, _PITCH_COS = 0.25, math.sqrt(1 - 0.25 * 0.25)  # How the camera sees ground 5 m away.
 _SUN = (-0.74, 0.66, -0.13)  # Towards it: high, to the left and slightly behind.
 _SUNLIGHT, _SKYLIGHT = (1.9, 1.8, 1.55), (0.46, 0.53, 0.62)
-_SUN_MAP_PX, _SKY_MAP_PX, _SKY_DIRECTIONS = 256, 64, 10
+_SUN_MAP_PX, _SKY_MAP_PX, _SKY_DIRECTIONS = 256, 64, 8
 _SUPERSAMPLING = 2
 _NOTHING = -1e9
 _LITTER_M = 0.02  # The height of what a shadow falls on.
@@ -216,7 +217,9 @@ def build_atlas(meshes: Sequence[Mesh], period_m: float, casts_shadow: bool) -> 
         for size, scale in enumerate(SCALES / SCALES[0]):
             rows, columns = (max(round(side * scale), 1) for side in largest.shape[:2])
             if size:  # From a picture two to four times as large: as sharp, and far quicker.
-                pictures.append(resize(pictures[max(size // 5 - 1, 0) * 5], (rows, columns)))
+                pictures.append(
+                    resize(pictures[max(size // _PER_OCTAVE - 1, 0) * _PER_OCTAVE], (rows, columns))
+                )
             row_words, row_spans = _encode_rows(pictures[size], word_count)
             words.append(row_words)
             spans.append(row_spans)

@@ -8,8 +8,8 @@ from corruptions.core.colour import LINEAR_OF_BYTE, encode, luminance
 from corruptions.core.jit import kernel
 from corruptions.effects.ground.view import U32
 
-# Shadows are lit by the blue sky: the deepest have this much less red and more blue.
-_SKY_TINT = 0.45
+# Shadows are lit by the blue sky: the deepest have this much less red, and this much more blue.
+_SKY_TINT = (0.26, 0.42)
 _DARKEST = 0.03
 
 
@@ -43,10 +43,10 @@ def compose(
             grey = luminance(red, green, blue) * (one - vivid)
             brightest = np.int64(max(word & 255, (word >> 8) & 255))
             lit = max(light[np.uint64(v + (reach * (brightest - 160) >> 8)), u], np.float32(_DARKEST))
-            tint = (one - lit) * lit * np.float32(_SKY_TINT)
-            red = (grey + vivid * red) * (lit - tint) * red_gain
+            tint = (one - lit) * lit
+            red = (grey + vivid * red) * (lit - np.float32(_SKY_TINT[0]) * tint) * red_gain
             green = (grey + vivid * green) * lit * green_gain
-            blue = (grey + vivid * blue) * (lit + np.float32(1.5) * tint) * blue_gain
+            blue = (grey + vivid * blue) * (lit + np.float32(_SKY_TINT[1]) * tint) * blue_gain
             if word >> 24 < 255:
                 through = one - np.float32(word >> 24) / np.float32(255)
                 red += through * (LINEAR_OF_BYTE[image[v, u, 0]] - red)

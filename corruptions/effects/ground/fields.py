@@ -20,7 +20,7 @@ from corruptions.effects.ground.view import OPAQUE, U32
 
 _CLOSEST_PX = (0.9, 8.0)  # (down, across) between the farthest clumps.
 _WIDEST_M = 0.4  # How far a clump reaches sideways.
-_SOIL_EDGE = Edge(width=0.3, fraying=0.16)  # Bare soil stays well inside the cover, where clumps hide it.
+_SOIL_EDGE = Edge(width=0.3, fraying=0.1)  # Bare soil stays well inside the cover, where clumps hide it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,11 +42,11 @@ class Layer:
     tints: tuple[Colour, Colour] = ((1.0, 1.0, 1.0), (0.85, 0.85, 0.85))  # Patches vary between these.
 
 
-def _sites(layer: Layer, job: Job, rng: Rng, tallest_m: float) -> tuple[F64, F64]:
+def _sites(layer: Layer, job: Job, rng: Rng, tallest_px: int) -> tuple[F64, F64]:
     """A jittered grid of feet (u, v), reaching as far as a clump can lean over the ground that shows."""
     view = job.view
     # Count the grid's lines down to each pixel row, and place one wherever that count passes a whole number.
-    rows = np.arange(-2.0, view.rows + tallest_m * float(SCALES[0]))
+    rows = np.arange(-2.0, view.rows + tallest_px)
     px_per_m = np.clip((rows - view.horizon_v) / view.height_m, SCALES[-1], SCALES[0])
     foreshortening = np.clip(px_per_m * view.height_m / view.fy, layer.rise_m / layer.spacing_m[0], 0.3)
     steps = np.maximum(layer.spacing_m[0] * px_per_m * foreshortening, _CLOSEST_PX[0])
@@ -68,10 +68,10 @@ def _sites(layer: Layer, job: Job, rng: Rng, tallest_m: float) -> tuple[F64, F64
     return u, rows[row][line] + rng.randoms(len(line)) * steps[row][line]
 
 
-def _stamps(layer: Layer, job: Job, rng: Rng, first_clump: int, tallest_m: float) -> NDArray[np.int32]:
+def _stamps(layer: Layer, job: Job, rng: Rng, first_clump: int, tallest_px: int) -> NDArray[np.int32]:
     """A row for each clump of a layer: its foot's row and column, its sprite, and its tint in 256ths."""
     view = job.view
-    u, v = _sites(layer, job, rng, tallest_m)
+    u, v = _sites(layer, job, rng, tallest_px)
     px_per_m = np.maximum(v - view.horizon_v, 1.0) / view.height_m
     x, z = (u - view.u0) / px_per_m, view.fy / px_per_m
     chance, grows = rng.randoms(len(u)), np.ones(len(u), np.bool_)
@@ -85,7 +85,7 @@ def _stamps(layer: Layer, job: Job, rng: Rng, first_clump: int, tallest_m: float
     size = layer.sizes[0] + (layer.sizes[1] - layer.sizes[0]) * np.clip(
         0.2 + 0.6 * size + 0.25 * vigour, 0, 1
     )
-    level = np.minimum(np.searchsorted(-SCALES, -1.07 * size * px_per_m), len(SCALES) - 1)
+    level = np.minimum(np.searchsorted(-SCALES, -1.09 * size * px_per_m), len(SCALES) - 1)
     sprite = (first_clump + whole(clump * layer.clumps)) * len(SCALES) + level
     share = np.clip(0.33 * mottle(rng, x, z, 2.5) + 0.4 * brightness + 0.1 + 0.3 * rng.random(), 0, 1)
     # The ground undulates under all layers alike, and its hollows are darker.
@@ -95,7 +95,7 @@ def _stamps(layer: Layer, job: Job, rng: Rng, first_clump: int, tallest_m: float
     tints = [light * (a + (b - a) * share) for a, b in zip(*layer.tints, strict=True)]
     stamps = np.stack([foot, u, sprite, *tints], axis=1).astype(np.int32)
     # Clumps thin out towards the edge of a partial cover.
-    return stamps[job.cover.at(view, u, v) > 0.3 * np.sqrt(outlier)] if job.cover else stamps
+    return stamps[job.cover.at(view, u, v) > 0.3 * outlier] if job.cover else stamps
 
 
 @kernel
@@ -133,38 +133,43 @@ def _merged(atlases: list[Atlas]) -> Atlas:
     return Atlas(words, boxes, spans)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Field(Kind):
-    """Layers of clumps on dark soil."""
+class Scatter:
+    """Layers of clumps, photographed when first needed."""
 
-    layers: tuple[Layer, ...]
-    soil: tuple[int, int, int]  # In sRGB. It shows only in the deepest gaps.
+    def __init__(self, *layers: Layer) -> None:
+        self._layers = layers
 
     @cached_property
     def _atlas(self) -> Atlas:
-        return _merged(
-            [
-                build_atlas(
-                    [layer.model(Rng("ground", index, n)) for n in range(layer.clumps)],
-                    layer.crowding_m,
-                    layer.casts_shadow,
-                )
-                for index, layer in enumerate(self.layers)
-            ]
-        )
+        atlases = []
+        for index, layer in enumerate(self._layers):
+            meshes = [layer.model(Rng("ground", index, n)) for n in range(layer.clumps)]
+            atlases.append(build_atlas(meshes, layer.crowding_m, layer.casts_shadow))
+        return _merged(atlases)
+
+    def draw(self, canvas: U32, job: Job) -> None:
+        parts, first = [], 0
+        for index, layer in enumerate(self._layers):
+            feet = self._atlas.boxes[first * len(SCALES) : (first + layer.clumps) * len(SCALES), 3]
+            parts.append(_stamps(layer, job, job.rng.fork(index), first, int(feet.max())))
+            first += layer.clumps
+        stamps = np.concatenate(parts)
+        # Within a row the order is scrambled, or clumps would all overlap one way, like roof tiles.
+        order = np.lexsort(((stamps[:, 1] * 157).astype(np.uint8), stamps[:, 0].astype(np.int16)))
+        _draw(canvas, stamps, order, self._atlas)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Field(Kind):
+    """Clumps that stand so close that their dark soil shows only in the deepest gaps."""
+
+    clumps: Scatter
+    soil: tuple[int, int, int]  # In sRGB.
 
     def paint(self, job: Job) -> U32:
         soil = self.soil[0] | self.soil[1] << 8 | self.soil[2] << 16
         canvas = np.full((job.view.rows, job.view.columns), soil | OPAQUE, np.uint32)
         if job.cover:
             job.cover.cut(canvas, _SOIL_EDGE)
-        parts, first = [], 0
-        for index, layer in enumerate(self.layers):
-            feet = self._atlas.boxes[first * len(SCALES) : (first + layer.clumps) * len(SCALES), 3]
-            parts.append(_stamps(layer, job, job.rng.fork(index), first, int(feet.max()) / float(SCALES[0])))
-            first += layer.clumps
-        stamps = np.concatenate(parts)
-        # Within a row the order is scrambled, or clumps would all overlap one way, like roof tiles.
-        order = np.lexsort(((stamps[:, 1] * 157).astype(np.uint8), stamps[:, 0].astype(np.int16)))
-        _draw(canvas, stamps, order, self._atlas)
+        self.clumps.draw(canvas, job)
         return canvas

@@ -6,7 +6,7 @@ import numpy as np
 
 from corruptions.core.exact import PI, TAU
 from corruptions.core.seeding import Rng
-from corruptions.effects.ground.fields import Field, Layer
+from corruptions.effects.ground.fields import Field, Layer, Scatter
 from corruptions.effects.ground.plants import GREENS, LEAF, tuft
 from corruptions.effects.ground.shapes import (
     Finish,
@@ -106,7 +106,7 @@ def _fern(rng: Rng) -> Mesh:
         length,
         joints,
     )
-    colour, along = shades(rng, fronds, GREENS[1:3]), np.arange(4, joints) / joints
+    colour, along = shades(rng, fronds, GREENS[:3]) * (1.1, 0.75, 1.2), np.arange(4, joints) / joints
     parts = [stalks(ribs, 0.003, colour, LEAF)]
     roots, green = ribs.points[:, 4:].reshape(-1, 3), np.repeat(colour, joints - 4, axis=0)
     reach = (length[:, None] * (1.02 - along) * (0.2 + along) * 0.62).ravel()
@@ -129,7 +129,7 @@ def _fern(rng: Rng) -> Mesh:
     return joined(*parts)
 
 
-def _pebbles(rng: Rng, *, count: int, radius_m: tuple[float, float], spread_m: float, rings: int) -> Mesh:
+def stones(rng: Rng, *, count: int, radius_m: tuple[float, float], spread_m: float, rings: int) -> Mesh:
     """Worn stones of several rocks, the small ones most common."""
     size = radius_m[0] + (radius_m[1] - radius_m[0]) * rng.randoms(count) * rng.randoms(count)
     radii = size[:, None] * vectors(between(rng, count, 1, 1.4), between(rng, count, 0.5, 0.8), 1.0)
@@ -142,7 +142,7 @@ def _pebbles(rng: Rng, *, count: int, radius_m: tuple[float, float], spread_m: f
 FOREST_FLOOR = Field(
     standing_m=0.05,
     soil=(30, 18, 10),
-    layers=(
+    clumps=Scatter(
         Layer(
             model=_fallen_leaves,
             clumps=14,
@@ -189,9 +189,9 @@ FOREST_FLOOR = Field(
 PEBBLES = Field(
     standing_m=0.04,
     soil=(28, 25, 22),
-    layers=(
+    clumps=Scatter(
         Layer(
-            model=partial(_pebbles, count=34, radius_m=(0.018, 0.055), spread_m=0.16, rings=8),
+            model=partial(stones, count=34, radius_m=(0.018, 0.055), spread_m=0.16, rings=8),
             clumps=14,
             crowding_m=0.26,
             spacing_m=(0.15, 0.19),
@@ -201,7 +201,7 @@ PEBBLES = Field(
             tints=((1, 0.98, 0.94), (0.82, 0.83, 0.86)),
         ),
         Layer(
-            model=partial(_pebbles, count=1, radius_m=(0.06, 0.16), spread_m=0.0, rings=16),
+            model=partial(stones, count=1, radius_m=(0.06, 0.16), spread_m=0.0, rings=16),
             clumps=12,
             crowding_m=0.6,
             spacing_m=(0.7, 0.6),

@@ -92,7 +92,8 @@ def _project(canvas: U32, rows: I64, view: View, tile: U32, size_m: tuple[float,
             x, which = int((u - view.u0) * step), np.floor(copies[v, u])
             lanes = _copy_at(tile, x, y, stride, taps, int(which))
             # Only a narrow seam is blended, since blending blurs.
-            if share := int(256 * unit((copies[v, u] - which) * 5 - 4)):
+            share = int(256 * unit((copies[v, u] - which) * 5 - 4))
+            if share:
                 lanes = mix(lanes, _copy_at(tile, x, y, stride, taps, int(which) + 1), share)
             canvas[v, u] = gather(lanes) | OPAQUE
 

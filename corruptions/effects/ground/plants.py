@@ -7,7 +7,7 @@ import numpy as np
 from corruptions.core.arrays import F64
 from corruptions.core.exact import PI, TAU
 from corruptions.core.seeding import Rng
-from corruptions.effects.ground.fields import Field, Layer
+from corruptions.effects.ground.fields import Field, Layer, Scatter
 from corruptions.effects.ground.kind import Colour
 from corruptions.effects.ground.shapes import (
     Finish,
@@ -27,7 +27,7 @@ from corruptions.effects.ground.shapes import (
 )
 
 LEAF = Finish(gloss=0.1, translucency=0.45, speckle=0.0)
-PETAL = Finish(gloss=0.0, translucency=0.65, speckle=0.0)
+PETAL = Finish(gloss=0.0, translucency=0.58, speckle=0.0)
 GREENS = ((0.05, 0.15, 0.012), (0.11, 0.26, 0.015), (0.17, 0.33, 0.02), (0.28, 0.4, 0.035))
 STRAWS = ((0.3, 0.33, 0.06), (0.5, 0.42, 0.16), (0.62, 0.55, 0.3))
 _BLADE = (0.7, 1.0, 0.95, 0.8, 0.5, 0.08)
@@ -156,7 +156,7 @@ def _rapeseed(rng: Rng) -> Mesh:
     reach = np.repeat(between(rng, heads, 0.02, 0.042), each) * between(rng, count, 0.7, 1.15)
     centres = np.repeat(curves.tips, each, axis=0) + direction(*facing) * reach[:, None]
     centres[:, 1] -= 0.08 * rng.randoms(count) * rng.randoms(count)
-    yellow = shades(rng, count, [(0.8, 0.58, 0.004), (0.86, 0.72, 0.015)], 0.08)
+    yellow = shades(rng, count, [(0.76, 0.53, 0.004), (0.84, 0.66, 0.015)], 0.08)
     rings = [(0.05, -0.2, yellow * (0.75, 0.8, 1)), (1.0, 0.1, yellow)]
     radius = between(rng, count, 0.01, 0.0145)
     flowers = rosettes(rng, centres, (facing[0], facing[1] + 0.3), radius, (1, 1, 0.4) * 4, rings, PETAL)
@@ -178,7 +178,7 @@ _ONE = ((1.0, 1.0, 1.0), (0.95, 0.95, 0.95))
 GRASS = Field(
     standing_m=0.08,
     soil=(24, 36, 10),
-    layers=(
+    clumps=Scatter(
         Layer(
             model=partial(tuft, count=340, length_m=0.12, radius_m=0.15, width_m=0.0048),
             clumps=8,
@@ -224,7 +224,7 @@ GRASS = Field(
 MEADOW = Field(
     standing_m=0.2,
     soil=(22, 34, 10),
-    layers=(
+    clumps=Scatter(
         Layer(
             model=partial(tuft, count=230, length_m=0.27, radius_m=0.14, dry=0.14),
             clumps=6,
@@ -282,7 +282,7 @@ MEADOW = Field(
 RAPESEED = Field(
     standing_m=0.28,
     soil=(26, 36, 6),
-    layers=(
+    clumps=Scatter(
         Layer(
             model=partial(tuft, count=56, length_m=0.5, radius_m=0.1, dry=0.0),
             clumps=3,
@@ -300,7 +300,7 @@ RAPESEED = Field(
             sizes=(0.7, 1.25),
             patch_m=0.9,
             unevenness=0.04,
-            tints=((1, 1, 1), (0.95, 0.97, 0.9)),
+            tints=((1, 0.98, 1), (0.96, 0.96, 0.9)),
         ),
     ),
 )

@@ -26,7 +26,7 @@ from corruptions.effects.ground.view import (
     unpack,
 )
 
-SWELL_SHAPE: Shape = (512, 512)
+SWELL_SHAPE: Shape = (256, 256)
 SWELL_M = 32.0  # The side of the swells' tile.
 _PENUMBRA_M = 0.01  # How far under the edge of a shadow it is complete.
 _NODE_PX = 8  # Swells are smooth, so they are read only at every so many columns.

@@ -8,7 +8,7 @@ well-lit road. Dark asphalt of any larger size cannot be told from shadow, so sl
 import numpy as np
 
 from corruptions.core.arrays import F32, I64, U8, Mask
-from corruptions.core.classes import CAR, SIDEWALK, TERRAIN, TRAIN, VOID, paved
+from corruptions.core.classes import CAR, ROAD, SIDEWALK, TERRAIN, TRAIN, VOID, paved
 from corruptions.core.colour import LINEAR_OF_BYTE
 from corruptions.core.exact import smoothstep
 from corruptions.core.filters import blur, resize_nearest
@@ -19,11 +19,12 @@ _PAINT_M = (0.6, 0.8)  # (along, across); slanting lines are wider across than t
 _CRACK_M = (0.25, 0.22)
 _LIT_RANK = 0.8  # The road at this rank of brightness counts as fully lit.
 
-# By the class above: how far below its edge the ground is darkened, as a height, and by how much at the edge.
-_CONTACT_M, _CONTACT_SHADE = np.full(256, 0.14, np.float32), np.full(256, 0.5, np.float32)
-_CONTACT_M[CAR : TRAIN + 1], _CONTACT_SHADE[CAR : TRAIN + 1] = 0.34, 0.97
-_CONTACT_SHADE[[TERRAIN, VOID]] = 0.2
-_CONTACT_SHADE[: SIDEWALK + 1] = 0
+# How far below a thing's edge the ground is darkened, as a height, and by how much at the edge.
+_FOOT = (0.13, 0.55)
+_UNDERBODY = (0.42, 0.97)
+_WHEEL_M = (0.0, 0.3)
+_STANDS = np.ones(256, np.float32)  # By class: how surely it stands up from the ground.
+_STANDS[[ROAD, SIDEWALK, TERRAIN, VOID]] = (0, 0, 0.3, 0.3)
 
 
 @kernel
@@ -98,9 +99,12 @@ def _open_sky(labels: U8, grid: View) -> F32:
     gaps = rows_below_edge(labels)
     edge = np.maximum(np.arange(grid.rows)[:, None] - gaps.astype(np.int64) - 1, 0)
     above = np.take_along_axis(labels, edge, axis=0)
-    below_m = gaps * (grid.ground()[1] / grid.fy).astype(np.float32)
-    near = np.maximum(1 - below_m / _CONTACT_M[above], 0)
-    return 1 - _CONTACT_SHADE[above] * near * np.sqrt(near)
+    metres = (grid.ground()[1] / grid.fy).astype(np.float32)
+    foot = np.maximum(1 - gaps * metres / _FOOT[0], 0)
+    # Wheels are narrow, so the widest gap nearby is that under the body.
+    widest = ~_least(~np.minimum(gaps, 255).astype(np.uint8), 0 * edge[:, 0], _reach(grid, _WHEEL_M)[1])
+    under = np.maximum(1 - widest * metres / _UNDERBODY[0], 0) * ((above >= CAR) & (above <= TRAIN))
+    return (1 - _FOOT[1] * _STANDS[above] * foot * foot) * (1 - _UNDERBODY[1] * under * np.sqrt(under))
 
 
 def daylight(image: U8, labels: U8, grid: View, share: float) -> F32:
@@ -114,7 +118,7 @@ def daylight(image: U8, labels: U8, grid: View, share: float) -> F32:
     cast, contact = _light_on_asphalt(image, ground, grid), _open_sky(labels, grid)
     _extend(cast, ground)
     _extend(contact, ground)
-    cast, contact = blur(cast, 0.6, 1.0), blur(contact, 0.6, 2.5)
+    cast, contact = blur(cast, 0.6, 1.0), blur(contact, 0.6, 2.0)
     return (1 + (cast - 1) * share) * (1 + (contact - 1) * (share * (2 - share)))
 
 

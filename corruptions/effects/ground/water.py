@@ -233,8 +233,9 @@ def _add_foam(
             foam = (f(0.8) * unit(thickness * f(5)) + f(0.2) * unit(amounts[u])) * unit(amounts[u] * f(8))
             white = (
                 f(0.8)
-                + f(0.4) * min(thickness, f(0.45))
+                + f(0.3) * min(thickness, f(0.5))
                 + f(0.7) * across
+                + f(0.002) * (f(lace[(z - 3) & 511, (x + 2) & 511]) - f(lace[z & 511, x & 511]))
                 - f(0.4) * _slope(facets[u], 8)
                 + f(0.035) * bubbles[u]
             )
@@ -278,13 +279,16 @@ def _surf(rng: Rng, grid: View) -> F64:
     phase = (
         1.25 * exact.log(z)
         + rng.uniform(-0.5, 0.5) * x / z
-        + 0.055 * mottle_view(rng, grid, 2.6)
+        + 0.07 * mottle_view(rng, grid, 1.9)
         + rng.random()
     )
     behind = phase - np.floor(phase)
     left = 1 - behind
     return (
-        np.minimum(behind * 30, 1) * left * left * np.clip(0.8 + 0.3 * mottle_view(rng, grid, 7.0), 0, 1.15)
+        np.minimum(behind * 45, 0.92)
+        * left
+        * left
+        * np.clip(0.8 + 0.3 * mottle_view(rng, grid, 7.0), 0, 1.15)
     )
 
 
@@ -357,7 +361,7 @@ LAGOON = Water(
         (0.003, 0.22, 0.27),
         (0.002, 0.12, 0.2),
     ),
-    clarity=0.6,
+    clarity=0.5,
     reflectance=0.6,
     surf=1.0,
 )
