@@ -31,7 +31,7 @@ _VOTE_PX = 6.0
 
 @kernel
 def _grounded(groups: U8, metre_px: F64) -> Mask:
-    """The lowest pixels of upright runs that end on ground, and are too tall to be a mirror or a handlebar."""
+    """The lowest pixels of upright runs that end on ground and are too tall to be a car's mirror."""
     rows, columns = groups.shape
     feet = np.zeros((rows, columns), np.bool_)
     run = np.zeros(columns, np.int64)

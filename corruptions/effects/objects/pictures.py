@@ -65,7 +65,7 @@ def cleaned(rgba: U8, rim_px: float = 1.0) -> Picture:
     weight = (inside + np.float32(0.02) * alpha)[..., None]
     spread = blur(np.concatenate([colour * weight, weight], axis=2), 1.2 * rim_px)
     around = spread[..., :3] / np.maximum(spread[..., 3:], np.float32(1e-9))
-    return Picture(around + (colour - around) * inside[..., None], alpha)
+    return Picture(np.asarray(around + (colour - around) * inside[..., None], np.float32), alpha)
 
 
 def _white_balance(body: F32) -> F32:
@@ -98,7 +98,8 @@ def _scaled(picture: Picture, shape: tuple[int, int]) -> tuple[F32, F32]:
     if enlargement <= 1:
         small = resize(alpha, shape)
         colour = resize(colour * alpha[..., None], shape)
-        return colour / np.maximum(small, np.float32(1e-6))[..., None], small
+        colour /= np.maximum(small, np.float32(1e-6))[..., None]
+        return colour, small
     # Sharpen by what bilinear resampling is about to lose.
     amount = np.float32(min(0.7 + 0.7 * (enlargement - 1), 1.3))
     colour = np.maximum(colour + amount * (colour - blur(colour, 0.7)), np.float32(0.5) * colour)

@@ -1,0 +1,126 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from corruptions.core import classes
+from corruptions.core.colour import to_linear
+from tests.objects.stage import (
+    CAMERA,
+    RED,
+    SHAPE,
+    box,
+    labelled,
+    objects,
+    sample,
+    square,
+    standing_at,
+    write_block,
+)
+
+GREY = (150, 150, 150)
+SUN_ON_THE_RIGHT = {"sunny": 1.0, "towards_sun": (0.7, 0.714, 0.0)}
+
+
+def ground(x_m, z_m):
+    u, v = CAMERA.project(x_m, 0.0, z_m)
+    return round(v), round(u)
+
+
+def test_the_mask_is_the_object_without_its_shadow(tmp_path):
+    effect, scene = objects(write_block(tmp_path)), square()
+    frame = effect.render(scene, standing_at(effect, 0, 10, **SUN_ON_THE_RIGHT), 3)
+    redness = frame.image[..., 0].astype(int) - frame.image[..., 1]
+    assert (redness[frame.invalid] > 10).all()
+    assert np.count_nonzero((redness > 40) & ~frame.invalid) < 0.03 * frame.invalid.sum()
+    assert frame.objects[0].visible_px == frame.invalid.sum()
+    assert frame.owners is None
+
+
+def test_labels_stay_and_void_takes_the_ground_class(tmp_path):
+    effect = objects(write_block(tmp_path))
+    scene = labelled(square(), (classes.VOID, box(0, 40, 9, 2)), (classes.SIDEWALK, np.s_[150:]))
+    frame = effect.render(scene, standing_at(effect, 0, 10), 3)
+    covered_void = frame.invalid & (scene.labels == classes.VOID)
+    assert covered_void.any()
+    np.testing.assert_array_equal(frame.labels, np.where(covered_void, classes.SIDEWALK, scene.labels))
+
+
+def test_the_cast_shadow_falls_away_from_the_sun_and_on_ground_alone(tmp_path):
+    effect, scene = objects(write_block(tmp_path)), square()
+    parameters = standing_at(effect, 0, 10, **SUN_ON_THE_RIGHT)
+    image = to_linear(effect.render(scene, parameters, 3).image)[..., 1] / to_linear(scene.image)[..., 1]
+    assert image[ground(-1.3, 10.2)] < 0.45
+    assert image[ground(1.3, 10.2)] > 0.9
+    assert image[ground(-2.6, 10.2)] > 0.97
+    car = box(-1.3, 9.5, 0.3, 1.0)
+    frame = effect.render(labelled(scene, (classes.CAR, car)), parameters, 3)
+    np.testing.assert_array_equal(frame.image[car], scene.image[car])
+
+
+def test_a_cast_shadow_does_not_deepen_the_scenes_own(tmp_path):
+    effect, scene = objects(write_block(tmp_path)), square()
+    parameters = standing_at(effect, 0, 10, **SUN_ON_THE_RIGHT)
+    image = scene.image.copy()
+    image[:, : ground(-1.0, 10)[1]] = 45  # A quarter of the lit road's light.
+    frame = effect.render(replace(scene, image=image), parameters, 3)
+    assert frame.image[ground(-1.6, 10.2)][1] >= 40
+
+
+def test_under_cloud_there_is_a_contact_shadow(tmp_path):
+    effect, scene = objects(write_block(tmp_path)), square()
+    parameters = standing_at(effect, 0, 10, sunny=0.0)
+    frame = effect.render(scene, parameters, 3)
+    v, u = ground(0, 10)
+    assert frame.image[v + 2, u, 1] < 68
+    assert frame.image[v + 30, u, 1] == 80
+    none = objects(tmp_path, shadow_strength=0).render(scene, parameters, 3)
+    assert none.image[v + 3, u, 1] == 80
+
+
+def colour_of(effect, scene):
+    frame = effect.render(scene, standing_at(effect, 0, 10, scene=scene), 3)
+    return np.median(to_linear(frame.image)[frame.invalid], axis=0)
+
+
+def test_the_object_takes_the_scenes_exposure_and_cast(tmp_path):
+    effect = objects(write_block(tmp_path, colour=GREY))
+    dim, bright = (colour_of(effect, square(road=(level,) * 3))[1] for level in (50, 70))
+    assert bright / dim == pytest.approx(0.0612 / 0.0319, rel=0.15)
+    greenish = square(road=(66, 76, 67))
+    red, green, blue = colour_of(effect, greenish)
+    assert 0.7 < red / green < 0.85
+    assert 0.7 < blue / green < 0.88
+    red, green, _ = colour_of(objects(tmp_path, colour_cast_share=0), greenish)
+    assert red / green > 0.93
+
+
+def test_nothing_on_the_object_is_blacker_than_the_scene_allows(tmp_path):
+    effect, scene = objects(write_block(tmp_path, colour=(0, 0, 0))), square()
+    frame = effect.render(scene, standing_at(effect, 0, 10, black=(0.02, 0.02, 0.02), grain=0.0), 3)
+    assert frame.image[frame.invalid].min() >= 38
+
+
+@pytest.mark.parametrize("grain", [1.0, 4.0])
+def test_the_object_takes_the_scenes_grain(tmp_path, grain):
+    effect, scene = objects(write_block(tmp_path, colour=GREY)), square()
+    noise = np.random.RandomState(0).normal(0, grain, (*SHAPE, 1))
+    scene = replace(scene, image=np.rint(scene.image + noise).astype(np.uint8))
+    frame = effect.render(scene, standing_at(effect, 0, 10, scene=scene), 3)
+    inside = frame.image[box(0, 10, 0.6, 1.2, bottom_m=0.5)][..., 1].astype(float)
+    assert np.std(inside[:, 2:] - inside[:, :-2]) / np.sqrt(2) == pytest.approx(grain, rel=0.3)
+
+
+@pytest.mark.parametrize("rows", [45, 120])
+def test_the_old_backgrounds_fringe_is_removed(tmp_path, rows):
+    effect = objects(write_block(tmp_path, rows=rows, columns=40, colour=RED, fringe=(0, 255, 0)))
+    frame = effect.render(square(), standing_at(effect, 0, 10), 3)
+    assert (frame.image[..., 1].astype(int) - frame.image[..., 0]).max() < 8
+
+
+def test_the_object_fades_out_towards_severity_zero(tmp_path):
+    effect, scene = objects(write_block(tmp_path)), square()
+    frame = effect.render(scene, sample(effect, scene), 0.005)
+    assert np.abs(frame.image.astype(int) - scene.image).max() <= 2
+    assert not frame.invalid.any()
+    assert frame.objects == ()

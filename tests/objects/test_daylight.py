@@ -1,0 +1,70 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from corruptions.core import classes
+from corruptions.effects.objects.daylight import estimate_daylight, exposure_at
+from corruptions.effects.objects.placement import Stand
+from tests.objects.stage import CAMERA, SHAPE, box, labelled, square
+
+
+def sunny_square(side):
+    """The sun is on the right for side 1: it lights the left wall, and the right one shades the road."""
+    scene = square(road=(112, 114, 100), wall=(70, 76, 78))
+    image = scene.image.copy()
+    left = np.arange(SHAPE[1]) < CAMERA.u0
+    lit = left if side > 0 else ~left
+    image[(scene.labels == classes.BUILDING) & lit] = 235
+    image[(scene.labels == classes.ROAD) & (side * (np.arange(SHAPE[1]) - CAMERA.u0) > 130)] = (48, 56, 54)
+    return replace(scene, image=image)
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_the_sun_is_opposite_the_lit_walls(side):
+    daylight = estimate_daylight(sunny_square(side), 50)
+    assert daylight.sunny == 1
+    assert side * daylight.towards_sun[0] > 0.4
+    assert np.linalg.norm(daylight.towards_sun) == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_the_sun_is_opposite_a_cars_shadow(side):
+    scene = labelled(square(road=(112, 114, 100), wall=(170, 170, 170)), (classes.CAR, box(0, 12, 0.7, 1.5)))
+    v, u = np.mgrid[: SHAPE[0], : SHAPE[1]]
+    x, z = CAMERA.ground_point(u, np.maximum(v, CAMERA.horizon_v + 1))
+    image = scene.image.copy()
+    image[(np.abs(x + side * 1.0) < 1.0) & (np.abs(z - 13) < 1.5)] = 50
+    assert side * estimate_daylight(replace(scene, image=image), 50).towards_sun[0] > 0.2
+
+
+def test_shadows_are_hard_in_the_sun_and_soft_in_shade_or_under_cloud():
+    def light(scene, u):
+        return exposure_at(scene, estimate_daylight(scene, 50), Stand.at_pixel(u, 180, CAMERA), 0.3)
+
+    sun, shade = light(sunny_square(1), 200), light(sunny_square(1), 470)
+    cloud = light(square(road=(62, 72, 63)), 200)
+    assert sun.light.softness < 0.05 and sun.light.sun_share > 0.7
+    for soft in (shade, cloud):
+        assert soft.light.softness > 0.4 and soft.light.sun_share < 0.3
+    assert shade.white[1] < sun.white[1] / 2
+
+
+def test_blur_is_read_from_edges():
+    stripes = np.where(np.arange(SHAPE[1]) // 32 % 2, 60.0, 180.0)
+
+    def blur_px(sigma):
+        row = ndimage.gaussian_filter1d(stripes, sigma).round().astype(np.uint8)
+        return estimate_daylight(replace(square(), image=np.tile(row[:, None], (SHAPE[0], 1, 3))), 50).blur_px
+
+    assert blur_px(0.3) < 0.4
+    assert blur_px(1.5) == pytest.approx(1.5, abs=0.2)
+
+
+@pytest.mark.parametrize("level", [0, 255])
+@pytest.mark.parametrize("train_id", [classes.ROAD, classes.VOID])
+def test_a_blank_frame_has_some_light(level, train_id):
+    scene = replace(labelled(square(), (train_id, np.s_[:])), image=np.full((*SHAPE, 3), level, np.uint8))
+    exposure = exposure_at(scene, estimate_daylight(scene, 50), Stand.at_pixel(200, 180, CAMERA), 0.3)
+    assert 0 < min(exposure.white) <= max(exposure.white) < 20
