@@ -5,6 +5,7 @@ red, green and blue, which it adds, and `OPACITY`, the share of the light beneat
 """
 
 import math
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ U32 = NDArray[np.uint32]  # Unsigned indices spare a kernel the test for negativ
 Taps = tuple[U32, F32]
 
 OPACITY = 3
+_ALIASING_CELL_PX = 4.0  # Drops and rays need cells no larger than this, in reference pixels.
 _ONE, _ZERO, _HALF = np.float32(1), np.float32(0), np.float32(0.5)
 
 # A response is a table of the byte that the camera records for each of these amounts of light.
@@ -43,6 +45,21 @@ def grid_shape(shape: tuple[int, int], cell_px: float) -> tuple[int, int]:
     """A grid over the frame with cells of `cell_px` reference pixels, but none finer than its own pixels."""
     step = max(cell_px * pixels_per_reference(shape), 1.0)
     return max(round(shape[0] / step), 1), max(round(shape[1] / step), 1)
+
+
+def detailed_grid_shape(shape: tuple[int, int], cell_px: float) -> tuple[int, int]:
+    """As `grid_shape`, but with several cells to a pixel on a small frame, where detail would alias."""
+    split = int(1 / (_ALIASING_CELL_PX * pixels_per_reference(shape)) + 0.999)
+    return (shape[0] * split, shape[1] * split) if split > 1 else grid_shape(shape, cell_px)
+
+
+def no_finer_than(shape: tuple[int, int], layer: F32) -> F32:
+    """A layer on a `detailed_grid_shape`, averaged down to the frame's pixels if it is finer than they are."""
+    split = layer.shape[0] // shape[0]
+    if split <= 1:
+        return layer
+    rows = reduce(np.add, (layer[offset::split] for offset in range(split)))
+    return reduce(np.add, (rows[..., offset::split] for offset in range(split))) / np.float32(split * split)
 
 
 def empty_layer(grid: tuple[int, int]) -> F32:
@@ -229,10 +246,11 @@ def _blurred(layer: F32, weights: F32) -> F32:
 def blur_planes(layer: F32, sigmas: F64 | float) -> F32:
     """Blur (rows, planes, columns) by a deviation that may differ from row to row. Borders repeat.
 
-    The bell is (1 - x^2)^2: it ends sooner than a Gaussian, and is nearer to a lens's disc of defocus.
+    The bell is (1 - x^2)^3: it ends sooner than a Gaussian, and is nearer to a lens's disc of defocus.
     """
-    radii = np.maximum(np.broadcast_to(sigmas, len(layer)), 0.01)[:, None] * math.sqrt(7)
+    radii = np.maximum(np.broadcast_to(sigmas, len(layer)), 0.01)[:, None] * 3
     x = np.arange(2 * max(math.ceil(int(radii.max()) / 2), 1) + 1) / radii
     root = np.maximum(1 - x * x, 0)
-    weights = root * root / (2 * np.cumsum(root * root, axis=1)[:, -1:] - 1)
+    bell = root * root * root
+    weights = bell / (2 * np.cumsum(bell, axis=1)[:, -1:] - 1)
     return _blurred(np.ascontiguousarray(layer), weights.astype(np.float32))

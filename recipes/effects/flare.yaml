@@ -17,15 +17,15 @@ anywhere:
   # From the top edge.
   down_share: [0.1, 0.9]
 # The share of the frame in the white core.
-core_share: [0.0028, 0.011]
+core_share: [0.0026, 0.008]
 # The flare's width over its height. The official frames have 1.3 to 1.7.
 stretch_factor: [1, 1.15]
 # The glare's light 200 px from the source.
-glare_at_200_px_linear: [0.13, 0.2]
+glare_at_200_px_linear: [0.14, 0.21]
 # The glare falls with distance to this power.
-glare_falloff_power: [1.4, 1.7]
+glare_falloff_power: [1.4, 1.65]
 # Light spread evenly over the frame.
-veil_linear: [0.004, 0.011]
+veil_linear: [0.003, 0.008]
 # The share of the glare that is gathered into rays.
 ray_share: [0.4, 0.65]
 # The light of the coloured ring around the source.
@@ -33,11 +33,11 @@ halo_linear: [0.005, 0.03]
 # The number of ghosts on the line through the optical centre.
 ghost_count: [5, 9]
 # The light of a ghost with a radius of 50 px. Larger ones are fainter.
-ghost_linear: [0.018, 0.045]
+ghost_linear: [0.015, 0.038]
 # The number of lit specks of dust on the front glass.
 dust_count: [10, 60]
 # The light's colour: 3000 is a low, orange sun and 6500 is white.
-colour_temperature_k: [2900, 6000]
+colour_temperature_k: [2900, 4900]
 # How far the tint moves from that colour to a strong, random hue. The official frames are like 1.
 vivid_share: 0
 # The number of different apertures whose diffraction patterns are used.

@@ -45,18 +45,18 @@ overcast:
   # How much colour the highlights lose, which turns a blue sky grey.
   highlight_colour_loss_share: 0.6
   # How much sunlit surfaces dim.
-  highlight_loss_share: 0.2
+  highlight_loss_share: 0.12
   # A dull scene is brightened, by up to three quarters of a stop, until a quarter of it exceeds this light.
-  upper_quartile_linear: 0.19
+  upper_quartile_linear: 0.21
   # The light added to black. White is 1.
   black_level_linear: 0.006
 # Water on road and sidewalk.
 wet_road:
   # How much of its own light the ground loses.
-  darkening_share: 0.66
+  darkening_share: 0.62
   # The reflection's strength, relative to that of still water.
   reflection_share: 1
   # Roughly the share of the ground where water stands and mirrors more sharply.
-  puddle_share: 0.3
+  puddle_share: 0.4
   # How far ripples smear a reflection up and down.
-  smear_px: 48
+  smear_px: 40

@@ -6,8 +6,7 @@ import numpy as np
 
 from corruptions.assets.library import AssetLibrary, Pictures
 from corruptions.core import exact
-from corruptions.core.arrays import U8
-from corruptions.core.colour import LINEAR_OF_BYTE, to_srgb
+from corruptions.core.colour import LINEAR_OF_BYTE
 from corruptions.core.records import AssetUse, at
 from corruptions.core.scene import Frame, Scene
 from corruptions.core.seeding import Rng
@@ -19,20 +18,13 @@ from corruptions.effects.flare.glare import paint_glare
 from corruptions.effects.flare.photographs import Photograph, check_photographs, paint_photograph, prepare
 from corruptions.effects.flare.placement import believable_place
 from corruptions.effects.flare.records import FlareParameters, FlareSettings, Lens
+from corruptions.effects.flare.response import response
 
 # The cells of the two layers, in reference pixels.
 _RAY_CELL_PX = 2.0
 _GHOST_CELL_PX = 4.0
 _ZOOM = (0.85, 1.25)
 _HALO_RADIUS_PX = (260.0, 520.0)
-_SHOULDER = 0.5  # The response bends from 1 - this to 1 + this, and is within 1% of white at `glare.WHITE`.
-
-
-def _response(shoulder: float) -> U8:
-    """A camera's response: linear, then a parabola that levels off at white in place of a hard clip."""
-    light = np.minimum(overlay.RESPONSE_LIGHT, np.float32(1 + shoulder))
-    over = np.maximum(light - np.float32(1 - shoulder), np.float32(0))
-    return to_srgb(light - over * over / np.float32(max(4 * shoulder, 1e-6)))
 
 
 class Flare(Effect[FlareSettings, FlareParameters]):
@@ -44,6 +36,7 @@ class Flare(Effect[FlareSettings, FlareParameters]):
 
     def __init__(self, settings: FlareSettings, library: AssetLibrary) -> None:
         super().__init__(settings, library)
+        self._checked = False
         self._photograph = lru_cache(maxsize=3)(self._read_photograph)
 
     @cached_property
@@ -54,7 +47,9 @@ class Flare(Effect[FlareSettings, FlareParameters]):
         return prepare(self._pictures.read(name))
 
     def variants(self) -> tuple[str, ...]:
-        check_photographs(self._pictures)
+        if not self._checked:
+            check_photographs(self._pictures)
+            self._checked = True
         return super().variants()
 
     def asset_names(self) -> tuple[str, ...]:
@@ -76,7 +71,6 @@ class Flare(Effect[FlareSettings, FlareParameters]):
             core_share=rng.log_uniform(*settings.core_share),
             stretch=rng.uniform(*settings.stretch_factor),
             turn=rng.uniform(0, 1),
-            zoom=rng.uniform(*_ZOOM),
             tint=sample_tint(settings, rng, natural=not names),
             source=rng.choice(names) if names else self._sample_lens(rng),
         )
@@ -86,6 +80,7 @@ class Flare(Effect[FlareSettings, FlareParameters]):
         return Lens(
             pattern=rng.integer(0, settings.pattern_count - 1),
             seed=rng.seed(),
+            zoom=rng.uniform(*_ZOOM),
             glare_linear=rng.uniform(*settings.glare_at_200_px_linear),
             falloff_power=rng.uniform(*settings.glare_falloff_power),
             veil_linear=rng.uniform(*settings.veil_linear),
@@ -99,19 +94,20 @@ class Flare(Effect[FlareSettings, FlareParameters]):
     def render(self, scene: Scene, parameters: FlareParameters, severity: float) -> Frame:
         levels, source = self.settings.levels, parameters.source
         brightness = at(levels.brightness_factor, severity)
-        glare = overlay.empty_layer(overlay.grid_shape(scene.shape, _RAY_CELL_PX))
-        ghosts = overlay.empty_layer(overlay.grid_shape(scene.shape, _GHOST_CELL_PX))
+        glare = overlay.empty_layer(overlay.detailed_grid_shape(scene.shape, _RAY_CELL_PX))
+        ghosts = overlay.empty_layer(overlay.detailed_grid_shape(scene.shape, _GHOST_CELL_PX))
         if isinstance(source, str):
             paint_photograph(glare, parameters, self._photograph(source), brightness)
         else:
             centre = (scene.camera.u0 + 0.5) / scene.shape[1], (scene.camera.v0 + 0.5) / scene.shape[0]
             paint_glare(glare, parameters, source, brightness)
             paint_ghosts(ghosts, parameters, source, centre, brightness)
+        glare, ghosts = (overlay.no_finer_than(scene.shape, layer) for layer in (glare, ghosts))
         exposure = np.float32(exact.power(2.0, at(levels.exposure_stops, severity)))
         grade = overlay.Grade(np.tile(LINEAR_OF_BYTE * exposure, (3, 1)))
         weakest = np.minimum(np.minimum(glare[:, 0], glare[:, 1]), glare[:, 2])
         return Frame(
-            image=overlay.compose(scene.image, grade, ghosts, glare, _response(_SHOULDER * min(severity, 1))),
+            image=overlay.compose(scene.image, grade, ghosts, glare, response(min(severity, 1))),
             labels=scene.labels,
             invalid=overlay.enlarged_above(weakest, scene.shape, self.settings.invalid_above_linear),
         )

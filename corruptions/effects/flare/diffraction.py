@@ -49,8 +49,8 @@ def _iris(normals: F64) -> F64:
             straight = 0.0
             for blade in range(len(normals)):
                 straight = max(straight, x * normals[blade, 0] + y * normals[blade, 1])
-            distance = 0.9 * straight + 0.1 * math.sqrt(x * x + y * y)
-            out[v, u] = min(max((_IRIS_RADIUS - distance) / 2, 0.0), 1.0)
+            distance = 0.985 * straight + 0.015 * math.sqrt(x * x + y * y)
+            out[v, u] = min(max(_IRIS_RADIUS - distance, 0.0), 1.0)
     return out
 
 

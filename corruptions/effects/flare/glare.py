@@ -14,13 +14,12 @@ from corruptions.core.jit import helper, kernel
 from corruptions.core.noise import hash_unit
 from corruptions.effects.flare.diffraction import ANGLES, RADII, REACH_PX, ray_pattern
 from corruptions.effects.flare.records import FlareParameters, Lens
+from corruptions.effects.flare.response import WHITE
 from corruptions.effects.overlay import pixels_per_reference
-
-WHITE = 1.3  # The light that the camera's response records as white.
 
 _SOURCE_RADIUS_PX = 10.0  # The sun's, at Cityscapes' focal length.
 _GLARE_RADIUS_PX = 200.0
-_GLARE_KNEE_PX = 70.0
+_GLARE_KNEE_PX = 85.0
 _RAY_LENGTH_PX = 420.0  # Beyond this, rays dissolve into the glare.
 _PROFILE_STEPS = 16  # Entries of the radial profile to each radius of the pattern.
 _HALO_SCALE_OF_CHANNEL = (1.05, 1.0, 0.94)  # Red is diffracted farthest.
@@ -111,6 +110,4 @@ def paint_glare(layer: F32, parameters: FlareParameters, lens: Lens, brightness:
     """Fill the colour planes of `layer`."""
     xs, ys = offsets_px(parameters, (layer.shape[0], layer.shape[2]))
     profile = _profile(parameters, lens) * np.float32(brightness)
-    _paint(
-        ray_pattern(lens.pattern), _lobes(lens.seed), profile, xs, ys, parameters.turn, parameters.zoom, layer
-    )
+    _paint(ray_pattern(lens.pattern), _lobes(lens.seed), profile, xs, ys, parameters.turn, lens.zoom, layer)

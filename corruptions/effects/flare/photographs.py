@@ -12,11 +12,12 @@ from corruptions.core.colour import to_linear
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.filters import blur, resize
 from corruptions.core.jit import kernel
-from corruptions.effects.flare.glare import WHITE, offsets_px
+from corruptions.effects.flare.glare import offsets_px
 from corruptions.effects.flare.records import FlareParameters
+from corruptions.effects.flare.response import WHITE, before_response
 
 _LONGEST_SIDE = 1024  # Larger photographs are shrunk, to about the resolution of the flare's layer.
-_SPAN_PX = 2200.0  # The longer side in the frame, before zoom.
+_SPAN_PX = (1300.0, 3000.0)  # Limits to the longer side in the frame.
 _FADE_SHARE = (
     0.5  # Of the way from an edge to the source, over which the light fades so that no border shows.
 )
@@ -25,7 +26,7 @@ _SOURCE_GAIN = 24.0  # How much brighter than recorded the middle of the source 
 # A flare photograph has a median below this byte, and a light at least this far above it.
 _DARK_GROUND, _LEAST_CONTRAST = 160, 64
 _SURVEY_SIDE = 256  # The source is located on a copy this large.
-_GAIN_LIMITS = (0.3, 3.0)
+_GAIN_LIMITS = (0.6, 3.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,11 +85,12 @@ def prepare(rgba: U8) -> Photograph:
     rgba = rgba[::skip, ::skip]
     shape = _fitted(rgba.shape, _LONGEST_SIDE)
     light = resize(to_linear(rgba[..., :3]) * (rgba[..., 3:] / np.float32(255)), shape)
+    light = before_response(light)
     sparse = light[::4, ::4].reshape(-1, 3)
     light = np.maximum(light - np.sort(sparse, axis=0)[len(sparse) // 100], np.float32(0))
     dome, source_xy = _source(light[..., 0] + light[..., 1] + light[..., 2])
     light *= (_fade(shape[0], source_xy[1])[:, None] * _fade(shape[1], source_xy[0]))[..., None]
-    light += (dome * dome * dome * dome * np.float32(_SOURCE_GAIN))[..., None]
+    light += (exact.smoothstep(0.55, 1.0, dome) * dome * dome * np.float32(_SOURCE_GAIN))[..., None]
     weakest = np.minimum(np.minimum(light[..., 0], light[..., 1]), light[..., 2])
     return Photograph(light, source_xy, np.sort(weakest, axis=None)[::-1])
 
@@ -113,9 +115,12 @@ def _paint(light: F32, xs: F32, ys: F32, warp: F32, gains: F32, layer: F32) -> N
 def paint_photograph(
     layer: F32, parameters: FlareParameters, photograph: Photograph, brightness: float
 ) -> None:
-    """Fill the colour planes of `layer`, at the gain that comes nearest to the sampled core's size."""
-    scale = max(photograph.light.shape) / (_SPAN_PX * parameters.zoom)
-    core_pixels = int(parameters.core_share * REFERENCE_HEIGHT * REFERENCE_WIDTH * scale * scale)
+    """Fill the colour planes of `layer`, at the scale and then the gain that give the sampled core."""
+    core_area_px = parameters.core_share * REFERENCE_HEIGHT * REFERENCE_WIDTH
+    scale = math.sqrt(np.count_nonzero(photograph.ranked > np.float32(WHITE)) / core_area_px)
+    longest = max(photograph.light.shape)
+    scale = min(max(scale, longest / _SPAN_PX[1]), longest / _SPAN_PX[0])
+    core_pixels = int(core_area_px * scale * scale)
     at_core_edge = float(photograph.ranked[min(core_pixels, photograph.ranked.size - 1)])
     gain = min(max(WHITE / max(at_core_edge, 1e-6), _GAIN_LIMITS[0]), _GAIN_LIMITS[1])
     angle = exact.TAU * parameters.turn

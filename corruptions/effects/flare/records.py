@@ -64,6 +64,7 @@ class Lens(Record):
 
     pattern: Annotated[int, Field(ge=0, lt=1000)]
     seed: Seed  # Of the dust, and of the smears that make rays stronger on some sides.
+    zoom: Stretch  # Of the pattern.
     glare_linear: Light
     falloff_power: Falloff
     veil_linear: Light
@@ -80,6 +81,5 @@ class FlareParameters(Record):
     core_share: CoreShare
     stretch: Stretch
     turn: Share  # The pattern's rotation, in turns.
-    zoom: Stretch
     tint: tuple[Tint, Tint, Tint]
     source: Lens | str  # Or the name of a photograph.

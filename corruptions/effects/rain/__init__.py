@@ -53,7 +53,7 @@ class Rain(Effect[RainSettings, RainParameters]):
             thumbnail[::2, :, ::2] * (1 - sparse[:, overlay.OPACITY :]) + sparse[:, : overlay.OPACITY]
         )
 
-        glass = Glass(overlay.grid_shape(scene.shape, _WATER_CELL_PX), seed)
+        glass = Glass(overlay.detailed_grid_shape(scene.shape, _WATER_CELL_PX), seed)
         cover_share = parameters.cover_factor * at(levels.cover_share, severity)
         for number, (drop, grown) in enumerate(landed(parameters.drops, cover_share)):
             glass.add(number, drop, grown)
@@ -65,6 +65,7 @@ class Rain(Effect[RainSettings, RainParameters]):
             defocus_sigma_px=parameters.defocus_sigma_px,
             sky_light=settings.sky_light_linear,
         )
+        water = overlay.no_finer_than(scene.shape, water)
         return Frame(
             image=overlay.compose(scene.image, grade, weather, water, to_srgb(overlay.RESPONSE_LIGHT)),
             labels=scene.labels,

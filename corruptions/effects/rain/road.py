@@ -28,14 +28,16 @@ _WET_VOID_IDS = (0, 1, 2, 3, 6, 9, 10)
 
 _WATER_REFLECTANCE = 0.02  # Seen from straight above.
 _BRIGHTEST_WALL = 0.7  # In the mirror. A wall that the sun had lit would otherwise turn the road white.
+_UNDERSIDE_SHARE = 0.2  # A vehicle's ground clearance and its mirror image, over the camera's height.
 _GRAIN_SHARE = 0.4  # Of the reflection, carried by the road's own texture so that it does not look varnished.
 
 
-def _kinds(scene: Scene, grid: tuple[int, int], horizon: float) -> U8:
-    labels = resize_nearest(scene.labels, grid)
+def _kinds(scene: Scene, labels: U8, horizon: float) -> U8:
     kinds = _KIND_OF_LABEL[labels]
     if scene.label_ids is not None and (kinds == _PAVED).any():
-        flat = np.isin(resize_nearest(scene.label_ids, grid), _WET_VOID_IDS) & (labels == classes.VOID)
+        flat = np.isin(resize_nearest(scene.label_ids, (labels.shape[0], labels.shape[1])), _WET_VOID_IDS) & (
+            labels == classes.VOID
+        )
         kinds[flat] = _PAVED
     sky_side = kinds[: max(int(horizon), 0)]
     sky_side[sky_side >= _VERGE] = _BACKDROP
@@ -127,9 +129,24 @@ def _smear_down(layer: F32, kinds: U8, keep: float) -> None:
 
 
 @kernel
+def _wet_and_open(paved: Mask, vehicle: Mask, horizon: float) -> F32:
+    """Two planes: where there is water, and where that mirrors more than the dark underside of a vehicle."""
+    rows, columns = paved.shape
+    out = np.empty((rows, 2, columns), np.float32)
+    recovered = np.ones(columns, np.float32)
+    for v in range(rows):
+        step = np.float32(1 / max(_UNDERSIDE_SHARE * (v - horizon), 1.0))
+        for u in range(columns):
+            recovered[u] = np.float32(0) if vehicle[v, u] else min(recovered[u] + step, np.float32(1))
+            out[v, 0, u] = np.float32(paved[v, u])
+            out[v, 1, u] = np.float32(paved[v, u]) * recovered[u]
+    return out
+
+
+@kernel
 def _shade(
     thumbnail: F32,
-    wet: F32,
+    water: F32,
     sharp: F32,
     rough: F32,
     camera: tuple[float, float, float, float],
@@ -139,7 +156,8 @@ def _shade(
 ) -> None:
     horizon, u0, focal, height_m = camera
     darkening, reflection, puddle_share = look
-    rows, columns = wet.shape
+    rows, _, columns = water.shape
+    wet, exposed = water[:, 0], water[:, 1]
     for v in range(max(int(horizon), 0), rows):
         drop = max(v - horizon, 1.0)
         distance_m = focal * height_m / drop
@@ -164,7 +182,7 @@ def _shade(
             right = min(left + 1, columns - 1)
             clear = (0.25 + 0.6 * puddle) * wet[v, left] * wet[v, right]
             speckle = 1.0 + (1.0 - puddle) * resolved * (0.25 * ripple + 0.25 * (hash_unit(seed, u, v) - 0.5))
-            strength = wet[v, u] * reflection * fresnel * (0.55 + 0.45 * puddle) * speckle
+            strength = exposed[v, u] * reflection * fresnel * (0.65 + 0.35 * puddle) * speckle
             for c in range(3):
                 image = sharp[v, c, left] + (shifted - left) * (sharp[v, c, right] - sharp[v, c, left])
                 seen = rough[v, c, u] + clear * (image - rough[v, c, u])
@@ -182,22 +200,24 @@ def road_layer(scene: Scene, thumbnail: F32, settings: WetRoad, share: float, se
     grid = thumbnail.shape[0], thumbnail.shape[2]
     down, across = grid[0] / scene.shape[0], grid[1] / scene.shape[1]
     horizon = (scene.camera.horizon_v + 0.5) * down - 0.5
-    kinds, layer = _kinds(scene, grid, horizon), empty_layer(grid)
+    labels = resize_nearest(scene.labels, grid)
+    kinds, layer = _kinds(scene, labels, horizon), empty_layer(grid)
     paved = kinds == _PAVED
     if share == 0 or not paved.any():
         return layer
     per_px = pixels_per_reference(grid)
     smear = settings.smear_px * per_px
     nearness = np.clip(np.arange(grid[0]) - horizon, 0, grid[0])
-    totals = _running_totals(thumbnail, resize_nearest(scene.labels, grid) != classes.SKY)
+    totals = _running_totals(thumbnail, (kinds == _BACKDROP) & (labels != classes.SKY))
     sharp = _mirror(totals, kinds, _backdrop_feet(kinds, horizon), smear)
     _smear_down(sharp, kinds, smear / (smear + 8))
     sharp = blur_planes(sharp, nearness * 0.008)
     rough = sharp.copy()
     _smear_down(rough, kinds, smear / (smear + 1))
     rough = blur_planes(rough, nearness * 0.03)
-    wet = blur_planes(paved[:, None].astype(np.float32), 3 * per_px)
+    vehicle = (labels >= classes.CAR) & (labels <= classes.TRAIN)
+    water = blur_planes(_wet_and_open(paved, vehicle, horizon), 3 * per_px)
     camera = horizon, scene.camera.u0 * across, scene.camera.fy * down, float(scene.camera.height_m)
     look = share * settings.darkening_share, share * settings.reflection_share, settings.puddle_share
-    _shade(thumbnail, wet.reshape(grid), sharp, rough, camera, look, seed, layer)
+    _shade(thumbnail, water, sharp, rough, camera, look, seed, layer)
     return layer

@@ -16,7 +16,7 @@ from corruptions.core.arrays import F32
 from corruptions.core.jit import helper, kernel
 from corruptions.core.noise import hash_unit, value_noise
 from corruptions.core.seeding import Rng
-from corruptions.effects.overlay import grid_shape, pixels_per_reference
+from corruptions.effects.overlay import detailed_grid_shape, pixels_per_reference
 from corruptions.effects.rain.records import MAX_DROPS, Drop, RainSettings
 
 _NECK_PX = 9.0  # Surfaces whose depths differ by less than this flow together.
@@ -84,8 +84,9 @@ def _add_trail(depth: F32, x: float, y: float, radius: float, length: float, nec
         up, along = (y - v) / radius, (y - v) / length
         middle = x + radius * min(0.4 * up, 0.9) * (value_noise(seed, 0.55 * up, 0.0) - 0.5)
         pinch = min(2.0 * along, 1.0) * 1.1 * value_noise(seed, 2.6 * up, 7.0) + max(20.0 * along - 18.0, 0.0)
-        flare = 5.0 * max(1.0 - up / 2.2, 0.0) * max(1.0 - up / 2.2, 0.0)  # Widens into the drop, as a tear.
-        crest, reach = widest * (1.0 - 0.45 * along - pinch + flare), 2.5 * widest + 4 * neck + 2
+        near = max(1.0 - up / 2.2, 0.0)
+        tear = 5.0 * near * near * min(up / 0.8, 1.0)  # Widens into the drop, and ends beneath its surface.
+        crest, reach = widest * (1.0 - 0.45 * along - pinch + tear), 2.5 * widest + 4 * neck + 2
         for u in range(max(int(middle - reach), 0), min(int(middle + reach) + 1, depth.shape[1])):
             own = _TRAIL_SLOPE * (crest - (u - middle) * (u - middle) / widest) / 2
             new = _joined(depth[v, u], np.float32(own), np.float32(neck))
@@ -176,7 +177,7 @@ def sample_drops(
     Sizes follow a golden-ratio sequence, so that any run of drops has the recipe's mix and their number
     varies little. A drop takes the driest of a few places, since one that lands on another is absorbed.
     """
-    glass = Glass(grid_shape(shape, _SURVEY_CELL_PX), seed)
+    glass = Glass(detailed_grid_shape(shape, _SURVEY_CELL_PX), seed)
     drops: list[Drop] = []
     covered, rank = 0.0, rng.random()
     while covered < cover_share and len(drops) < MAX_DROPS:

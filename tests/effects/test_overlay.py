@@ -1,0 +1,111 @@
+"""The pass that rain and flare share, and the rules that both keep."""
+
+from itertools import pairwise
+
+import cv2
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage
+
+from corruptions.core.colour import LINEAR_OF_BYTE, to_srgb
+from corruptions.effects import overlay
+from tests.effects.optics import bare, effect, linear, paint, sample
+from tests.streets import street
+
+PLAIN = overlay.Grade(np.tile(LINEAR_OF_BYTE, (3, 1)))
+SRGB = to_srgb(overlay.RESPONSE_LIGHT)
+both = pytest.mark.parametrize("name", ["rain", "flare"])
+
+
+def noise(*shape):
+    return np.random.RandomState(0).rand(*shape).astype(np.float32)
+
+
+def enlarged(layer, shape):
+    return cv2.resize(np.ascontiguousarray(layer.transpose(0, 2, 1)), shape[::-1])
+
+
+def test_empty_layers_leave_every_byte_alone():
+    image = bare(np.arange(256, dtype=np.uint8).repeat(3).reshape(16, 16, 3)).image
+    empty = overlay.empty_layer((3, 5))
+    assert_array_equal(overlay.compose(image, PLAIN, empty, empty, SRGB), image)
+
+
+def test_layers_are_enlarged_and_mixed_in_linear_light():
+    image = street(shape=(45, 70)).image
+    under, over = noise(7, 4, 9) / 2, noise(20, 4, 33) / 2
+    light = linear(image)
+    for layer in (under, over):
+        planes = enlarged(layer, (45, 70))
+        light = light * (1 - planes[..., 3:]) + planes[..., :3]
+    assert_allclose(linear(overlay.compose(image, PLAIN, under, over, SRGB)), light.clip(0, 1), atol=0.005)
+
+
+def test_the_mask_follows_the_enlarged_plane():
+    plane = noise(11, 17)
+    expected = enlarged(plane[:, None], (45, 70))
+    clear = abs(expected - 0.5) > 1e-4
+    assert_array_equal(overlay.enlarged_above(plane, (45, 70), 0.5)[clear], (expected > 0.5)[clear])
+
+
+@pytest.mark.parametrize("sigma", [1.5, 2.2, 9])
+def test_the_blur_keeps_light_and_has_the_stated_deviation(sigma):
+    point = np.zeros((61, 1, 71), np.float32)
+    point[30, 0, 35] = 1
+    spread = overlay.blur_planes(point, sigma)[:, 0]
+    assert spread.sum() == pytest.approx(1, abs=1e-5)
+    assert ndimage.center_of_mass(spread) == pytest.approx((30, 35), abs=1e-4)
+    for axis, offsets in ((1, np.arange(-30, 31)), (0, np.arange(-35, 36))):
+        assert np.sqrt(spread.sum(axis=axis) @ offsets**2) == pytest.approx(sigma, rel=0.01)
+    assert_allclose(overlay.blur_planes(np.ones((5, 2, 4), np.float32), sigma), 1, atol=1e-5)
+
+
+@both
+@pytest.mark.parametrize("seed", range(3))
+def test_levels_are_nested_and_each_is_worse(name, seed):
+    scene = street(seed, (256, 512))
+    frames = [paint(effect(name), scene, seed, severity) for severity in (0.3, 1, 2, 2.5, 3, 4, 5)]
+    for milder, harder in pairwise(frames):
+        assert not (milder.invalid & ~harder.invalid).any()
+        assert harder.invalid.sum() > milder.invalid.sum()
+    errors = [np.mean((frame.image - scene.image.astype(float)) ** 2) for frame in frames]
+    assert errors == sorted(errors)
+    assert_array_equal(frames[-1].labels, scene.labels)
+
+
+@both
+def test_the_effect_fades_to_the_clean_frame(name):
+    scene = street()
+    frame = paint(effect(name), scene, severity=1e-6)
+    assert abs(frame.image - scene.image.astype(int)).max() <= 1
+    assert not frame.invalid.any()
+
+
+@both
+def test_stored_parameters_paint_the_same_frame(name):
+    scene, subject = street(), effect(name)
+    parameters = sample(subject, scene)
+    stored = subject.parameters_type.model_validate_json(parameters.model_dump_json())
+    assert stored == parameters
+    assert_array_equal(subject.render(scene, stored, 3).image, subject.render(scene, parameters, 3).image)
+
+
+@both
+@pytest.mark.parametrize("shape", [(1, 1), (32, 64), (37, 53), (200, 31), (9, 700)])
+def test_any_size_works_with_and_without_labels(name, shape):
+    scene = street(shape=shape)
+    for seed, source in enumerate([scene, bare(scene.image)]):
+        frame = paint(effect(name), source, seed, 5)
+        assert frame.image.shape == (*shape, 3)
+        assert (frame.image != scene.image).any()
+
+
+@both
+def test_a_small_frame_looks_like_the_large_one_shrunk(name):
+    large = bare(street(shape=(512, 1024)).image)
+    small = bare(cv2.resize(large.image, (128, 64), interpolation=cv2.INTER_AREA))
+    parameters = sample(effect(name), large)
+    light = linear(effect(name).render(large, parameters, 3).image)
+    shrunk = cv2.resize(light, (128, 64), interpolation=cv2.INTER_AREA)
+    assert abs(linear(effect(name).render(small, parameters, 3).image) - shrunk).mean() < 0.006
