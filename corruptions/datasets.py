@@ -1,7 +1,6 @@
 """Corrupted frames in memory, with exactly the pixels that `generate` writes. PyTorch is not needed."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +15,7 @@ from corruptions.core.errors import InputError, suggestion
 from corruptions.core.scene import Frame, Scene
 from corruptions.core.seeding import Rng
 from corruptions.effects.base import Effect, Turn
+from corruptions.formats.cityscapes import scene_id
 from corruptions.formats.frame_lists import frame_name
 from corruptions.formats.trees import Paths
 from corruptions.generation.job import Job, needs_scenes
@@ -64,12 +64,6 @@ def _subset_of(effect: str, recipe: Recipe) -> str:
     return choices[effect]
 
 
-def _scene_id(name: str | Path) -> str:
-    """'<city>/<name>', from that, the bare name or the path of one of the scene's files."""
-    bare = frame_name(str(name)).rpartition("/")[2]
-    return re.sub(r"_\d+_\d+$", "", bare) + f"/{bare}"
-
-
 def _scene(
     image: U8, labels: U8 | None, label_ids: U8 | None, name: str | Path | None, recipe: Recipe
 ) -> Scene:
@@ -89,7 +83,7 @@ def _scene(
             f"labels hold {stray.max()}, but train ids are 0 to 18 and 255; pass Cityscapes ids as label_ids"
         )
     return Scene(
-        id=pixel_digest(image) if name is None else _scene_id(name),
+        id=pixel_digest(image) if name is None else scene_id(frame_name(str(name)).rpartition("/")[2]),
         image=image,
         labels=labels,
         label_ids=label_ids,

@@ -93,7 +93,7 @@ def predict(
     """Run a segmentation model on a dataset, and write its BRAVO submission."""
     from corruptions.models.predict import predict as write_submission
 
-    with common.progress_bar("Predicting") as progress:
+    with common.resumable(), common.progress_bar("Predicting") as progress:
         summary = write_submission(
             dataset,
             model,
@@ -147,8 +147,81 @@ def fit(
         print(f"These frames have no {', '.join(card.unseen_classes)}, so the model has not learnt them.")
 
 
+def benchmark(
+    model: ModelNames,
+    source: common.Sources,
+    report: Annotated[Path, typer.Option(help="The offline HTML page to write.")] = Path("benchmark.html"),
+    json: common.JsonFile = None,
+    tables: Annotated[
+        Path | None, typer.Option(help="Also write CSV, Markdown and LaTeX tables here.")
+    ] = None,
+    recipe: Annotated[str, typer.Option(help="A shipped recipe's name or a YAML file.")] = "bravo",
+    sweep: Annotated[
+        str, typer.Option("--sweep", "--severity", metavar="S,...", help="One severity or several.")
+    ] = "0,1,2,3,4,5",
+    split: common.Split = "val",
+    subsets: common.Subsets = None,
+    seed: common.Seed = None,
+    overrides: common.Overrides = None,
+    objects: common.ObjectFolders = None,
+    textures: common.TextureFolders = None,
+    flares: common.FlareFolders = None,
+    frames: Annotated[Path | None, typer.Option(help="Use these scenes, as `generate` does.")] = None,
+    exclude: common.Exclude = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Only the first N frames of each subset.")] = None,
+    workers: common.Workers = None,
+    confidence: Confidence = ConfidenceChoice.PROBABILITY,
+    height: Height = None,
+    window: Window = None,
+    overlap: Overlap = 0.25,
+    device: Device = "auto",
+    precision: Precision = PrecisionChoice.FLOAT32,
+    allow_pickle: AllowPickle = False,
+) -> None:
+    """Corrupt, predict and score in memory, at every severity, and write a model's robustness report."""
+    from corruptions.evaluation.options import Options
+    from corruptions.formats.frame_lists import read_frame_list
+    from corruptions.generation.job import Job
+    from corruptions.generation.recipe import load_recipe
+    from corruptions.generation.selection import Filter
+    from corruptions.models.benchmark import benchmark as run
+    from corruptions.models.predictor import load_predictor
+    from corruptions.report.scores.outputs import Outputs
+    from corruptions.report.scores.summary import summary_text
+
+    outputs = Outputs(json=json, report=report, tables=tables)
+    outputs.check()
+    severities = common.number_list("--sweep", sweep)
+    only = Filter(common.comma_list(subsets), limit, read_frame_list(exclude) if exclude else ())
+    library = common.asset_library(objects, textures, flares)
+    job = Job(
+        load_recipe(recipe, overrides or (), seed=seed), source, split=split, library=library, frames=frames
+    )
+    predictor = load_predictor(
+        model,
+        inference=_inference(confidence, height, window, overlap),
+        runtime=_runtime(device, precision, workers, allow_pickle),
+    )
+    with common.progress_bar("Frames") as progress:
+        options = Options(pictures=True)
+        result = run(
+            predictor,
+            job,
+            severities=severities,
+            only=only,
+            options=options,
+            workers=workers,
+            progress=progress,
+        )
+    result.inputs = predictor.settings
+    print(summary_text(result))
+    outputs.write(result, predictor.name)
+    print(f"The report is {report}.")
+
+
 def register(app: typer.Typer) -> None:
     app.command()(predict)
     baseline = typer.Typer(no_args_is_help=True, help="A small model to try things with.")
     baseline.command()(fit)
     app.add_typer(baseline, name="baseline")
+    app.command()(benchmark)

@@ -84,12 +84,13 @@ class _Submission:
         except ValidationError as error:
             raise InputError(f"{path} is damaged or from a later release; choose another --out") from error
 
-    def check_resumable(self, settings: dict[str, Any], predictor: Predictor) -> None:
+    def check_resumable(self, predictor: Predictor) -> None:
         """Refuse to add to another model's predictions.
 
         A name says nothing of the weights or code behind it, so a finished frame is predicted once more.
         Without a dataset id to vouch for the images, one frame of each subset is.
         """
+        settings = predictor.settings
         earlier = self._earlier.settings if self._earlier else settings
         refuse_all(
             f"{self.folder} was predicted with other settings; use those, or choose another --out:",
@@ -168,14 +169,8 @@ def predict(
     _check_out(paths, out, sweep="" not in levels)
     submissions = [_Submission(images, out / level) for level, images in levels.items()]
     predictor = load_predictor(models, inference=inference, runtime=runtime)
-    names = sorted(model.name for model in predictor.models)
-    settings = {
-        "models": names,
-        "precision": runtime.precision,
-        **predictor.inference.model_dump(mode="json"),
-    }
     for submission in submissions:
-        submission.check_resumable(settings, predictor)
+        submission.check_resumable(predictor)
 
     tasks = [(submission, image) for submission in submissions for image in submission.waiting]
     resumed = sum(image.wanted for submission in submissions for image in submission.finished)
@@ -190,7 +185,7 @@ def predict(
         else:
             prediction = predictor(picture)
             if submission not in begun:  # Only now, so that a model that fails at once leaves nothing behind.
-                submission.begin(settings)
+                submission.begin(predictor.settings)
                 begun.add(submission)
             write_prediction(submission.folder, image.subset, image.key, *prediction)
         progress(resumed + number, resumed + len(tasks))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -52,10 +53,21 @@ class Predictor:
 
     models: tuple[Model, ...]
     inference: Inference
+    runtime: Runtime
 
     @property
     def name(self) -> str:
         return " + ".join(model.name for model in self.models)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What results record of it."""
+        names = sorted(model.name for model in self.models)
+        return {
+            "models": names,
+            "precision": self.runtime.precision,
+            **self.inference.model_dump(mode="json"),
+        }
 
     def __call__(self, image: U8) -> Prediction:
         image = frozen("image", image, np.uint8, (*np.shape(image)[:2], 3))
@@ -81,5 +93,5 @@ def load_predictor(
     sources = models if isinstance(models, Sequence) and not isinstance(models, str) else [models]
     if not sources:
         raise InputError("Give at least one model")
-    loaded = tuple(_load_model(source, runtime or Runtime()) for source in sources)
-    return Predictor(loaded, inference or Inference())
+    runtime = runtime or Runtime()
+    return Predictor(tuple(_load_model(s, runtime) for s in sources), inference or Inference(), runtime)

@@ -1,0 +1,82 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from corruptions.core.errors import InputError
+from corruptions.evaluation.evaluate import evaluate
+from corruptions.evaluation.options import Options
+from corruptions.generation.generate import generate
+from corruptions.generation.job import Job
+from corruptions.generation.recipe import load_recipe
+from corruptions.generation.selection import Filter
+from corruptions.models.benchmark import benchmark
+from corruptions.models.predict import predict
+from corruptions.models.predictor import load_predictor
+from tests.streets import colour_model, write_source
+
+MODEL = "tests.streets:colour_model"
+PLAIN = Options(bootstrap=None)
+
+
+def without_inputs(result):
+    levels = {name: without_inputs(level) for name, level in result.get("levels", {}).items()}
+    return {**result, "inputs": None, "levels": levels}
+
+
+def test_the_command_gives_the_result_of_generate_predict_and_evaluate(
+    cli, source, sweep, tmp_path, monkeypatch
+):
+    (work := tmp_path / "work").mkdir()
+    monkeypatch.chdir(work)
+    outcome = cli("benchmark", "--model", MODEL, "--source", source, "--sweep", "3,0,2", "--json", "r.json")
+    assert outcome.status == 0 and "synrain" in outcome.out
+    assert sorted(path.name for path in work.iterdir()) == ["benchmark.html", "r.json"]
+    assert "colour_model" in (work / "benchmark.html").read_text("utf-8")
+    result = json.loads((work / "r.json").read_text())
+    assert result["inputs"]["models"] == [MODEL]
+    predict(sweep, MODEL, tmp_path / "predictions")
+    from_files = evaluate(tmp_path / "predictions", sweep, workers=1)
+    assert without_inputs(result) == without_inputs(json.loads(from_files.to_json()))
+
+
+def test_one_severity_with_controls_and_a_chain_scores_as_its_files_do(tmp_path):
+    source = write_source(tmp_path / "source", 2, (256, 512), calibrated=True)
+    (tmp_path / "own.yaml").write_text("extends: controls\nsubsets:\n  wet:\n    effects: [objects, rain]\n")
+    recipe = load_recipe(tmp_path / "own.yaml", ["effects.objects.objects_per_frame=2"])
+    generate(recipe, source, tmp_path / "data", severity=4, workers=1)
+    predict(tmp_path / "data", colour_model, tmp_path / "predictions")
+    from_files = evaluate(tmp_path / "predictions", tmp_path / "data", options=PLAIN, workers=1)
+    result = benchmark(load_predictor(colour_model), Job(recipe, source), severities=[4], options=PLAIN)
+    assert result.subsets["controls"].controls and result.subsets["wet"].objects
+    assert without_inputs(result.as_dict()) == without_inputs(from_files.as_dict())
+
+
+def test_a_clean_scene_is_predicted_once_and_a_reused_buffer_does_no_harm(source):
+    job, model, calls = Job("bravo", source), load_predictor(colour_model), []
+    classes, confidence = np.empty((128, 256), np.uint8), np.empty((128, 256), np.uint16)
+
+    def predictor(image):
+        calls.append(1)
+        classes[:], confidence[:] = model(image)
+        image[:] = 0
+        return classes, confidence
+
+    options = {"severities": [0, 5], "only": Filter(["synrain", "synflare"]), "options": PLAIN}
+    assert benchmark(predictor, job, **options).as_dict() == benchmark(model, job, **options).as_dict()
+    assert len(calls) == 2 + 4
+
+
+def test_a_damaged_scene_is_refused_before_the_model_runs(source, tmp_path):
+    copy = shutil.copytree(source, tmp_path / "source")
+    last = max(copy.rglob("*_leftImg8bit.png"))
+    last.write_bytes(last.read_bytes()[:-5000])
+    with pytest.raises(InputError, match=last.name):
+        benchmark(lambda image: pytest.fail("The model ran"), Job("synrain", copy))
+
+
+def test_a_foreign_file_is_never_replaced_by_the_report(cli, source, tmp_path):
+    (tmp_path / "mine.html").write_text("mine")
+    outcome = cli("benchmark", "--model", MODEL, "--source", source, "--report", tmp_path / "mine.html")
+    assert outcome.status == 2 and (tmp_path / "mine.html").read_text() == "mine"

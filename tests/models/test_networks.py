@@ -1,0 +1,213 @@
+"""The real transformers code paths, on tiny randomly initialised networks."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from PIL import Image
+
+from corruptions.core.classes import CLASS_NAMES
+from corruptions.core.errors import InputError
+from corruptions.models.baseline import fit_baseline
+from corruptions.models.options import Inference, Runtime
+from corruptions.models.predictor import load_predictor
+from tests.streets import street, write_source
+
+pytestmark = pytest.mark.slow
+
+IMAGE = street(0, (64, 128)).image
+MEAN, DEVIATION = (0.3, 0.5, 0.4), (0.2, 0.3, 0.25)
+
+
+def build(kind, names=CLASS_NAMES):
+    torch, hf = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    torch.manual_seed(0)
+    shared = {"id2label": dict(enumerate(names)), "initializer_range": 0.3}
+    stages = {"depths": [1] * 4, "out_features": [f"stage{n}" for n in (1, 2, 3, 4)]}
+    if kind == "segformer":
+        sizes = {"hidden_sizes": [8] * 4, "depths": [1] * 4, "num_attention_heads": [1] * 4}
+        model = hf.SegformerForSemanticSegmentation(
+            hf.SegformerConfig(decoder_hidden_size=16, **sizes, **shared)
+        )
+    elif kind == "upernet":
+        backbone = hf.ConvNextConfig(hidden_sizes=[8] * 4, **stages)
+        config = hf.UperNetConfig(backbone_config=backbone, hidden_size=8, auxiliary_in_channels=8, **shared)
+        model = hf.UperNetForSemanticSegmentation(config)
+    elif kind == "mask2former":
+        backbone = hf.SwinConfig(embed_dim=8, num_heads=[1] * 4, window_size=2, **stages)
+        sizes = dict.fromkeys(("feature_size", "mask_feature_size", "hidden_dim", "dim_feedforward"), 32)
+        layers = {"encoder_layers": 1, "decoder_layers": 2, "num_attention_heads": 2, "num_queries": 25}
+        config = hf.Mask2FormerConfig(backbone_config=backbone, init_std=0.3, **sizes, **layers, **shared)
+        model = hf.Mask2FormerForUniversalSegmentation(config)
+    else:
+        sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "patch_size": 4}
+        if kind == "dinov2":
+            model = hf.Dinov2Model(hf.Dinov2Config(image_size=32, **sizes))
+        else:
+            model = hf.Dinov2WithRegistersModel(hf.Dinov2WithRegistersConfig(image_size=32, **sizes))
+    return model.eval()
+
+
+def saved(model, folder):
+    model.save_pretrained(folder)
+    (folder / "preprocessor_config.json").write_text(json.dumps({"image_mean": MEAN, "image_std": DEVIATION}))
+    return folder
+
+
+def direct(model):
+    """The model's class scores for `IMAGE`, by the textbook formulas in PyTorch."""
+    import torch
+
+    def enlarged(planes):
+        return torch.nn.functional.interpolate(planes, IMAGE.shape[:2], mode="bilinear", align_corners=False)[
+            0
+        ]
+
+    with torch.no_grad():
+        output = model(torch.tensor((IMAGE / 255 - MEAN) / DEVIATION).float().permute(2, 0, 1)[None])
+    if "logits" in output:
+        return enlarged(output.logits).softmax(dim=0).numpy()
+    classes = output.class_queries_logits[0].softmax(dim=1)[:, :-1]
+    return torch.einsum("qc,qhw->chw", classes, enlarged(output.masks_queries_logits).sigmoid()).numpy()
+
+
+@pytest.mark.parametrize("kind", ["segformer", "upernet"])
+def test_per_pixel_heads(kind, tmp_path):
+    model = build(kind)
+    truth, prediction = direct(model), load_predictor(saved(model, tmp_path))(IMAGE)
+    assert np.ptp(truth.max(axis=0)) > 0.05 and len(np.unique(prediction.classes)) > 1
+    assert np.mean(prediction.classes == truth.argmax(axis=0)) > 0.999
+    assert_allclose(prediction.confidence / 65536, truth.max(axis=0), atol=1e-3)
+
+
+def test_mask_scores_above_one_keep_their_order(tmp_path):
+    model = build("mask2former")
+    truth, prediction = direct(model), load_predictor(saved(model, tmp_path))(IMAGE)
+    top = truth.max(axis=0).ravel()
+    assert np.mean(top > 1) > 0.5
+    assert np.mean(prediction.classes == truth.argmax(axis=0)) > 0.999
+    levels = prediction.confidence.ravel()[np.argsort(top)].astype(int)
+    assert np.diff(levels).min() >= -1 and levels[-1] < 65535
+    assert len(np.unique(levels)) > 100
+
+
+def test_classes_in_another_order_are_put_right(tmp_path):
+    model = build("segformer", CLASS_NAMES[::-1])
+    classes = load_predictor(saved(model, tmp_path))(IMAGE).classes
+    assert np.mean(classes == 18 - direct(model).argmax(axis=0)) > 0.999
+
+
+def test_an_ensemble_of_all_three_writes_a_submission_that_scores(cli, dataset, tmp_path):
+    kinds = ("segformer", "upernet", "mask2former")
+    models = [part for kind in kinds for part in ("--model", saved(build(kind), tmp_path / kind))]
+    options = ("--window", "150x70", "--height", 70, "--confidence", "entropy", "--precision", "bfloat16")
+    assert cli("predict", dataset, *models, *options, "--workers", 1, "--out", tmp_path / "out").status == 0
+    assert cli("evaluate", tmp_path / "out", "--truth", dataset, "--workers", 1).status == 0
+
+
+def test_models_that_cannot_give_the_nineteen_classes_are_refused(tmp_path):
+    with pytest.raises(InputError, match="has 150 classes"):
+        load_predictor(saved(build("segformer", [f"thing {n}" for n in range(150)]), tmp_path / "ade"))
+    with pytest.raises(InputError, match="baseline fit"):
+        load_predictor(saved(build("dinov2"), tmp_path / "backbone"))
+    with pytest.raises(InputError, match=r"lacks .* decode_head"):
+        load_predictor(saved(build("segformer").segformer, tmp_path / "headless"))
+
+
+def test_a_pickle_is_read_only_if_asked(tmp_path):
+    torch, model = pytest.importorskip("torch"), build("segformer")
+    (saved(model, tmp_path) / "model.safetensors").unlink()
+    torch.save(model.state_dict(), tmp_path / "pytorch_model.bin")
+    with pytest.raises(InputError, match="--allow-pickle"):
+        load_predictor(tmp_path)
+    classes = load_predictor(tmp_path, runtime=Runtime(allow_pickle=True))(IMAGE).classes
+    assert np.mean(classes == direct(model).argmax(axis=0)) > 0.999
+
+
+def test_a_repositorys_code_is_never_run(tmp_path):
+    pytest.importorskip("transformers")
+    (tmp_path / "config.json").write_text('{"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}')
+    (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()\n")
+    with pytest.raises(InputError, match="module:function"):
+        load_predictor(tmp_path)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_damaged_weights_and_absent_devices_are_named(tmp_path):
+    saved(build("segformer"), tmp_path)
+    with pytest.raises(InputError, match="cuda:99"):
+        load_predictor(tmp_path, runtime=Runtime(device="cuda:99"))
+    (tmp_path / "model.safetensors").write_bytes((tmp_path / "model.safetensors").read_bytes()[:-100])
+    with pytest.raises(InputError, match="cannot be loaded"):
+        load_predictor(tmp_path)
+
+
+def test_a_function_may_return_a_tensor():
+    torch = pytest.importorskip("torch")
+    logits = torch.arange(19.0, requires_grad=True).bfloat16()[None, :, None, None]
+    assert (load_predictor(lambda image: logits)(IMAGE).classes == 18).all()
+
+
+def accuracy(predictor, scene):
+    return np.mean((predictor(scene.image).classes == scene.labels)[scene.labels != 255])
+
+
+@pytest.mark.parametrize("kind", ["dinov2", "dinov2 with registers"])
+def test_a_fitted_baseline_learns_the_streets_and_needs_nothing_else(cli, tmp_path, kind):
+    source, backbone = (
+        write_source(tmp_path / "source", 6, split="train"),
+        saved(build(kind), tmp_path / "dino"),
+    )
+    fit = ("baseline", "fit", "--source", source, "--backbone", backbone, "--height", 64, "--limit", 5)
+    outcome = cli(*fit, "--workers", 1, "--out", tmp_path / "model")
+    assert outcome.status == 0 and "of 5 frames" in outcome.out and "no wall, fence" in outcome.out
+    assert "not an empty folder" in cli(*fit, "--out", tmp_path / "model").err
+    shutil.rmtree(backbone)
+    moved = (tmp_path / "model").rename(tmp_path / "moved")
+    files = [path for path in moved.rglob("*") if path.is_file()]
+    assert {path.suffix for path in files} == {".json", ".safetensors"}
+    assert len({path.stat().st_mode for path in files}) == 1
+    assert accuracy(load_predictor(moved), street(50)) > 0.85
+    assert accuracy(load_predictor(moved, inference=Inference(height=70)), street(50, (99, 201))) > 0.8
+    (moved / "head.safetensors").write_bytes(b"")
+    with pytest.raises(InputError, match=r"head\.safetensors is truncated"):
+        load_predictor(moved)
+
+
+def test_blocked_attention_is_pytorchs():
+    from corruptions.models.attention import blocked_attention
+
+    torch = pytest.importorskip("torch")
+    query, key, value = torch.randn(3, 1, 2, 300, 8, generator=torch.Generator().manual_seed(0))
+    truth = torch.nn.functional.scaled_dot_product_attention(query, key, value, scale=0.3).transpose(1, 2)
+    assert_allclose(blocked_attention(None, query, key, value, None, scaling=0.3)[0], truth, atol=1e-5)
+
+
+def test_a_bad_training_source_is_refused_whole(tmp_path):
+    source, backbone = (
+        write_source(tmp_path / "source", 3, split="train"),
+        saved(build("dinov2"), tmp_path / "d"),
+    )
+    for path in source.rglob("*_labelIds.png"):
+        Image.new("L", (256, 128)).save(path)
+    with pytest.raises(InputError, match="all void"):
+        fit_baseline([source], tmp_path / "out", backbone=str(backbone), height=32)
+    broken = sorted(source.rglob("*_leftImg8bit.png"))[:2]
+    for path in broken:
+        path.write_bytes(b"")
+    with pytest.raises(InputError) as refusal:
+        fit_baseline([source], tmp_path / "out", backbone=str(backbone), height=32)
+    assert all(path.name in str(refusal.value) for path in broken)
+
+
+def test_the_real_backbone_agrees_with_itself_in_bfloat16(tmp_path):
+    """Downloads facebook/dinov2-small (88 MB)."""
+    pytest.importorskip("transformers")
+    fit_baseline([write_source(tmp_path / "source", 4, split="train")], tmp_path / "model", height=112)
+    full, reduced = (
+        load_predictor(tmp_path / "model", runtime=Runtime(precision=p)) for p in ("float32", "bfloat16")
+    )
+    assert accuracy(full, street(50)) > 0.8
+    assert np.mean(full(street(50).image).classes == reduced(street(50).image).classes) > 0.98

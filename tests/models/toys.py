@@ -1,0 +1,13 @@
+"""Models in plain NumPy, for `module:function`."""
+
+import numpy as np
+
+
+def all_road(image):
+    logits = np.zeros((19, 2, 2), np.float32)
+    logits[0] = 3
+    return logits
+
+
+def twenty_classes(image):
+    return np.zeros((20, 8, 8), np.float32)
