@@ -1,0 +1,86 @@
+"""The whole tool, on streets that it draws itself."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from corruptions.assets.streets import predict_street, write_streets
+from corruptions.core.errors import InputError
+from corruptions.core.parallel import Progress, no_progress, parallel_map
+from corruptions.evaluation.evaluate import evaluate
+from corruptions.evaluation.options import Options
+from corruptions.evaluation.results import Result
+from corruptions.formats.files import write_file
+from corruptions.formats.images import read_rgb
+from corruptions.formats.manifest import Row, read_manifest
+from corruptions.formats.submissions import mark_submission, write_prediction
+from corruptions.formats.trees import file_member, is_litter
+from corruptions.generation.generate import generate
+from corruptions.generation.job import Job
+from corruptions.generation.preview import preview_sheet, write_preview
+from corruptions.generation.summary import Summary
+from corruptions.generation.verify import Verification, verify
+from corruptions.report.scores.outputs import Outputs
+
+# What the demo writes, in the order that it is worth looking at.
+CONTENTS = {
+    "preview.png": "each effect at each severity, with its mask's outline",
+    "report.html": "the predictor's scores, curves and worst frames",
+    "dataset": "the corrupted frames, their truth, card and manifest",
+    "predictions": "a submission, as your model would write it",
+    "streets": "the clean streets, in the layout of Cityscapes",
+}
+_NOTE_NAME, _NOTE_TITLE = "README.txt", "Written by `corruptions demo`, which replaces these when run again."
+
+# Given a stage's name, opens that stage's progress display.
+Stage = Callable[[str], AbstractContextManager[Progress]]
+
+
+@dataclass(frozen=True)
+class Demo:
+    dataset: Summary
+    verification: Verification
+    scores: Result
+
+
+def _claim(out: Path) -> None:
+    note = out / _NOTE_NAME
+    ours = note.is_file() and note.read_bytes().startswith(_NOTE_TITLE.encode())
+    if out.exists() and not ours and (out.is_file() or not all(is_litter(p.name) for p in out.iterdir())):
+        raise InputError(f"{out} is not empty; name an empty or new folder for the demo")
+    write_file(note, "\n".join([_NOTE_TITLE, *(f"{name}: {what}" for name, what in CONTENTS.items()), ""]))
+
+
+def _predict(dataset: Path, out: Path, progress: Progress) -> None:
+    manifest = read_manifest(dataset)
+    mark_submission(out, map(manifest.subset, manifest.subsets), manifest.dataset_id)
+
+    def predict(row: Row) -> None:
+        image = read_rgb(file_member(dataset / manifest.files(row)["image"]))
+        write_prediction(out, manifest.subset(row.subset), row.key, *predict_street(image))
+
+    for finished, _ in enumerate(parallel_map(predict, manifest.frames, threads=True), 1):
+        progress(finished, len(manifest.frames))
+
+
+def run_demo(out: Path | str, *, stage: Stage = lambda name: nullcontext(no_progress)) -> Demo:
+    """Draw streets, corrupt them with `bravo`, verify the result, score a simple predictor, and draw a sheet."""
+    out = Path(out)
+    _claim(out)
+    streets, dataset, predictions = out / "streets", out / "dataset", out / "predictions"
+    with stage("Drawing streets") as progress:
+        write_streets(streets, progress=progress)
+    with stage("Corrupting them") as progress:
+        # Most of a first run is compiling, which each further worker would repeat.
+        [summary] = generate("bravo", streets, dataset, workers=1, progress=progress)
+    [verification] = verify(dataset)
+    with stage("Predicting") as progress:
+        _predict(dataset, predictions, progress)
+    with stage("Scoring") as progress:
+        scores = evaluate(predictions, dataset, options=Options(pictures=True), progress=progress)
+        Outputs(report=out / "report.html").write(scores, "The demo's predictor")
+    with stage("Drawing the preview") as progress:
+        job = Job("bravo", streets)
+        write_preview(preview_sheet(job, progress=progress), out / "preview.png", job)
+    return Demo(summary, verification, scores)
