@@ -1,0 +1,79 @@
+"""Which objects are whole enough to stand alone in a street. Each check raises `UnusableError`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+from skimage.morphology import convex_hull_image
+
+from corruptions.banks.matting import piece_areas, window
+from corruptions.banks.writer import UnusableError
+from corruptions.core.arrays import Mask, bounding_box
+from corruptions.formats.coco import Instance
+
+MIN_HEIGHT_PX = 64
+_BORDER_SHARE = 0.015  # Drawn outlines often stop this far short of the border that cuts them.
+_WHOLE_SHARE = 0.97  # Of the area, in the largest piece.
+_COVERED_SHARE = 0.04
+_STRAIGHT_SHARE = 0.4
+_TOUCH_PX = 3
+
+
+def require_size(mask: Mask, min_height_px: int) -> None:
+    if (box := bounding_box(mask)) is None:
+        raise UnusableError("no outline", "its mask is empty")
+    if box[3] < min_height_px:
+        raise UnusableError("tiny", f"{box[3]} px tall, and the least is {min_height_px}")
+
+
+def borders_reached(mask: Mask, share: float = _BORDER_SHARE) -> list[str]:
+    down, across = (max(round(share * side), 1) for side in mask.shape)
+    strips = {
+        "left": mask[:, :across],
+        "right": mask[:, -across:],
+        "top": mask[:down],
+        "bottom": mask[-down:],
+    }
+    return [name for name, strip in strips.items() if strip.any()]
+
+
+def require_whole(mask: Mask, share: float = _BORDER_SHARE) -> None:
+    if borders := borders_reached(mask, share):
+        raise UnusableError("cut off", f"it reaches the picture's {' and '.join(borders)}")
+    _, areas = piece_areas(mask)
+    if areas.max() < _WHOLE_SHARE * areas.sum():
+        raise UnusableError("hidden", "something divides it into pieces")
+
+
+def require_round_edges(mask: Mask) -> None:
+    """For a living thing that is already cut out, and so may touch the borders: no long, straight cut."""
+    for name, line in {"left": mask[:, 0], "right": mask[:, -1], "top": mask[0]}.items():
+        if np.count_nonzero(line) > _STRAIGHT_SHARE * len(line):
+            raise UnusableError("cut off", f"it runs along the picture's {name}")
+
+
+def _lowest_row(mask: Mask) -> int:
+    return int(np.flatnonzero(mask.any(axis=1))[-1])
+
+
+def require_alone(instance: Instance, mask: Mask, others: Sequence[tuple[Instance, Mask]]) -> None:
+    """Nothing else that is annotated may crowd the object, or cover it.
+
+    A thing covers it if it touches it, reaches into its convex hull, and either stands lower in the picture
+    or lies mostly within that hull, as a cat on a sofa does. What it stands on or before contains it instead.
+    """
+    around = window(mask, _TOUCH_PX)
+    own = mask[around]
+    near, hull, area = ndimage.binary_dilation(own, iterations=_TOUCH_PX), convex_hull_image(own), own.sum()
+    touching = [(other, its) for other, its in others if (its[around] & near).any()]
+    if any(o.crowd for o, _ in touching) or sum(o.category == instance.category for o, _ in touching) > 1:
+        raise UnusableError("crowded", "it stands in a group")
+    covered, culprits = np.zeros_like(own), set()
+    for other, its in touching:
+        within = its[around] & hull
+        backdrop = (its[around] & own).sum() > 0.7 * area
+        if not backdrop and (_lowest_row(its) > _lowest_row(mask) or within.sum() > 0.7 * its.sum()):
+            covered |= within
+            culprits.add(other.category)
+    if covered.sum() > _COVERED_SHARE * area:
+        raise UnusableError("hidden", f"by {', '.join(sorted(culprits))}")
