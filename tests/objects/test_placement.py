@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -33,7 +34,7 @@ def test_levels_recede_along_one_straight_line(effect):
     scene = square()
     parameters = sample(effect, scene)
     found = [effect.render(scene, parameters, level).objects[0] for level in (1, 2, 2.5, 3, 4, 4.5, 5)]
-    assert all(near.visible_px > far.visible_px for near, far in zip(found, found[1:], strict=False))
+    assert all(near.visible_px > far.visible_px for near, far in pairwise(found))
     assert found[-1].distance_m / found[3].distance_m == pytest.approx(2.2, abs=0.01)
     x, z = CAMERA.ground_point(*np.array([one.foot_uv for one in found]).T)
     assert np.abs(np.polyval(np.polyfit(z, x, 1), z) - x).max() < 0.01

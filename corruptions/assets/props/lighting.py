@@ -37,10 +37,8 @@ class Views:
     maps: I32
 
     def openness(self, probes: F32) -> F32:
-        """For rows of position and normal: the cosine-weighted share of directions that are clear."""
-        return _openness(
-            np.ascontiguousarray(probes.T), self.directions.astype(np.float32), self.matrices, self.maps
-        )
+        """For columns of position and normal: the cosine-weighted share of directions that are clear."""
+        return _openness(probes, self.directions.astype(np.float32), self.matrices, self.maps)
 
 
 @cache

@@ -74,14 +74,14 @@ def fabric(rng: Rng, *, patterned: float = 0.25) -> Material:
     )  # fmt: skip
     if not rng.chance(patterned):
         return cloth
-    name, size_m = rng.choice((("stripes", 0.34), ("check", 0.42), ("floral", 0.7), ("floral", 0.55)))
+    name, size_m = rng.choice((("stripes", 0.34), ("check", 0.42), ("floral", 0.62), ("floral", 0.48)))
     return replace(
         cloth, colour=colour, second=pick(rng, 0xB0A48C, 0x968A74), figure=Tile(name, size_m, size_m)
     )
 
 
 def leather(rng: Rng) -> Material:
-    colour = pick(rng, 0x5A3420, 0x7E4C28, 0x2A2625, 0x522220, 0x3A2A22, 0x2F4034, 0xB5A68C)
+    colour = pick(rng, 0x62402A, 0x845634, 0x33302F, 0x5C2C28, 0x48362A, 0x36483C, 0xB5A68C)
     return Material(
         colour=dimmed(colour, 1.35), second=dimmed(colour, 0.55), figure=Tile("cloud", 0.6, 0.6),
         relief=Tile("creases", 0.55, 0.55), relief_m=rng.uniform(0.006, 0.011), mottle=0.3,
@@ -92,11 +92,11 @@ def leather(rng: Rng) -> Material:
 
 def wood(rng: Rng, *codes: int) -> Material:
     """Varnished, with the grain along u."""
-    colour = pick(rng, *(codes or (0xA07E5A, 0x7A5A3E, 0x5A402E, 0xBC9E78, 0x6A4430, 0x463226)))
+    colour = pick(rng, *(codes or (0xA07E5A, 0x7A5A3E, 0x5A402E, 0xBC9E78, 0x744E36, 0x8E6844, 0x503A2C)))
     return Material(
         colour=dimmed(colour, 1.35), second=(colour[0] * 0.42, colour[1] * 0.35, colour[2] * 0.3),
         figure=Tile("wood", 1.3, 0.36), relief=Tile("wood", 1.3, 0.36), relief_m=0.0002, mottle=0.35, grain=Tile("scuffs", 0.8, 0.8),
-        gloss=0.55, roughness=rng.uniform(0.25, 0.45), dirt=rng.uniform(0.25, 0.55), wear=rng.uniform(0.4, 0.75), worn_colour=dimmed(colour, 1.9),
+        gloss=0.8, roughness=rng.uniform(0.22, 0.42), dirt=rng.uniform(0.25, 0.55), wear=rng.uniform(0.4, 0.75), worn_colour=dimmed(colour, 1.9),
     )  # fmt: skip
 
 
@@ -127,10 +127,10 @@ def metal(colour: Colour = (0.62, 0.63, 0.64), roughness: float = 0.1) -> Materi
 
 def glaze(rng: Rng, *codes: int) -> Material:
     """Glazed ceramic or enamel, slightly wavy, with dirty runs."""
-    colour = dimmed(rgb(rng.choice(codes)), rng.uniform(0.92, 1.0))
+    colour = dimmed(rgb(rng.choice(codes)), rng.uniform(1.0, 1.08))
     return Material(
         colour=colour, second=dimmed(colour, 0.94), relief=Tile("swell", 0.5, 0.5), relief_m=0.0016,
-        mottle=0.03, gloss=1.5, roughness=0.07, stains=Tile("runs", 1.0, 1.0), dirt=rng.uniform(0.12, 0.55),
+        mottle=0.03, gloss=1.7, roughness=0.07, stains=Tile("runs", 1.0, 1.0), dirt=rng.uniform(0.12, 0.55),
         dirt_colour=(0.22, 0.16, 0.085), wear=rng.uniform(0.0, 0.3), worn_colour=(0.12, 0.09, 0.07),
     )  # fmt: skip
 

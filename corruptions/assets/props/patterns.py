@@ -71,9 +71,15 @@ def _marble() -> F64:
 
 
 def _floral() -> F64:
-    """Mirrored blots, like damask."""
-    field = _noise("blooms", 4.5) + 0.5 * _noise("blooms", 1.8)
-    return exact.smoothstep(0.2, 0.9, field + np.roll(field[:, ::-1], TEXELS // 2, axis=0) * 0.4)
+    """Rosettes in a half-drop repeat, with sprigs between."""
+    column = np.floor(4 * _U)
+    x, y = 4 * _U - column - 0.5, (4 * _V + 0.5 * column) % 1 - 0.5
+    x, y = x + 0.02 * _noise("petals", 4), y + 0.02 * _noise("petals", 5)
+    radius = np.sqrt(x * x + y * y)
+    outline = 0.3 - 0.12 * _zigzag(exact.atan2(y, x) * (7 / exact.TAU))
+    bloom = exact.smoothstep(0.03, -0.01, radius - outline) * exact.smoothstep(0.04, 0.1, radius)
+    sprigs = _ridge(_noise("stems", 5), 0.14) + exact.smoothstep(1.0, 1.4, _noise("sprigs", 2))
+    return bloom + 0.7 * np.minimum(sprigs, 1.0) * exact.smoothstep(0.3, 0.36, radius)
 
 
 def _stripes() -> F64:
@@ -150,9 +156,10 @@ def surroundings(sigma: float) -> F32:
     """
     x, y = 2 * _U - 1, 2 * _V - 1
     houses = Rng("prop pattern", "houses").randoms(2, 16).repeat(TEXELS // 16, axis=1)
-    skyline = 0.05 + np.abs(x) * (0.3 + 0.5 * houses[0])
+    skyline = 0.03 + np.abs(x) * (0.1 + 0.6 * houses[0])
     windows = (_zigzag(11 * x) > 0.5) & (_zigzag(7 * y / (0.3 + np.abs(x))) > 0.55)
     walls = (0.12 + 0.9 * houses[1] * houses[1]) * (1 - 0.7 * windows)
+    road = 0.13 + 0.03 * _noise("road", 12, 3) + 0.5 * _ridge(_noise("markings", 7, 22), 0.12)
     sky = 2.3 + 0.3 * _noise("sky", 14)
-    street = np.where(y > skyline, sky, np.where(y > -0.03, walls, 0.11 + 0.02 * _noise("road", 12, 3)))
+    street = np.where(y > skyline, sky, np.where(y > -0.03, walls, road))
     return blur(street.astype(np.float32), sigma)

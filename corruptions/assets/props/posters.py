@@ -107,14 +107,42 @@ def _typographic(rng: Rng, canvas: Canvas, width: float, height: float) -> None:
     x, short = width / 2, min(width, height)
     canvas.fill(0, 0, 2 * width, 2 * height, ground)
     canvas.text(head, x, 0.17 * height, 0.8 * width, 0.19 * short, ink)
-    canvas.lines([0.3 * width, 0.51 * height, 0.7 * width, 0.47 * height], 0.34 * short, accent)
-    canvas.text(offer, x, 0.49 * height, 0.55 * width, 0.18 * short, ground, slant=0.2)
+    if rng.chance(0.5):
+        canvas.disc(x, 0.49 * height, min(0.4 * height, 0.7 * width), accent)
+    else:
+        canvas.lines([-short, 0.57 * height, width + short, 0.41 * height], 0.3 * short, accent)
+    canvas.text(offer, x, 0.49 * height, 0.42 * short, 0.16 * short, ground, slant=0.2)
     canvas.text(foot, x, 0.75 * height, 0.84 * width, 0.055 * short, ink)
     canvas.fill(0, 0.84 * height, 2 * width, height, ink)
     canvas.small_print(rng, 0.08 * width, 0.86 * height, 0.84 * width, 3, 0.038 * height, ground)
 
 
+def _concert(rng: Rng, canvas: Canvas, width: float, height: float) -> None:
+    """Stage lights in haze, behind a title."""
+    rows, columns = 96, 96
+    y, x = (np.mgrid[:rows, :columns] / rows).astype(np.float32)
+    beams = pattern("drips", 1)[rng.integer(0, 99)][(128 + 40 * (x - 0.5) / (y + 0.2)).astype(np.int64)]
+    glow = np.clip(2.4 * beams - 0.6, 0, 1) * (1 - y) * (0.3 + pattern("cloud", 1)[:rows, :columns])
+    colour = pick(rng, 0xF06A28, 0x3C8CF0, 0xE040A0, 0x30C8B0)
+    canvas.paste(0, 0, 2 * width, 2 * height, _mixed(rgb(0x1E1A34), colour, glow))
+    short, x_m = min(width, height), width / 2
+    title = rng.choice((("OPEN", "AIR"), ("NIGHT", "OF SOUL"), ("ROCK", "AM PARK"), ("ZIRKUS", "LUNA")))
+    for line, word in enumerate(title):
+        canvas.text(word, x_m, 0.42 * height + (line - 0.5) * 0.25 * short, 0.8 * width, 0.17 * short, _PAPER)
+    canvas.text(
+        rng.choice(("12. MAI", "29. AUGUST", "LIVE 2019")),
+        x_m,
+        0.78 * height,
+        0.6 * width,
+        0.07 * short,
+        colour,
+    )
+    canvas.small_print(rng, 0.2 * width, 0.86 * height, 0.6 * width, 2, 0.04 * height, _PAPER)
+
+
 def poster(rng: Rng, width_m: float, height_m: float) -> Canvas:
     canvas = Canvas(width_m, height_m, _TEXELS / max(width_m, height_m))
-    (_illustrated if rng.chance(0.72) else _typographic)(rng, canvas, width_m, height_m)
+    rng.choice((_illustrated, _illustrated, _illustrated, _typographic, _concert))(
+        rng, canvas, width_m, height_m
+    )
     return canvas

@@ -1,21 +1,17 @@
 """A model, through a camera, into a sprite."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from corruptions.assets.props import fragments
+from corruptions.assets.props.fragments import SAMPLES, STAGGER, Surface
 from corruptions.assets.props.lighting import Views, darken_under_feet, sky_views, sun_views
 from corruptions.assets.props.mesh import Mesh, Model
-from corruptions.assets.props.raster import NEAREST, rasterise
-from corruptions.assets.props.shading import (
-    SAMPLES,
-    STAGGER,
-    material_table,
-    place_probes,
-    shade,
-    with_facets,
-)
+from corruptions.assets.props.raster import I32, NEAREST, rasterise
+from corruptions.assets.props.shading import Setting, shade
 from corruptions.assets.sprite import Light, Sprite
 from corruptions.core import exact
 from corruptions.core.arrays import F32, F64
@@ -25,7 +21,7 @@ from corruptions.core.filters import blur, resize
 _CLIP_M = 0.2  # Nothing nearer to the camera is drawn.
 _PROBES = 16000  # About the most for the prop, and for each of its two shadows.
 _SKY_REACH = 1.1  # How far the contact shadow spreads, in heights of the prop, or widths if those are less.
-_NO_ARTWORK = np.zeros((2, 2, 4), np.float32)
+_BATCH = 10_000  # Fragments shaded at a time: few enough to stay in the cache.
 
 
 @dataclass(frozen=True)
@@ -71,9 +67,9 @@ def _shadow(views: Views, window: _Window, camera: Camera) -> tuple[F32, F64, F6
     u = window.left - 0.5 + (np.arange(columns) + 0.5) * (window.columns / columns)
     v = window.top - 0.5 + (np.arange(rows)[:, None] + 0.5) * (window.rows / rows)
     x, z = camera.ground_point(u, np.maximum(v, camera.horizon_v + 1e-3))
-    probes = np.zeros((rows, columns, 6), np.float32)
-    probes[..., 0], probes[..., 2], probes[..., 4] = x, z, 1.0
-    return 1 - views.openness(probes.reshape(-1, 6)).reshape(rows, columns), x, z
+    probes = np.zeros((6, rows, columns), np.float32)
+    probes[0], probes[2], probes[4] = x, z, 1.0
+    return 1 - views.openness(probes.reshape(6, -1)).reshape(rows, columns), x, z
 
 
 def _enlarged(shadow: F32, window: _Window, sigma: float) -> F32:
@@ -123,12 +119,48 @@ def _screen(u: F64, v: F64, z: F64, window: _Window) -> F32:
     )
 
 
-def _lit(probes: F32, sky: Views, sun: Views, *, translucent: bool) -> F32:
-    """The probes, with their openness to the sky, to the sun, and to the sun on their other side."""
-    behind = np.zeros(len(probes), np.float32)
-    if translucent:
-        behind = sun.openness(probes * np.array([1, 1, 1, -1, -1, -1], np.float32))
-    return np.column_stack([probes, sky.openness(probes), sun.openness(probes), behind])
+def _lit(probes: Surface, sky: Views, sun: Views, *, translucent: bool) -> F32:
+    """For each probe: its z and normal, and its openness to the sky, the sun, and the sun from behind."""
+    front = np.concatenate([probes.position, probes.normal])
+    front[1] = np.maximum(front[1], 1e-4)  # Only the ground itself is at zero.
+    behind = sun.openness(np.concatenate([front[:3], -front[3:]])) if translucent else 0 * front[0]
+    return np.stack([*front[2:], sky.openness(front), sun.openness(front), behind], axis=1)
+
+
+def _setting(model: Model, light: Light, camera: Camera, nearest_m: float) -> Setting:
+    px_per_m, artwork = float(camera.fy) / max(nearest_m, _CLIP_M), model.artwork
+    if artwork is not None and (texels_per_px := model.artwork_px_per_m / px_per_m) > 1.3:
+        artwork = blur(artwork, 0.35 * min(texels_per_px, 8.0))
+    x, y, z = map(float, light.towards_sun)  # NumPy's own scalars would widen float32 in some versions.
+    return Setting(
+        light=replace(
+            light, towards_sun=(x, y, z), sun_share=float(light.sun_share), softness=float(light.softness)
+        ),
+        eye_m=float(camera.height_m),
+        px_per_m=px_per_m,
+        artwork=artwork,
+        artwork_px_per_m=model.artwork_px_per_m,
+    )
+
+
+def _shaded(
+    mesh: Mesh, screen: F32, body: _Window, sky: Views, sun: Views, setting: Setting
+) -> Iterator[tuple[I32, F32]]:
+    """Batches of the fragments that show, each of one material, with their light."""
+    samples = np.zeros((body.rows * SAMPLES, body.columns), np.int32)
+    rasterise(screen, mesh.faces, STAGGER, samples)
+    step = math.ceil(math.sqrt(body.rows * body.columns / (1.5 * _PROBES)))
+    cells, probe_spots = fragments.find_probes(samples, step)
+    translucent = any(material.translucency for material in mesh.materials)
+    probes = _lit(Surface.at(probe_spots, screen, mesh), sky, sun, translucent=translucent)
+    all_spots, numbers = fragments.find_fragments(samples, mesh.faces, mesh.vertices)
+    for number, material in enumerate(mesh.materials):
+        chosen = np.flatnonzero(numbers == number)
+        for start in range(0, len(chosen), _BATCH):
+            spots = all_spots.take(chosen[start : start + _BATCH], axis=0)
+            surface = Surface.at(spots, screen, mesh)
+            openness = fragments.spread_probes(spots, surface.position, surface.normal, cells, probes, step)
+            yield spots, shade(surface, material, openness, setting)
 
 
 def render_model(model: Model, mesh: Mesh, *, camera: Camera, shape: tuple[int, ...], light: Light) -> Sprite:
@@ -146,35 +178,11 @@ def render_model(model: Model, mesh: Mesh, *, camera: Camera, shape: tuple[int, 
         if shadow is not None:
             layer[window.within(patch)] = shadow
     if body:
-        screen, faces = _screen(u, v, z, body), with_facets(mesh.faces, mesh.vertices)
-        samples = np.zeros((body.rows * SAMPLES, body.columns), np.int32)
-        rasterise(screen, faces, STAGGER, samples)
-        step = math.ceil(math.sqrt(body.rows * body.columns / (1.5 * _PROBES)))
-        cells, probes = place_probes(samples, screen, faces, mesh.vertices, step)
-        probes = _lit(probes, sky, sun, translucent=any(m.translucency for m in mesh.materials))
-        px_per_m = camera.fy / max(float(z.min()), _CLIP_M)
-        table, tiles = material_table(mesh.materials, px_per_m, model.artwork_px_per_m)
-        artwork = _NO_ARTWORK if model.artwork is None else model.artwork
-        if (texels_per_px := model.artwork_px_per_m / px_per_m) > 1.2:
-            artwork = blur(artwork, 0.4 * min(texels_per_px, 8.0))
-        lamp = tuple(map(float, (*light.towards_sun, light.sun_share, light.softness, camera.height_m)))
-        corner = body.top - patch.top, body.left - patch.left
-        shade(
-            samples,
-            screen,
-            faces,
-            mesh.vertices,
-            cells,
-            probes,
-            step,
-            table,
-            tiles,
-            artwork,
-            lamp,
-            colour,
-            alpha,
-            corner,
-        )
+        setting = _setting(model, light, camera, float(z.min()))
+        for spots, shaded in _shaded(mesh, _screen(u, v, z, body), body, sky, sun, setting):
+            fragments.add_fragments(
+                spots, shaded, body.top - patch.top, body.left - patch.left, colour, alpha
+            )
     return Sprite(
         left=patch.left,
         top=patch.top,

@@ -20,7 +20,7 @@ _BLACK = rgb(0x302A26)
 
 
 def _cardboard(rng: Rng) -> Material:
-    colour = pick(rng, 0xAE8E68, 0xA48260, 0xB89A76, 0x9A7C5A)
+    colour = pick(rng, 0xAE8E68, 0xA48260, 0xBC9E78, 0xB4926A, 0xC2A67E, 0xD4D0C4)
     return Material(
         colour=dimmed(colour, 1.1), second=dimmed(colour, 0.85), figure=Tile("drips", 1.2, 1.5),
         relief=Tile("creases", 0.9, 0.9), relief_m=rng.uniform(0.005, 0.012), grain=Tile("ribs", 0.42, 0.42),

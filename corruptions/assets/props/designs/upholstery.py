@@ -26,7 +26,7 @@ class _Cover:
 
 def _cover(rng: Rng, leather: float) -> _Cover:
     material = materials.leather(rng) if rng.chance(leather) else materials.fabric(rng)
-    cord = replace(material, second=material.colour, relief_m=0.0)
+    cord = replace(material, second=material.colour, relief_m=0.0, roughness=0.6)
     return _Cover(material, cord, rng.uniform(0.6, 1.4))
 
 
@@ -131,37 +131,33 @@ def _square(rng: Rng, width: float, height: float, depth: float) -> Model:
 def _scroll(rng: Rng, cover: _Cover, x: float, floor: float, top: float, depth: float) -> list[Part]:
     """A rolled arm whose outer edge is at `x`, with a piped front panel."""
     roll, side = 0.1, float(np.sign(x))
-    across, up = circle(16)
-    outline_x = np.concatenate([[-0.09] * 3, roll * across[4::-1], roll * across[15:8:-1], [0.04] * 3])
-    sides_y = steps(4, floor, top - 2 * roll)[:3]
-    outline_y = np.concatenate(
-        [sides_y, top - roll + roll * up[4::-1], top - roll + roll * up[15:8:-1], sides_y[::-1]]
-    )
-    outline_x[-4] = 0.05
-    middle_x, middle_y = (
-        -0.02,
-        np.minimum(outline_y, top - roll),
-    )
+    across, up = (roll * np.concatenate([ring[4::-1], ring[15:9:-1]]) for ring in circle(16))
+    wall = steps(3, floor, top - 2.1 * roll)
+    outline_x = np.concatenate([[-0.09] * 3, across, [0.04] * 3])
+    outline_y = np.concatenate([wall, top - roll + up, wall[::-1]])
+    spine_x, spine_y = -0.02, np.minimum(outline_y, top - roll)
     shrink = np.array([0, 0.7, 0.76, 0.94, *[1] * 7, 0.9, 0])[:, None]
-    z = np.array([-0.006, 0, 0.003, 0.012, *steps(7, 0.04, depth - 0.04), depth, depth])[:, None] - depth / 2
+    z = np.array([-0.008, 0, 0.003, 0.012, *steps(7, 0.04, depth - 0.04), depth, depth])[:, None]
     grid = xyz(
-        x + side * (middle_x + (outline_x - middle_x) * shrink - roll),
-        middle_y + (outline_y - middle_y) * shrink,
-        z,
+        x + side * (spine_x + (outline_x - spine_x) * shrink - roll),
+        spine_y + (outline_y - spine_y) * shrink,
+        z - depth / 2,
+    )
+    front, skin = grid[:3], np.swapaxes(grid[2:], 0, 1)
+    pieces = (
+        sheet(front, cover.material, uv=(front[..., X], front[..., Y])),
+        sheet(skin, cover.material).marked(edge=np.tile(np.maximum(0.75 - 2 * z[2:, 0], 0.2), len(skin))),
+        tube(grid[2], 0.0055, cover.cord, side=(0, 0, 1), sides=4).marked(edge=0.9),
     )
     seed = rng.seed()
-    skin = sheet(grid, cover.material).marked(
-        edge=np.repeat(np.clip(0.75 - 2 * (z + depth / 2), 0.2, 1), grid.shape[1])
-    )
-    cord = tube(grid[2], 0.0055, cover.cord, side=(0, 0, 1), sides=4).marked(edge=0.9)
-    return [piece.rumpled(seed, 0.005, 0.17) for piece in (skin, cord)]
+    return [piece.rumpled(seed, 0.006, 0.17) for piece in pieces]
 
 
 def _skirt(rng: Rng, cover: _Cover, width: float, depth: float) -> Part:
     x, z = width / 2, depth / 2
     hem = curve([(0, z), (x, z), (x, z), (x, -z), (x, -z), (-x, -z), (-x, -z), (-x, z), (-x, z), (0, z)], 4)
     drop = steps(4)[:, None]
-    flare = 1 + 0.03 * drop * (1 + rng.randoms(len(hem)))
+    flare = 1 + 0.022 * drop * (1 + rng.randoms(len(hem)))
     return sheet(
         xyz(hem[:, 0] * (1 + (flare - 1) / width), 0.17 - 0.16 * drop, hem[:, 1] * flare), cover.material
     )
@@ -175,29 +171,51 @@ def _rolled(rng: Rng, width: float, height: float, depth: float) -> Model:
         parts += _scroll(rng, cover, side * width / 2, 0.08, top, depth - 0.06)
     parts += _seats(rng, cover, inner, -depth / 2, depth / 2 - 0.2, height)
     if not cover.material.gloss and rng.chance(0.4):
-        parts.append(_skirt(rng, cover, width - 0.1, depth - 0.03))
+        parts.append(_skirt(rng, cover, width - 0.115, depth - 0.05))
     return Model(parts + _feet(rng, width / 2 - 0.13, depth / 2 - 0.1, 0.08, bun=True))
 
 
-def _buttoned(cover: _Cover, width: float, height: float) -> Part:
-    """An upright panel, deep-buttoned in diamonds, that curls back along its top."""
-    across, down = 2 * round(width / 0.19), 2 * round(height / 0.21)
+def _buttoned(cover: _Cover, width: float, height: float) -> list[Part]:
+    """An upright panel, deep-buttoned in diamonds, that rolls back over its top; and its buttons."""
+    across, down, roll = 2 * round(width / 0.18), 2 * round(height / 0.24), 0.085
+    flat = height - roll
     s, t = steps(5 * across + 1, 0, across), steps(5 * down + 1, 0, down)[:, None]
     one, other = np.abs(exact.sin((s + t) * (exact.PI / 2))), np.abs(exact.sin((s - t) * (exact.PI / 2)))
     swell = 0.55 * np.sqrt(one * other) + 0.45 * np.sqrt(np.maximum(one, other))
-    curl = np.maximum(t / down - 0.72, 0) / 0.28
-    swell = swell + (0.8 - swell) * curl * curl
-    y, z = height * (t / down - 0.12 * curl * curl), 0.1 * curl * curl * curl - 0.04 * swell
-    panel = sheet(xyz((s / across - 0.5) * width, y, z), replace(cover.material, relief_m=0.003))
-    return panel.marked(tone=(0.35 + 0.75 * swell).ravel(), edge=(0.5 * swell).ravel())
+    over, back = (ring[1:9, None] for ring in circle(12))
+    pleats = (
+        swell[-1] + (0.85 - swell[-1]) * np.minimum(steps(8, 0.5, 2.5), 1)[:, None]
+    )  # They fade over the roll.
+    radius = roll + 0.04 * (pleats - 0.85)
+    x = (s / across - 0.5) * width
+    face = xyz(x, flat * t / down, -0.04 * (swell - 0.85))
+    grid = np.concatenate([face, xyz(x, flat - radius * over, roll - radius * back)])
+    shade = np.concatenate([swell, pleats]).ravel()
+    panel = sheet(grid, replace(cover.material, relief_m=0.003)).marked(
+        tone=0.5 + 0.55 * shade, edge=0.5 * shade
+    )
+    spots = face[::5, ::5][(np.arange(down + 1)[:, None] + np.arange(across + 1)) % 2 == 0]
+    ring_x, ring_y = circle(6)
+    dome = xyz(ring_x * [[0.012], [0.0]], ring_y * [[0.012], [0.0]], [[-0.014], [-0.02]])
+    ends = tube(
+        [
+            [(side * (width / 2 - 0.02), flat, roll), (side * (width / 2 + 0.004), flat, roll)]
+            for side in SIDES
+        ],
+        roll - 0.003,
+        cover.material,
+        side=(0, 1, 0),
+        sides=12,
+    )
+    return [panel, sheet(spots[:, None, None] + dome, cover.cord, closed=True).marked(tone=0.6), ends]
 
 
 def _chesterfield(rng: Rng, width: float, height: float, depth: float) -> Model:
     """Buttoned back, with rolled arms nearly as high."""
     cover, inner = _cover(rng, 0.8), width - 0.38
-    parts = _carcass(rng, cover, inner, depth, 0.09, height - 0.015)
-    back = _buttoned(cover, inner + 0.16, (height - 0.36) / 0.88).turned(X, 0.14)
-    parts.append(back.moved(0, 0.375, depth / 2 - 0.25))
+    parts = _carcass(rng, cover, inner, depth, 0.09, height - 0.08)
+    for piece in _buttoned(cover, inner + 0.22, height - 0.35):
+        parts.append(piece.turned(X, 0.16).moved(0, 0.37, depth / 2 - 0.25))
     for side in SIDES:
         parts += _scroll(rng, cover, side * width / 2, 0.09, height - 0.05, depth - 0.06)
     parts += _seats(rng, cover, inner, -depth / 2, depth / 2 - 0.24, None)
@@ -206,12 +224,9 @@ def _chesterfield(rng: Rng, width: float, height: float, depth: float) -> Model:
 
 def _wingback(rng: Rng, width: float, height: float, depth: float) -> Model:
     cover, inner, floor = _cover(rng, 0.35), width - 0.36, 0.19
-    carcass = _carcass(rng, cover, inner - 0.02, depth, floor, height - 0.05)
-    back = [
-        carcass[1],
-        _buttoned(cover, inner + 0.1, (height - 0.44) / 0.88).turned(X, 0.1).moved(0, 0.4, depth / 2 - 0.22),
-    ]
-    parts = [carcass[0]]
+    base, frame = _carcass(rng, cover, inner - 0.02, depth, floor, height - 0.13)
+    panel = _buttoned(cover, inner + 0.12, height - 0.44)
+    parts, back = [base], [frame, *(p.turned(X, 0.1).moved(0, 0.4, depth / 2 - 0.225) for p in panel)]
     for piece in back:  # Arch the top.
         x, y, _ = piece.points.T
         parts.append(piece.moved(y=(0.05 - 0.7 * x * x) * np.maximum(y - 0.6, 0) / (height - 0.6)))
