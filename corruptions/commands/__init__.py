@@ -4,7 +4,6 @@ Modules here import the library inside their commands, so that `--help` stays qu
 """
 
 import importlib
-import importlib.util
 import sys
 
 import typer
@@ -35,8 +34,7 @@ def build_app() -> typer.Typer:
         """
 
     for name in _MODULES:
-        if importlib.util.find_spec(f"{__name__}.{name}"):
-            importlib.import_module(f"{__name__}.{name}").register(app)
+        importlib.import_module(f"{__name__}.{name}").register(app)
     return app
 
 

@@ -49,6 +49,7 @@ class SceneFiles:
 
     id: str  # '<city>/<city>_<sequence>_<frame>'
     members: dict[str, Member]  # By the keys of `_ENDINGS`.
+    split: str | None = None  # If its image lies in the folder of one.
 
     def read_layout(self, extras: Collection[Extra] = (), camera: Camera = DEFAULT_CAMERA) -> Layout:
         """Everything but the picture, at the picture's size."""
@@ -168,8 +169,10 @@ def _split_of(root: Path, member: Member) -> str | None:
     return next((name.lower() for name in reversed(folders) if name.lower() in _SPLITS), None)
 
 
-def _index(sources: list[Path], split: str | None) -> dict[str, dict[str, Member]]:
+def _index(sources: list[Path], split: str | None) -> list[SceneFiles]:
+    """Every scene that has an image, sorted."""
     found: dict[str, dict[str, Member]] = {}
+    split_of: dict[Member, str | None] = {}
     splits: set[str] = set()
     doubled = []
     for root in sources:
@@ -188,6 +191,7 @@ def _index(sources: list[Path], split: str | None) -> dict[str, dict[str, Member
             if (own := _split_of(root, member)) and split and own != split.lower():
                 splits.add(own)
                 continue
+            split_of[member] = own
             first = found.setdefault(scene_id(match["name"]), {}).setdefault(str(match.lastgroup), member)
             if first != member and first.read() != member.read():
                 doubled.append(f"{first} and {member}")
@@ -200,7 +204,11 @@ def _index(sources: list[Path], split: str | None) -> dict[str, dict[str, Member
             f"{where} holds no Cityscapes images (*_leftImg8bit.png); give --source the folder or zip of "
             "leftImg8bit, and that of gtFine"
         )
-    return found
+    return [
+        SceneFiles(scene, members, split_of[members["image"]])
+        for scene, members in sorted(found.items())
+        if "image" in members
+    ]
 
 
 def find_scenes(
@@ -219,9 +227,9 @@ def find_scenes(
     found = _index([Path(source) for source in sources], split)
     wanted = None if only is None else set(only)
     scenes = {
-        scene: SceneFiles(scene, members)
-        for scene, members in sorted(found.items())
-        if "image" in members and (wanted is None or {scene, scene.partition("/")[2]} & wanted)
+        files.id: files
+        for files in found
+        if wanted is None or {files.id, files.id.partition("/")[2]} & wanted
     }
     unlabelled = [s for s in scenes.values() if not {"labelIds", "labelTrainIds"} & s.members.keys()]
     if scenes and len(unlabelled) == len(scenes):

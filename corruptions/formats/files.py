@@ -1,9 +1,13 @@
-"""Writing files so that no reader ever sees half of one."""
+"""Writing files: never half of one, and never among the inputs."""
 
+import io
+import tarfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from corruptions.core.errors import InputError
 
 PARTIAL_SUFFIX = ".partial"
 
@@ -33,3 +37,17 @@ def write_file(path: Path, content: bytes | str, *, scratch: Path | None = None)
     """Write bytes, or text as UTF-8, atomically."""
     with atomic_path(path, scratch=scratch) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def add_to_tar(archive: tarfile.TarFile, name: str, content: bytes) -> None:
+    """Add a member without time or owner, so that equal content gives equal bytes."""
+    entry = tarfile.TarInfo(name)
+    entry.size = len(content)
+    archive.addfile(entry, io.BytesIO(content))
+
+
+def refuse_inside(out: Path, inputs: Iterable[Path]) -> None:
+    """Refuse an output path that is, or lies in, something that the command reads."""
+    for path in inputs:
+        if out.resolve().is_relative_to(Path(path).resolve()):
+            raise InputError(f"{out} lies inside {path}, which is only ever read; choose another place")

@@ -168,3 +168,9 @@ def sweep_levels(folder: Path) -> dict[float, Path]:
     found = (path for path in Path(folder).glob("severity-*") if path.is_dir())
     levels = {float(p.name[9:]): p for p in found if re.fullmatch(r"severity-\d(\.\d+)?", p.name)}
     return dict(sorted(levels.items()))
+
+
+def dataset_folders(path: Path) -> list[Path]:
+    """The datasets that a path means: a sweep's levels, the folder of a manifest, or else itself."""
+    folder = path.parent if path.name == MANIFEST_NAME and path.is_file() else path
+    return list(sweep_levels(folder).values()) or [folder]

@@ -10,6 +10,7 @@ from corruptions.assets.library import AssetLibrary
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.parallel import Progress, no_progress
 from corruptions.formats.cityscapes import find_scenes, require_extras
+from corruptions.formats.files import refuse_inside
 from corruptions.formats.manifest import Header, level_folder, read_manifest, sweep_levels
 from corruptions.formats.trees import Paths, as_paths, is_litter
 from corruptions.generation.job import Job, needs_scenes
@@ -114,11 +115,7 @@ def _stored(path: Path) -> tuple[Header, list[StoredRow]]:
 
 def _checked_out(out: Path | str, sources: Sequence[Path], library: AssetLibrary) -> Path:
     out = Path(out).absolute()
-    for folder in (*sources, *library.objects, *library.textures, *library.flares):
-        if out.resolve().is_relative_to(Path(folder).resolve()):
-            raise InputError(
-                f"{out} lies inside {folder}, which is only ever read; give another folder to --out"
-            )
+    refuse_inside(out, (*sources, *library.objects, *library.textures, *library.flares))
     return out
 
 

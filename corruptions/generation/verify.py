@@ -1,14 +1,13 @@
 """Checking a dataset's files against its manifest."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from corruptions.core.arrays import pixel_digest
+from corruptions.core.arrays import U8, pixel_digest
 from corruptions.core.errors import InputError
 from corruptions.core.parallel import Progress, no_progress, parallel_map
 from corruptions.formats.images import read_labels, read_mask, read_rgb
-from corruptions.formats.manifest import MANIFEST_NAME, FileRole, read_manifest, sweep_levels
+from corruptions.formats.manifest import MANIFEST_NAME, FileRole, dataset_folders, read_manifest
 from corruptions.formats.trees import file_member
 from corruptions.generation.output import RUN_FOLDER, dataset_files
 
@@ -23,11 +22,12 @@ class Verification:
     faults: tuple[str, ...]
 
 
-def _digest(path: Path, role: FileRole) -> str:
+def read_pixels(path: Path, role: FileRole) -> U8:
+    """A dataset's file as the values that its digest is of."""
     member = file_member(path)
     if role == "image":
-        return pixel_digest(read_rgb(member))
-    return pixel_digest(read_mask(member).view("uint8") if role == "mask" else read_labels(member))
+        return read_rgb(member)
+    return read_mask(member).view("uint8") if role == "mask" else read_labels(member)
 
 
 def file_faults(folder: Path, files: dict[FileRole, str], digests: dict[FileRole, str]) -> list[str]:
@@ -37,7 +37,7 @@ def file_faults(folder: Path, files: dict[FileRole, str], digests: dict[FileRole
         try:
             if not (folder / name).is_file():
                 faults.append(f"{name} is missing")
-            elif _digest(folder / name, role) != digests[role]:
+            elif pixel_digest(read_pixels(folder / name, role)) != digests[role]:
                 faults.append(f"{name} has other pixels than the manifest says")
         except InputError as error:
             faults.append(str(error))
@@ -70,9 +70,4 @@ def verify(
     dataset: Path | str, *, workers: int | None = None, progress: Progress = no_progress
 ) -> list[Verification]:
     """Compare every file of a dataset, or of each level of a sweep, with its manifest's digests."""
-    return [_verify_one(folder, workers, progress) for folder in _datasets(Path(dataset))]
-
-
-def _datasets(path: Path) -> Iterator[Path]:
-    folder = path.parent if path.name == MANIFEST_NAME and path.is_file() else path
-    yield from sweep_levels(folder).values() or [folder]
+    return [_verify_one(folder, workers, progress) for folder in dataset_folders(Path(dataset))]

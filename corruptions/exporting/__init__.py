@@ -1,0 +1,1 @@
+"""A generated dataset in the layouts that other tools read."""

@@ -1,0 +1,39 @@
+"""The three plain tars of the official BRAVO toolkit."""
+
+import tarfile
+from pathlib import Path
+
+import numpy as np
+
+from corruptions.evaluation.sampling import samples_file
+from corruptions.exporting.frames import Selection, StoredFrame
+from corruptions.formats.codecs import SAMPLES_SUFFIX
+from corruptions.formats.files import add_to_tar
+from corruptions.formats.images import encode_png
+
+IMAGES, TRUTH, SAMPLING = "bravo_IMAGES.tar", "bravo_TRUTH.tar", "bravo_SAMPLING.tar"
+
+
+def write_bravo(selection: Selection, out: Path) -> dict[str, str]:
+    """Write the archives, and return each frame's name in them."""
+
+    def members(frame: StoredFrame) -> list[tuple[str, str, bytes]]:
+        key, naming = frame.row.key, selection.header.subset(frame.row.subset).naming
+        return [
+            (IMAGES, key + naming.image, frame.image_file.read_bytes()),
+            # Encoded afresh, since the toolkit misreads files that were saved again with a palette.
+            (TRUTH, key + naming.labels, encode_png(frame.labels)),
+            (TRUTH, key + naming.mask, encode_png(frame.invalid.view(np.uint8))),
+            (SAMPLING, key + SAMPLES_SUFFIX, samples_file(frame.labels)),
+        ]
+
+    with (
+        tarfile.open(out / IMAGES, "w") as images,
+        tarfile.open(out / TRUTH, "w") as truth,
+        tarfile.open(out / SAMPLING, "w") as sampling,
+    ):
+        archives = {IMAGES: images, TRUTH: truth, SAMPLING: sampling}
+        for files in selection.each(members):
+            for archive, name, content in files:
+                add_to_tar(archives[archive], name, content)
+    return {row.key: row.key for row in selection.rows}

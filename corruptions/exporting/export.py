@@ -1,0 +1,113 @@
+"""Choosing what to export, and making the output appear whole or not at all."""
+
+import json
+import shutil
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Literal, get_args
+
+from corruptions.core.errors import InputError, suggestion
+from corruptions.core.parallel import Progress, no_progress
+from corruptions.exporting.bravo import write_bravo
+from corruptions.exporting.cityscapes import write_cityscapes
+from corruptions.exporting.coco import write_coco
+from corruptions.exporting.frames import Selection
+from corruptions.exporting.smiyc import write_smiyc
+from corruptions.formats.files import refuse_inside, write_file
+from corruptions.formats.manifest import MANIFEST_NAME, Manifest, dataset_folders, level_folder, read_manifest
+from corruptions.formats.trees import Paths, as_paths, is_litter
+from corruptions.generation.selection import Filter
+
+Format = Literal["bravo", "cityscapes", "smiyc", "coco"]
+INDEX_NAME = "export.json"
+_STAGE = ".export.partial"
+
+
+def export(
+    dataset: Path | str,
+    format: Format,
+    out: Path | str,
+    *,
+    sources: Paths = (),
+    subsets: Collection[str] | None = None,
+    exclude: Iterable[str] = (),
+    workers: int | None = None,
+    progress: Progress = no_progress,
+) -> int:
+    """Write a dataset, or each level of a sweep, to the new or empty folder `out`; return the frame count.
+
+    'cityscapes' needs the `sources` that the dataset was made from. Without `subsets`, 'smiyc' and 'coco'
+    take those that they suit. Files that differ from the manifest are refused.
+    """
+    dataset, out, sources, exclude = Path(dataset), Path(out), as_paths(sources), tuple(exclude)
+    writers: dict[Format, Callable[[Selection, Path], dict[str, str]]] = {
+        "bravo": write_bravo,
+        "cityscapes": partial(write_cityscapes, sources=sources),
+        "smiyc": write_smiyc,
+        "coco": write_coco,
+    }
+    if format not in writers:
+        formats = get_args(Format)
+        raise InputError(f"The format is {format!r}, not {', '.join(formats)}{suggestion(format, formats)}")
+    if format == "cityscapes" and not sources:
+        raise InputError("The cityscapes format takes label ids and instances from the scenes; add --source")
+    folders = dataset_folders(dataset)
+    refuse_inside(out, (dataset, *folders, *sources))
+    total = 0
+    with _staged(out) as stage:
+        for folder in folders:
+            if not (folder / MANIFEST_NAME).is_file():
+                raise InputError(f"{folder} has no {MANIFEST_NAME}; give a folder that `generate` finished")
+            manifest = read_manifest(folder)
+            only = Filter(subsets or _suited_subsets(manifest, format), exclude=exclude)
+            if not (rows := only.apply(manifest.frames, manifest.subsets)):
+                raise InputError("--subsets and --exclude leave no frame to export; choose more")
+            target = stage / level_folder(manifest.severity) if folder.parent == dataset else stage
+            target.mkdir(exist_ok=True)
+            names = writers[format](Selection(folder, manifest.header(), rows, workers, progress), target)
+            index = {
+                "format": "bravo-corruptions-export",
+                "format_version": 1,
+                "layout": format,
+                "dataset_id": manifest.dataset_id,
+                "severity": manifest.severity,
+                "frames": names,
+            }
+            write_file(target / INDEX_NAME, json.dumps(index, indent=1) + "\n")
+            total += len(rows)
+    return total
+
+
+def _suited_subsets(manifest: Manifest, format: Format) -> list[str] | None:
+    if format == "smiyc":
+        names = [name for name, entry in manifest.subsets.items() if entry.scoring != "semantic"]
+    elif format == "coco":
+        inserted = {row.subset for row in manifest.frames if row.objects}
+        names = [
+            name for name, entry in manifest.subsets.items() if entry.naming == "object" or name in inserted
+        ]
+    else:
+        return None
+    if not any(row.subset in names for row in manifest.frames):
+        raise InputError(f"The dataset has no frames with objects, which {format} is for; generate synobjs")
+    return names
+
+
+@contextmanager
+def _staged(out: Path) -> Iterator[Path]:
+    """A hidden folder in `out`, whose content moves up if the block succeeds and is removed if not."""
+    existed, stage = out.exists(), out / _STAGE
+    if existed and not (out.is_dir() and all(is_litter(p.name) or p == stage for p in out.iterdir())):
+        raise InputError(f"{out} exists and is not an empty folder; give a new one to --out")
+    shutil.rmtree(stage, ignore_errors=True)  # Left by an export that was killed.
+    stage.mkdir(parents=True)
+    try:
+        yield stage
+        for entry in sorted(stage.iterdir(), key=lambda path: path.name == INDEX_NAME):
+            entry.rename(out / entry.name)
+    finally:
+        shutil.rmtree(stage)
+        if not existed and not any(out.iterdir()):
+            out.rmdir()

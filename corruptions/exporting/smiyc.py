@@ -1,0 +1,38 @@
+"""SegmentMeIfYouCan's layout.
+
+It is that of the obstacle track, whose loader takes any number of frames and whose WebP images can be
+lossless. The anomaly track's loader insists on 110 JPEG files.
+"""
+
+import io
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from corruptions.core.classes import VOID
+from corruptions.exporting.frames import Selection, StoredFrame
+from corruptions.formats.files import write_file
+from corruptions.formats.images import encode_png
+
+TRACK = "dataset_ObstacleTrack"
+
+
+def write_smiyc(selection: Selection, out: Path) -> dict[str, str]:
+    """Write images and labels of 0 (normal), 1 (anomaly) and 255 (void), and return each frame's id."""
+    # The loader keeps only ids that begin with one of its own scenes, and drops 'validation_19...'.
+    ids = {row.key: f"validation_0{number:05d}" for number, row in enumerate(selection.rows)}
+
+    def write(frame: StoredFrame) -> None:
+        has_objects = selection.header.subsets[frame.row.subset].naming == "object"
+        anomaly = frame.unknown_objects() if has_objects else frame.invalid
+        void = (frame.labels == VOID) | (frame.invalid & ~anomaly)
+        labels = np.where(void, np.uint8(VOID), anomaly.view(np.uint8))
+        webp = io.BytesIO()
+        Image.fromarray(frame.image).save(webp, "WEBP", lossless=True, method=0, quality=0)
+        name = ids[frame.row.key]
+        write_file(out / TRACK / "images" / f"{name}.webp", webp.getvalue())
+        write_file(out / TRACK / "labels_masks" / f"{name}_labels_semantic.png", encode_png(labels))
+
+    list(selection.each(write))
+    return ids
