@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from corruptions.core.arrays import F32
 
+Tint = tuple[float, float, float]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Light:
@@ -15,6 +17,14 @@ class Light:
     towards_sun: tuple[float, float, float]  # A unit vector: x right, y up, z away from the camera.
     sun_share: float
     softness: float  # The tangent of the sun's angular radius: about 0.02 when clear, 0.5 when overcast.
+
+    @property
+    def tints(self) -> tuple[Tint, Tint]:
+        """The colours of the sun and of the sky. A clear sky is blue, and the two still add up to white."""
+        clear, rest = max(self.sun_share - 0.3, 0.0), 1 - self.sun_share
+        red, blue = -0.25 * clear, 0.32 * clear
+        odds = rest / max(self.sun_share, 0.3)
+        return (1 - odds * red, 1.0, 1 - odds * blue), (1 + red, 1.0, 1 + blue)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

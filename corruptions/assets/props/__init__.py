@@ -1,6 +1,7 @@
 """Built-in 3D props: seeded models of everyday things, lit and rendered through a scene's camera."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from corruptions.assets.props.designs import DESIGNS
 from corruptions.assets.props.designs.base import Design
@@ -48,6 +49,7 @@ def _choose(name: str, seed: int) -> tuple[Design, PropSize, Rng]:
     return design, PropSize(width, height, depth), rng
 
 
+@lru_cache(maxsize=64)
 def prop_size(name: str, seed: int) -> PropSize:
     """The extents of the prop that `render_prop` draws for this class and seed, without building it."""
     return _choose(name, seed)[1]

@@ -23,24 +23,12 @@ _GLYPHS = {
     "W": "0028426880", "X": "0068 6008", "Y": "003460 3438", "Z": "00600868",
     "0": "201103051728384755534130 3020", "1": "023038", "2": "0120305153 530858",
     "3": "01204051522455563818 1807", "5": "50100333555638 381807", "9": "5435150301204051563818",
-    "%": "1870 0111 7787", ".": "0808", "-": "0444", "^": "2820 032043",
+    "%": "1860 0010110100 6777786867",
+    " ": "", ".": "0808", "-": "0444", "^": "2820 032043",
 }  # fmt: skip
 _FILLER = (
-    "AND",
-    "THE",
-    "MIT",
-    "INFO",
-    "HERE",
-    "2019",
-    "ALLE",
-    "MORE",
-    "AB",
-    "TODAY",
-    "PRO",
-    "25",
-    "CITY",
-    "IN",
-)
+    "AND", "THE", "MIT", "INFO", "HERE", "2019", "ALLE", "MORE", "AB", "TODAY", "PRO", "25", "CITY", "IN",
+)  # fmt: skip
 _CAP_HEIGHT = 8
 _SPACE = 2.6
 
@@ -51,8 +39,7 @@ def _strokes(text: str) -> tuple[F64, float]:
     segments, pen = [], 0.0
     for letter in text:
         strokes = [
-            list(zip(map(int, s[::2]), map(int, s[1::2]), strict=True))
-            for s in _GLYPHS.get(letter, "").split()
+            list(zip(map(int, s[::2]), map(int, s[1::2]), strict=True)) for s in _GLYPHS[letter].split()
         ]
         segments += [(pen + a[0], a[1], pen + b[0], b[1]) for stroke in strokes for a, b in pairwise(stroke)]
         pen += max((x for stroke in strokes for x, _ in stroke), default=2) + _SPACE

@@ -24,7 +24,8 @@ _SKY_TEXELS = 80
 _SUN_TEXELS = 480  # Across one map; several maps share this many squared.
 _LOWEST_SUN = 0.1  # The sine of its height. Lower still, shadows would have no end.
 _FOOT_M = 0.012  # Anything lower touches the ground,
-_FOOT_REACH_M = 0.09  # and darkens it this far round.
+_FOOT_REACH_M = 0.1  # and darkens it this far to either side.
+_FOOT_SQUEEZE = 0.55
 _RIM = 2  # Empty texels round each map.
 
 
@@ -120,10 +121,10 @@ def _openness(probes: F32, directions: F32, matrices: F32, maps: I32) -> F32:
 
 
 @kernel
-def darken_under_feet(hidden: F32, x: F64, z: F64, vertices: F32, faces: I32) -> None:
+def darken_under_feet(hidden: F32, x: F64, per_column: F64, z: F64, vertices: F32, faces: I32) -> None:
     """Add the tight shadow round whatever touches the ground, which is finer than the sky's maps.
 
-    `hidden` lies on a lattice whose points have these x, and whose rows have these z.
+    Each row of `hidden` is ground at one z, whose x begins at `x` and grows by `per_column`.
     """
     for face in range(faces.shape[0]):
         a, b = faces[face, 0], faces[face, 1]
@@ -134,15 +135,17 @@ def darken_under_feet(hidden: F32, x: F64, z: F64, vertices: F32, faces: I32) ->
         x0, z0 = vertices[a, 0], vertices[a, 2]
         dx, dz = vertices[b, 0] - x0, vertices[b, 2] - z0
         for row in range(z.size):
-            if abs(z[row] - z0 - dz / 2) > abs(dz) / 2 + _FOOT_REACH_M:
+            # Depth is so foreshortened that a round seam would be less than a pixel tall.
+            if abs(z[row] - z0 - dz / 2) > abs(dz) / 2 + _FOOT_REACH_M / _FOOT_SQUEEZE:
                 continue
-            for column in range(x.shape[1]):
-                across, back = x[row, column] - x0, z[row] - z0
-                if abs(across - dx / 2) < abs(dx) / 2 + _FOOT_REACH_M:
-                    t = min(max((across * dx + back * dz) / (dx * dx + dz * dz + 1e-12), 0.0), 1.0)
-                    across, back = across - t * dx, back - t * dz
-                    close = max(1.0 - math.sqrt(across * across + back * back) / _FOOT_REACH_M, 0.0)
-                    hidden[row, column] = max(hidden[row, column], close * (0.3 + 0.65 * close))
+            first = (x0 + min(dx, 0.0) - _FOOT_REACH_M - x[row]) / per_column[row]
+            last = first + (abs(dx) + 2 * _FOOT_REACH_M) / per_column[row]
+            for column in range(max(int(first), 0), min(int(last) + 1, hidden.shape[1])):
+                across, back = x[row] + column * per_column[row] - x0, z[row] - z0
+                t = min(max((across * dx + back * dz) / (dx * dx + dz * dz + 1e-12), 0.0), 1.0)
+                across, back = across - t * dx, (back - t * dz) * _FOOT_SQUEEZE
+                close = max(1.0 - math.sqrt(across * across + back * back) / _FOOT_REACH_M, 0.0)
+                hidden[row, column] = max(hidden[row, column], close * close * (0.25 + 0.7 * close))
 
 
 def _square_to(directions: F64) -> tuple[F64, F64]:

@@ -95,8 +95,9 @@ def wood(rng: Rng, *codes: int) -> Material:
     colour = pick(rng, *(codes or (0xA07E5A, 0x7A5A3E, 0x5A402E, 0xBC9E78, 0x744E36, 0x8E6844, 0x503A2C)))
     return Material(
         colour=dimmed(colour, 1.35), second=(colour[0] * 0.42, colour[1] * 0.35, colour[2] * 0.3),
-        figure=Tile("wood", 1.3, 0.36), relief=Tile("wood", 1.3, 0.36), relief_m=0.0002, mottle=0.35, grain=Tile("scuffs", 0.8, 0.8),
-        gloss=0.8, roughness=rng.uniform(0.22, 0.42), dirt=rng.uniform(0.25, 0.55), wear=rng.uniform(0.4, 0.75), worn_colour=dimmed(colour, 1.9),
+        figure=Tile("wood", 1.3, 0.36), relief=Tile("wood", 1.3, 0.36), relief_m=0.0002, mottle=0.35,
+        grain=Tile("scuffs", 0.8, 0.8), gloss=0.8, roughness=rng.uniform(0.22, 0.42),
+        dirt=rng.uniform(0.25, 0.55), wear=rng.uniform(0.4, 0.75), worn_colour=dimmed(colour, 1.9),
     )  # fmt: skip
 
 

@@ -150,9 +150,10 @@ def level_for(tile_px: float) -> int:
 
 @cache
 def surroundings(sigma: float) -> F32:
-    """What glossy things reflect: a street along z that lights white ground to about 1, blurred by `sigma` texels.
+    """What glossy things reflect: a street along z that lights white ground to about 1.
 
-    Columns are a direction's x and rows its y, each from -1 to 1; ahead and behind look alike.
+    It is blurred by `sigma` texels. Columns are a direction's x and rows its y, each from -1 to 1;
+    ahead and behind look alike.
     """
     x, y = 2 * _U - 1, 2 * _V - 1
     houses = Rng("prop pattern", "houses").randoms(2, 16).repeat(TEXELS // 16, axis=1)

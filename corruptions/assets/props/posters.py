@@ -1,8 +1,10 @@
 """Advertisements for nothing in particular. None shows a person, a vehicle, an animal or a brand."""
 
 from functools import cache
+from importlib import resources
 
 import numpy as np
+from PIL import Image
 
 from corruptions.assets.props.artwork import Canvas
 from corruptions.assets.props.materials import Colour, pick, rgb
@@ -20,10 +22,9 @@ _TEXELS = 380  # Along a poster's longer side.
 
 @cache
 def _coffee() -> F32:
-    """Rachel Michetti's CC0 photograph, which comes with scikit-image."""
-    from skimage.data import coffee
-
-    return 0.03 + 0.8 * to_linear(coffee())
+    """Rachel Michetti's CC0 photograph, a PNG inside scikit-image's wheel."""
+    with (resources.files("skimage") / "data" / "coffee.png").open("rb") as file:
+        return 0.03 + 0.8 * to_linear(np.array(Image.open(file)))
 
 
 def _mixed(one: Colour | F32, other: Colour | F32, share: F32) -> F32:

@@ -104,9 +104,11 @@ def _contact_shadow(
     hidden, x, z = _shadow(sky, window, camera)
     beside, beyond = np.maximum(np.maximum(x0 - x, x - x1), 0), np.maximum(np.maximum(z0 - z, z - z1), 0)
     fade = exact.smoothstep(0.95 * reach, 0.2 * reach, np.sqrt(beside * beside + beyond * beyond))
-    hidden = hidden * fade.astype(np.float32)
-    darken_under_feet(hidden, x, z[:, 0].copy(), mesh.vertices, mesh.faces)
-    return window, _enlarged(hidden, window, 0.7)
+    hidden = _enlarged(hidden * fade.astype(np.float32), window, 0.7)
+    rows = np.maximum(window.top + np.arange(window.rows), camera.horizon_v + 1e-3)
+    x, z = camera.ground_point(window.left, rows)
+    darken_under_feet(hidden, x, z / camera.fx, z, mesh.vertices, mesh.faces)
+    return window, hidden
 
 
 def _screen(u: F64, v: F64, z: F64, window: _Window) -> F32:

@@ -6,6 +6,7 @@ mirrors a made-up street. Bounces within the prop are only estimated from its co
 Everything is float32 arrays and Python floats, so that every NumPy version rounds alike.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,8 +22,10 @@ from corruptions.core.jit import kernel
 _ROAD_ALBEDO = 0.18
 _WALL_BOUNCE = 0.16  # Of the sunlight, onto an upright surface that has its back to the sun.
 _SPLASH_M = 0.16  # Road dirt reaches this high.
+_FOOT_M = 0.04  # Below this, a surface faces the dark seam that it makes on the ground.
 _COAT_REFLECTANCE = 0.045  # Head on, for a refractive index a little over 1.5.
 _BRIGHTEST_GLINT = 2.0  # More would only clip, and make edges ragged.
+_BRIGHTEST_RIM = 0.3  # Likewise for the sky along an outline, where it is narrower than a pixel.
 _THROUGH_LEAF = (1.2, 1.2, 0.4)  # Light that has been through a leaf is yellower.
 
 
@@ -128,10 +131,14 @@ def _ambient(normal: F32, height_m: F32, open_sky: F32, light: Light) -> F32:
     nx, ny, nz = normal
     sun_x, _, sun_z = light.towards_sun
     upright, sunward = 1 - ny * ny, nx * sun_x + nz * sun_z
-    sky = 0.5 + 0.5 * ny - 0.16 * nx * nx + (0.09 + 0.14 * sunward) * upright
+    # The sky is brighter on the sun's side even under cloud, and parked cars hide its foot from low parts.
+    side = 0.13 / max(math.sqrt(sun_x * sun_x + sun_z * sun_z), 0.2)
+    low = 0.13 * _share(1 - height_m * (1 / 0.9))
+    sky = 0.5 + 0.5 * ny - 0.22 * nx * nx + (0.16 + side * sunward - low) * upright
     walls = upright * (0.45 + 0.55 * nx * nx) * (1 - sunward) * (_WALL_BOUNCE * light.sun_share)
     road = (1 - ny) * (0.4 + 0.6 * _share(2 * height_m)) * (0.5 * _ROAD_ALBEDO)  # Low down, it is shadowed.
-    return ((1 - light.sun_share) * sky + walls) * open_sky + road * (0.25 + 0.75 * open_sky)
+    foot = 0.5 + 0.5 * _share(height_m * (1 / _FOOT_M))
+    return (((1 - light.sun_share) * sky + walls) * open_sky + road * (0.25 + 0.75 * open_sky)) * foot
 
 
 def _highlight(normal: F32, view: F32, roughness: float, light: Light) -> F32:
@@ -163,7 +170,9 @@ def shade(surface: Surface, material: Material, openness: F32, setting: Setting)
 
     sunward = _dot(normal, light.towards_sun)
     direct = sun_power * open_sun * np.maximum(sunward + (0.2 * light.softness) * (1 - np.abs(sunward)), 0.0)
-    lit = direct + _ambient(normal, surface.position[1], open_sky, light)
+    ambient = _ambient(normal, surface.position[1], open_sky, light)
+    sun_tint, sky_tint = light.tints
+    lit = _column(sun_tint) * direct + _column(sky_tint) * ambient
     # Where the prop hides the sky, it shines in its own colour instead.
     incoming = lit + colour * ((1 - open_sky) * (0.1 + 0.55 * open_sky) * (0.75 + 0.25 * normal[1]))
     if material.translucency:
@@ -188,5 +197,7 @@ def shade(surface: Surface, material: Material, openness: F32, setting: Setting)
         )
         if material.metal:
             out += material.metal * (colour * (street + 0.05 + np.minimum(8 * glint, _BRIGHTEST_GLINT)) - out)
-        out += fresnel * (street - out) + coat * np.minimum(glint, _BRIGHTEST_GLINT)
+        out += np.minimum(fresnel * (street - out), _BRIGHTEST_RIM) + coat * np.minimum(
+            glint, _BRIGHTEST_GLINT
+        )
     return out

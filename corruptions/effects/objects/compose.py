@@ -20,9 +20,9 @@ from corruptions.effects.objects.settings import Daylight
 # Sunlight is warmer than skylight, so a shadow takes a little more red than blue.
 _SUN_TINT = np.array([1.025, 1.0, 0.955], np.float32)
 # Ground under an object still gets light that has bounced, so it never goes quite black.
-_LEAST_LIGHT = 0.06
+_LEAST_LIGHT = 0.04
 # Houses and trees hide the low sky, so what an object hides overhead counts for more.
-_STREET_SKY = 1.6
+_STREET_SKY = 2.2
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,11 +21,11 @@ from corruptions.effects.objects.placement import Stand
 from corruptions.effects.objects.settings import Daylight
 
 # Under cloud, a white, level surface is about this much brighter than the asphalt beside it.
-WHITE_OVER_ROAD = 7.5
+WHITE_OVER_ROAD = 9.0
 # Asphalt shines when the sun is ahead, and is dull when it is behind.
 _ROAD_SHEEN = 1.1
 # In the sun it is also at least this much brighter than the brightest walls, which tells on dark asphalt.
-_WHITE_OVER_WALLS = 1.45
+_WHITE_OVER_WALLS = 1.55
 # Red over blue: asphalt in sunlight is above this, and under cloud or in shade it is below.
 _WARM = 1.08
 # Under cloud, the brightest part of the sky acts as a weak, wide sun. Shade keeps a little of that.
@@ -59,13 +59,12 @@ def _step(low: float, high: float, value: float) -> float:
     return float(exact.smoothstep(low, high, value))
 
 
-def _sunniness(road: F32, highlight: float) -> float:
+def _sunniness(red: F32, green: F32, levels: F32, highlight: float) -> float:
     """From 0 to 1, by four signs of sun: warm asphalt, bright asphalt, deep shadows on it, glaring walls."""
-    levels = brightness(road)
     upper = quantile(levels, 0.75)
-    brighter = road[levels >= upper]
+    warmth = (red / (green + np.float32(1e-4)))[levels >= upper]
     evidence = (
-        0.4 * _step(0.78, 0.88, quantile(brighter[:, 0] / (brighter[:, 1] + np.float32(1e-4)), 0.5))
+        0.4 * _step(0.78, 0.88, quantile(warmth, 0.5))
         + 0.35 * _step(0.1, 0.16, upper)
         + 0.6 * _step(0.035, 0.1, np.count_nonzero(levels < 0.3 * upper) / max(levels.size, 1))
         + 0.4 * _step(0.22, 0.45, highlight)
@@ -73,11 +72,10 @@ def _sunniness(road: F32, highlight: float) -> float:
     return _step(0.3, 0.75, evidence)
 
 
-def _road_levels(road: F32, sunny: float) -> tuple[float, float]:
+def _road_levels(red: F32, blue: F32, levels: F32, sunny: float) -> tuple[float, float]:
     """The luminance of lit and of shaded asphalt."""
-    levels = brightness(road)
     lit = max(quantile(levels, 0.6, 0.07), 0.004)
-    sunlit = levels[(road[:, 0] > road[:, 2] * np.float32(_WARM)) & (levels > 0.8 * lit)]
+    sunlit = levels[(red > blue * np.float32(_WARM)) & (levels > 0.8 * lit)]
     if sunny > 0.5 and sunlit.size > 0.05 * levels.size:
         lit = quantile(sunlit, 0.5)
     dark = levels[levels < 0.45 * lit]
@@ -126,24 +124,21 @@ def _sun_bearing(scene: Scene, step: int, labels: U8, levels: F32, lit: float) -
     return (x / length, z / length) if length > 1e-6 else (1.0, 0.0)
 
 
-def _blur_px(image: U8, step: int) -> float:
+def _blur_px(rows: NDArray[np.int16]) -> float:
     """The sigma that the sharper edges have, from their steepest step over their whole rise."""
-    rows = image[step // 2 :: 2 * step, :, 1].astype(np.int16)
     rise, steepest = rows[:, 7:] - rows[:, :-7], rows[:, 4:-3] - rows[:, 3:-4]
-    peak = (np.abs(steepest) >= np.abs(rows[:, 3:-4] - rows[:, 2:-5])) & (
-        np.abs(steepest) >= np.abs(rows[:, 5:-2] - rows[:, 4:-3])
-    )
-    edges = peak & (np.abs(rise) > 30) & (np.abs(steepest) > 6)
+    steps = np.abs(rows[:, 3:-2] - rows[:, 2:-3])
+    peak = steps[:, 1:-1] >= np.maximum(steps[:, :-2], steps[:, 2:])
+    edges = peak & (np.abs(rise) > 30) & (steps[:, 1:-1] > 6)
     slope = quantile(steepest[edges] / rise[edges], 0.7, 0.5)
     # A Gaussian edge's slope is 0.4 / sigma. Pixels, and the step between two, add a variance of 1/6.
     sigma = 0.4 / min(max(slope, 0.15), 1.0)
     return math.sqrt(max(sigma * sigma - 1 / 6 - _SPRITE_VARIANCE, 0.09))
 
 
-def _grain(image: U8, step: int) -> float:
+def _grain(rows: NDArray[np.int16]) -> float:
     """The noise of the calmer stretches of 32 pixels that are not clipped."""
-    rows = image[step // 2 :: 2 * step, :, 1].astype(np.int32)
-    bend = 2 * rows[:, 2:-2] - rows[:, :-4] - rows[:, 4:]
+    bend = (2 * rows[:, 2:-2] - rows[:, :-4] - rows[:, 4:]).astype(np.int32)
     usable = bend.shape[1] // 32 * 32
     energy = (bend * bend)[:, :usable].reshape(-1, 32).sum(axis=1)
     return min(math.sqrt(quantile(energy[energy > 0], 0.2) / (32 * 6)), 8.0)
@@ -152,21 +147,24 @@ def _grain(image: U8, step: int) -> float:
 def estimate_daylight(scene: Scene, elevation_deg: float) -> Daylight:
     """The light of a scene. The sun's height cannot be told from one frame, so it is given."""
     step = max(scene.shape[0] // _SAMPLED_ROWS, 1)
-    labels, light = scene.labels[::step, ::step], to_linear(scene.image[::step, ::step])
+    labels = np.ascontiguousarray(scene.labels[::step, ::step])
+    light = [to_linear(scene.image[::step, ::step, channel]) for channel in range(3)]
     solid = (labels != classes.SKY) & (labels != classes.VOID)
     ground = classes.paved(labels)
     # A scene with nothing black in it must not pass its darkest grey off as glare.
-    darkest = 0.1 * quantile(brightness(light[ground]), 0.75, 0.07) + 0.002
-    black = [min(quantile(channel, 0.003), darkest) for channel in light[solid].T]
-    light = np.maximum(light - np.array(black, np.float32), np.float32(0))
-    levels = brightness(light)
-    road = light[labels == classes.ROAD if (labels == classes.ROAD).any() else ground]
-    sunny = _sunniness(road, quantile(levels[solid], 0.92))
-    lit, shaded = _road_levels(road, sunny)
+    darkest = 0.1 * quantile(light[1][ground], 0.75, 0.07) + 0.002
+    black = [min(quantile(channel[solid], 0.003), darkest) for channel in light]
+    light = [np.maximum(channel - np.float32(floor), 0) for channel, floor in zip(light, black, strict=True)]
+    levels = luminance(*light)
+    road = labels == classes.ROAD if (labels == classes.ROAD).any() else ground
+    red, green, blue, road_levels = (layer[road] for layer in (*light, levels))
+    sunny = _sunniness(red, green, road_levels, quantile(levels[solid], 0.92))
+    lit, shaded = _road_levels(red, blue, road_levels, sunny)
     x, z = _sun_bearing(scene, step, labels, levels, lit)
     # Cloud is brightest overhead.
     elevation = math.radians(elevation_deg + (1 - sunny) * 0.5 * (90 - elevation_deg))
     up, level = float(exact.sin(elevation)), float(exact.cos(elevation))
+    green_rows = scene.image[step // 2 :: 3 * step, :, 1].astype(np.int16)
     return Daylight(
         sunny=round(sunny, 3),
         towards_sun=(round(x * level, 4), round(up, 4), round(z * level, 4)),
@@ -174,9 +172,18 @@ def estimate_daylight(scene: Scene, elevation_deg: float) -> Daylight:
         shaded_road=rounded(shaded),
         highlight=round(min(quantile(levels[solid], 0.95), 1.0), 4),
         black=(round(black[0], 5), round(black[1], 5), round(black[2], 5)),
-        blur_px=round(_blur_px(scene.image, step), 2),
-        grain=round(_grain(scene.image, step), 2),
+        blur_px=round(_blur_px(green_rows), 2),
+        grain=round(_grain(green_rows), 2),
     )
+
+
+def sunlit_ground(scene: Scene, daylight: Daylight) -> Mask | None:
+    """A coarse map of where the ground, if that is what shows, is in the sun. None under cloud."""
+    if daylight.sunny < 0.5:
+        return None
+    step = max(scene.shape[0] // _SAMPLED_ROWS, 1)
+    green = to_linear(scene.image[step // 2 :: step, step // 2 :: step, 1])
+    return green > np.float32(daylight.black[1] + 0.5 * daylight.lit_road)
 
 
 def _ground_around(scene: Scene, stand: Stand, half_width_m: float) -> F32:
@@ -203,9 +210,8 @@ def exposure_at(scene: Scene, daylight: Daylight, stand: Stand, half_width_m: fl
     ahead = in_sun * daylight.towards_sun[2]
     white *= (1 + 0.25 * in_sun) * max(1 - _ROAD_SHEEN * ahead, 0.45)
     white += in_sun * max(_WHITE_OVER_WALLS * daylight.highlight - white, 0.0)
-    # Past these bounds it is the paving that has a colour, and not the light. Asphalt is a little yellow,
-    # and with the sun ahead, what faces the camera gets none of its warmth.
-    red = min(max(colour[0] / colour[1] * (1.04 - 0.15 * ahead), 0.72), 1.05)
+    # Past these bounds it is the paving that has a colour, and not the light. Asphalt is a little yellow.
+    red = min(max(colour[0] / colour[1] * 1.04, 0.72), 1.05)
     blue = min(max(colour[2] / colour[1] * 1.06, 0.72), 1.05)
     green = white / (0.2126 * red + 0.7152 + 0.0722 * blue)
     softness = _CLOUD_SOFTNESS + (_SUN_SOFTNESS - _CLOUD_SOFTNESS) * math.sqrt(in_sun)

@@ -17,7 +17,7 @@ from corruptions.core.scene import Frame, InsertedObject, Layout, Scene
 from corruptions.core.seeding import Rng, rounded
 from corruptions.effects.base import Effect, Turn
 from corruptions.effects.objects.compose import Look, cast_shadow, paint
-from corruptions.effects.objects.daylight import Exposure, estimate_daylight, exposure_at
+from corruptions.effects.objects.daylight import Exposure, estimate_daylight, exposure_at, sunlit_ground
 from corruptions.effects.objects.occlusion import Window
 from corruptions.effects.objects.placement import Body, Search, Stand, sharp_from_m
 from corruptions.effects.objects.room import Room
@@ -82,7 +82,8 @@ class Insertion(Effect[Settings, Parameters]):
         return None
 
     def sample(self, scene: Scene, turn: Turn, rng: Rng) -> Parameters:
-        room = Room(scene)
+        daylight = estimate_daylight(scene, rng.fork("sun").uniform(*self.settings.sun_elevation_deg))
+        room = Room(scene, sunlit_ground(scene, daylight))
         if (first := self._place(room, turn, rng.fork("object", 0), [])) is None:
             raise InputError(f"{scene.id} has no free road or sidewalk for a {turn.variant}")
         objects = [first]
@@ -92,10 +93,7 @@ class Insertion(Effect[Settings, Parameters]):
                 own = rng.fork("object", attempt)
                 if placed := self._place(room, Turn(own.choice(self.variants()), own.seed()), own, objects):
                     objects.append(placed)
-        elevation = rng.fork("sun").uniform(*self.settings.sun_elevation_deg)
-        return Parameters(
-            objects=tuple(objects), daylight=estimate_daylight(scene, elevation), grain_seed=rng.seed()
-        )
+        return Parameters(objects=tuple(objects), daylight=daylight, grain_seed=rng.seed())
 
     def _exposure(self, scene: Scene, daylight: Daylight, pose: Pose, stand: Stand) -> Exposure:
         exposure = exposure_at(scene, daylight, stand, self.body(pose).width_m / 2)

@@ -8,7 +8,7 @@ import numpy as np
 from corruptions.assets.bank import OPAQUE, CutOut
 from corruptions.assets.sprite import Light, Sprite
 from corruptions.core.arrays import F32, U8, bounding_box
-from corruptions.core.colour import to_linear
+from corruptions.core.colour import luminance, to_linear
 from corruptions.core.filters import blur, resize, resize_nearest
 from corruptions.core.jit import kernel
 from corruptions.effects.objects.daylight import brightness, quantile
@@ -21,7 +21,8 @@ MARGIN = 4
 _MAX_ROWS, _MAX_COLUMNS = 900, 2400
 
 # Photographs are developed for punch, and a driving camera's frames are not.
-_SATURATION, _TOE = 0.88, 0.012
+_SATURATION, _TOE = 0.92, 0.008
+_SHADOW_LEVEL = 0.35
 # The luminance that a photograph's lightest parts are moved halfway towards.
 _USUAL_HIGHLIGHT = 0.65
 # Little in a street is purple, so that much of it is taken for the old camera's cast.
@@ -79,6 +80,23 @@ def _white_balance(body: F32) -> F32:
     return np.array([1 / green, green, 1 / green], np.float32)
 
 
+@kernel
+def _developed(colour: F32) -> F32:
+    """Calm the colours, and most of all the blue that a clear sky left in the shadows."""
+    out, one = np.empty_like(colour), np.float32(1)
+    for v in range(colour.shape[0]):
+        for u in range(colour.shape[1]):
+            red, green, blue = colour[v, u, 0], colour[v, u, 1], colour[v, u, 2]
+            grey = luminance(red, green, blue)
+            dark = max(one - grey * np.float32(1 / _SHADOW_LEVEL), np.float32(0))
+            excess = min(max(blue - green, np.float32(0)), np.float32(0.7) * grey)
+            blue -= dark * excess
+            red -= dark * min(max(red - green, np.float32(0)), excess) * np.float32(0.6)
+            for channel, value in enumerate((red, green, blue)):
+                out[v, u, channel] = grey + (value - grey) * np.float32(_SATURATION) + np.float32(_TOE)
+    return out
+
+
 def as_reflectance(picture: Picture) -> Picture:
     """Take out part of a photograph's own exposure, haze and colour cast. All of it would make it grey."""
     step = max(picture.alpha.shape[0] // 64, 1)
@@ -87,8 +105,7 @@ def as_reflectance(picture: Picture) -> Picture:
     haze = np.array([min(0.7 * quantile(channel, 0.01), 0.03) for channel in body.T], np.float32)
     gains = _white_balance(body) * np.float32(min(math.sqrt(_USUAL_HIGHLIGHT / highlight), 1.5))
     colour = np.maximum(picture.colour - haze, np.float32(0)) * gains
-    grey = brightness(colour)[..., None]
-    return replace(picture, colour=grey + (colour - grey) * np.float32(_SATURATION) + np.float32(_TOE))
+    return replace(picture, colour=_developed(colour))
 
 
 def _scaled(picture: Picture, shape: tuple[int, int]) -> tuple[F32, F32]:
@@ -101,7 +118,7 @@ def _scaled(picture: Picture, shape: tuple[int, int]) -> tuple[F32, F32]:
         colour /= np.maximum(small, np.float32(1e-6))[..., None]
         return colour, small
     # Sharpen by what bilinear resampling is about to lose.
-    amount = np.float32(min(0.7 + 0.7 * (enlargement - 1), 1.3))
+    amount = np.float32(min(0.9 + 0.9 * (enlargement - 1), 1.7))
     colour = np.maximum(colour + amount * (colour - blur(colour, 0.7)), np.float32(0.5) * colour)
     half = 0.5 / min(enlargement, 2.0)
     return resize(colour, shape), _ramp(resize(blur(alpha, 0.55), shape), 0.5 - half, 0.5 + half)
@@ -115,17 +132,20 @@ def _shading(solid: Solid, light: Light) -> F32:
     facing = right * x + up * y + ahead * z
     sun = np.clip(0.55 + 0.8 * facing, 0.17, 1.25)
     # Low parts see less sky, and the dark road gives little back.
-    sky = (0.74 + 0.3 * up) * (0.68 + 0.32 * _ramp(solid.heights_m(), 0.0, min(0.5 * solid.height_m, 0.7)))
-    return (light.sun_share * sun + (1 - light.sun_share) * sky).astype(np.float32)
+    sky = (0.74 + 0.42 * up) * (0.64 + 0.36 * _ramp(solid.heights_m(), 0.0, min(0.5 * solid.height_m, 0.7)))
+    sun_tint, sky_tint = np.array(light.tints, np.float32)
+    sun, sky = (
+        np.float32(share) * part for share, part in ((light.sun_share, sun), (1 - light.sun_share, sky))
+    )
+    return np.asarray(sun[..., None] * sun_tint + sky[..., None] * sky_tint, np.float32)
 
 
 @kernel
 def _put_lit(out: F32, colour: F32, alpha: F32, shading: F32, left: int, top: int) -> None:
     for v in range(max(-top, 0), min(alpha.shape[0], out.shape[0] - top)):
         for u in range(max(-left, 0), min(alpha.shape[1], out.shape[1] - left)):
-            gain = alpha[v, u] * shading[v, u]
             for c in range(3):
-                out[top + v, left + u, c] = colour[v, u, c] * gain
+                out[top + v, left + u, c] = colour[v, u, c] * shading[v, u, c] * alpha[v, u]
 
 
 def _placed(layer: F32, left: int, top: int, shape: tuple[int, int]) -> F32:

@@ -7,10 +7,11 @@ is too short for them, they close up towards level 3.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
-from corruptions.core.arrays import F64, I64, U8, Mask
+from corruptions.core.arrays import F64, I64, Mask
 from corruptions.core.camera import Camera
 from corruptions.core.classes import ROAD, paved
 from corruptions.core.records import at
@@ -31,6 +32,7 @@ SMALL_OBJECT_M, SMALL_PICTURE_RATIO = 8.0, 1.2
 MAX_OVERLAP = 0.3
 
 _ALL = 1 << 30
+_PLACES_SCORED = 2000  # An open square has ten times as many, nearly all alike.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,10 +84,11 @@ def sharp_from_m(body: Body, camera: Camera, settings: Settings) -> float:
     return max(camera.fx, camera.fy) * body.height_m / (body.picture_height_px * settings.max_enlargement)
 
 
-def _footprints(body: Body) -> tuple[I64, I64]:
+@lru_cache(maxsize=256)
+def _footprints(depth_m: float) -> tuple[I64, I64]:
     """For an object in each band: the first and the last band that must be free."""
-    front = BANDS_M * (1 - FRONT_GAP) - body.depth_m / 2
-    back = BANDS_M + BACK_GAP_M + body.depth_m / 2
+    front = BANDS_M * (1 - FRONT_GAP) - depth_m / 2
+    back = BANDS_M + BACK_GAP_M + depth_m / 2
     return np.searchsorted(BANDS_M, front, "right") - 1, np.searchsorted(BANDS_M, back, "right") - 1
 
 
@@ -112,7 +115,7 @@ class Search:
         self._camera = camera = room.layout.camera
         self._ratios = settings.levels.distance_ratio
         self._half_m = body.width_m / 2 + SIDE_GAP_M
-        self._front, self._back = _footprints(body)
+        self._front, self._back = _footprints(body.depth_m)
         self._sharp_m = sharp_from_m(body, camera, settings)
         self._metre_px = camera.fy * body.height_m / room.layout.scale  # Reference height at one metre.
 
@@ -167,11 +170,6 @@ class Search:
         outwards = (z.max(axis=1) / base_m - 1) / max(max(self._ratios) - 1, 1e-9)
         return 0.25 * inwards + 0.75 * outwards
 
-    def _ground_at(self, x_m: F64, z_m: F64) -> U8:
-        labels = self._room.layout.labels
-        u, v = (np.floor(value + 0.5).astype(np.int64) for value in self._camera.project(x_m, 0.0, z_m))
-        return labels[np.clip(v, 0, labels.shape[0] - 1), np.clip(u, 0, labels.shape[1] - 1)]
-
     def choose(self, rng: Rng, others: Sequence[tuple[Body, Track]] = ()) -> Track | None:
         """The best place by a score that wants room for all levels, a drawn size and a drawn direction."""
         room, camera, settings = self._room, self._camera, self._settings
@@ -179,7 +177,10 @@ class Search:
         bearing = rng.uniform(-0.3, 0.25) if self._body.bearing is None else self._body.bearing
         hiding = rng.chance(settings.partly_hidden_chance)
         clearance = room.partly_seen_m if hiding else room.seen_m
-        line, need, first, last = free_runs(clearance, self._half_m, self._needs, _ALL).T
+        runs = free_runs(clearance, self._half_m, self._needs, _ALL)
+        if len(runs) > _PLACES_SCORED and not others:
+            runs = runs[(rng.randoms(_PLACES_SCORED) * len(runs)).astype(np.int64)]
+        line, need, first, last = runs.T
         band = self._bands[need]
         base_m, offset, slope = BANDS_M[band], OFFSETS_M[line], SLOPES[line]
         z = self._distances(base_m, first, last)
@@ -192,8 +193,9 @@ class Search:
 
         x = offset + slope * (base_m - PIVOT_M)
         ends = (x - 0.4 * self._body.width_m, x + 0.4 * self._body.width_m)
-        left, right = (self._ground_at(end, base_m) for end in ends)
+        left, right = (room.labels_at(end, base_m) for end in ends)
         shortfall = np.maximum(base_m * settings.height_px[0] / self._metre_px - 1, 0)
+        sunlit = room.sunlit_share(x, base_m, self._body.width_m, self._body.depth_m)
         score = (
             2.0 * self._spread(base_m, z)
             - 1.5 * np.abs(base_m - asked_m) / base_m
@@ -201,7 +203,9 @@ class Search:
             - 4.0 * np.abs(x / base_m - bearing)
             - 0.5 * np.abs(slope)
             + 0.2 * (left == ROAD)
-            - 0.8 * ((left != right) & paved(left) & paved(right))  # Across the kerb.
+            - 1.5 * ((left != right) & paved(left) & paved(right))  # Across the kerb.
+            + 0.3 * sunlit
+            - 3.0 * sunlit * (1 - sunlit)  # An object has one light, so it keeps off the edges of shadows.
             + 0.15 * rng.randoms(line.size)
         )
         if hiding:

@@ -5,10 +5,12 @@ if all its pixels are road or sidewalk. The bonnet and its star are never either
 """
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from corruptions.core.arrays import F32, F64, I64, U8
+from corruptions.core.arrays import F32, F64, I64, U8, Mask
 from corruptions.core.classes import (
     BICYCLE,
     BUS,
@@ -51,7 +53,7 @@ _OVERHANG = 0.02
 
 def band_at(distance_m: float) -> int:
     """The first band that begins at or beyond a distance."""
-    return int(np.searchsorted(BANDS_M, distance_m))
+    return int(BANDS_M.searchsorted(distance_m))
 
 
 @kernel
@@ -146,8 +148,9 @@ def free_runs(clearance_m: F32, half_width_m: float, needs: I64, limit: int) -> 
 class Room:
     """For each line and band: the metres of free ground to the nearer side."""
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
+    def __init__(self, layout: Layout, sunlit: Mask | None = None) -> None:
+        """`sunlit` is a map of any size that says where the sun reaches the ground."""
+        self.layout, self._sunlit = layout, sunlit
         self._rows, under_car, under_truck = (
             np.floor(layout.camera.project(0.0, height_m, BANDS_M)[1] + 0.5).astype(np.int64)
             for height_m in (0.0, *_UNDERSIDES_M)
@@ -161,6 +164,26 @@ class Room:
         inside = 0 <= round(v) < layout.shape[0] and 0 <= round(u) < layout.shape[1]
         near = v > layout.camera.project(0.0, 0.0, float(BANDS_M[-1]))[1]
         return inside and near and bool(layout.labels[round(v), round(u)] <= SIDEWALK)
+
+    def _under(self, layer: NDArray[Any], x_m: F64, z_m: F64) -> NDArray[Any]:
+        """The values of a map of the frame, of any size, at points of the ground."""
+        u, v = self.layout.camera.project(x_m, 0.0, z_m)
+        row, column = (
+            np.clip(((at + 0.5) * (size / whole)).astype(np.int64), 0, size - 1)
+            for at, size, whole in zip((v, u), layer.shape, self.layout.shape, strict=True)
+        )
+        return layer[row, column]
+
+    def labels_at(self, x_m: F64, z_m: F64) -> U8:
+        return self._under(self.layout.labels, x_m, z_m)
+
+    def sunlit_share(self, x_m: F64, z_m: F64, width_m: float, depth_m: float) -> F64:
+        """How much of each footprint is in the sun: 1 if the scene has no hard shadows."""
+        if self._sunlit is None:
+            return np.ones(x_m.size)
+        across, along = np.array([[-0.5, 0.5, 0, -0.5, 0.5], [-0.5, -0.5, 0, 0.5, 0.5]])[..., None]
+        lit = self._under(self._sunlit, x_m + across * width_m, np.maximum(z_m + along * depth_m, 1.0))
+        return np.count_nonzero(lit, axis=0) / len(lit)
 
     def along(self, offsets_m: F64, slopes: F64, blocked: U8 | None = None) -> F32:
         """The clearance along any lines."""

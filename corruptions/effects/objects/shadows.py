@@ -23,7 +23,7 @@ _FEET_SHARE, _LYING_SHARE = 0.15, 0.3
 # A body's middle is this share of its thickness behind its feet's near edge.
 _SET_BACK = 0.35
 # Seen from a car, the ground is so foreshortened that a true-to-size shadow reads as too thin.
-_THICKER = 1.4
+_THICKER = 1.6
 # The tops of the slices, for the object's height, and how much of the sky each can hide.
 _SLICE_TOPS = np.array([0.04, 0.13, 0.32, 0.6, 1.01])
 _SKY_SHARES = (0.7, 0.6, 0.55, 0.6, 0.4)

@@ -12,7 +12,7 @@ from corruptions.assets.props.shapes import block, curve, lathe, loft, planar, s
 from corruptions.core import exact
 from corruptions.core.seeding import Rng
 
-_WHITES = (0xE9E9E6, 0xE9E9E6, 0xE6E4DC, 0xE4E7E8, 0xE2DCC8)
+_WHITES = (0xF0EEF0, 0xF0EEF0, 0xEEEAE6, 0xEAEAF0, 0xECE4DA)
 _BRASS = (0.62, 0.45, 0.2)
 _TUB_SIDES = 44
 _TAP_M = 0.2  # How far a mixer rises above the rim.

@@ -107,6 +107,7 @@ def _easel(rng: Rng, width: float, height: float, depth: float) -> Model:
 
 BILLBOARDS = (
     Design(_hoarding, (1.7, 2.1), (1.8, 2.05), (0.75, 0.9)),
+    Design(_hoarding, (2.2, 2.6), (2.2, 2.5), (0.85, 1.0)),
     Design(_hoarding, (1.4, 1.7), (1.5, 1.7), (0.7, 0.8)),
     Design(_case, (0.9, 1.05), (1.75, 1.95), (0.35, 0.45)),
     Design(_easel, (0.66, 0.76), (1.15, 1.3), (0.6, 0.75)),

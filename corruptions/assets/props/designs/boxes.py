@@ -20,10 +20,10 @@ _BLACK = rgb(0x302A26)
 
 
 def _cardboard(rng: Rng) -> Material:
-    colour = pick(rng, 0xAE8E68, 0xA48260, 0xBC9E78, 0xB4926A, 0xC2A67E, 0xD4D0C4)
+    colour = pick(rng, 0xAE8E68, 0xA48260, 0xBC9E78, 0xB4926A, 0xC2A67E)
     return Material(
-        colour=dimmed(colour, 1.1), second=dimmed(colour, 0.85), figure=Tile("drips", 1.2, 1.5),
-        relief=Tile("creases", 0.9, 0.9), relief_m=rng.uniform(0.005, 0.012), grain=Tile("ribs", 0.42, 0.42),
+        colour=dimmed(colour, 1.1), second=dimmed(colour, 0.85), figure=Tile("cloud", 1.5, 0.9),
+        relief=Tile("creases", 0.9, 0.9), relief_m=rng.uniform(0.008, 0.016), grain=Tile("ribs", 0.42, 0.42),
         mottle=0.3, gloss=0.2, roughness=0.6, dirt=rng.uniform(0.15, 0.6), dirt_colour=dimmed(colour, 0.35),
         wear=rng.uniform(0.35, 0.55), worn_colour=(0.55, 0.43, 0.29),
     )  # fmt: skip
