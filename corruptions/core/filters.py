@@ -5,6 +5,7 @@ Layers are (rows, columns) or (rows, columns, channels); borders repeat the edge
 """
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -62,11 +63,37 @@ def _taps(sources: I64, weights: F64, size: int) -> Taps:
     return np.clip(sources, 0, size - 1), (weights / total).astype(np.float32)
 
 
-def _gaussian_taps(size: int, sigma: float) -> Taps:
+@lru_cache(maxsize=64)
+def _gaussian(sigma: float) -> F32:
     reach = math.ceil(3 * sigma)
     offsets = np.arange(-reach, reach + 1, dtype=np.int64)
     weights = exp(-(offsets * offsets) / max(2 * sigma * sigma, 1e-9))
-    return _taps(np.arange(size, dtype=np.int64)[:, None] + offsets, np.tile(weights, (size, 1)), size)
+    return (weights / np.cumsum(weights)[-1]).astype(np.float32)
+
+
+@kernel
+def _blur(layer: F32, channels: int, down: F32, across: F32) -> F32:
+    """Each row is blurred down into a padded line, and then along it. Channels are interleaved."""
+    rows, width = layer.shape
+    pad = across.size // 2 * channels
+    out, line = np.zeros((rows, width), np.float32), np.empty(width + 2 * pad, np.float32)
+    middle = line[pad : pad + width]
+    for v in range(rows):
+        for i in range(width):
+            middle[i] = 0
+        for tap in range(down.size):
+            row, weight = layer[min(max(v + tap - down.size // 2, 0), rows - 1)], down[tap]
+            for i in range(width):
+                middle[i] += weight * row[i]
+        for i in range(pad):
+            line[pad - 1 - i] = line[pad - 1 - i + channels]
+            line[pad + width + i] = line[pad + width + i - channels]
+        target = out[v]
+        for tap in range(across.size):
+            shifted, weight = line[tap * channels :], across[tap]
+            for i in range(width):
+                target[i] += weight * shifted[i]
+    return out
 
 
 def _resize_taps(size: int, new_size: int) -> Taps:
@@ -81,7 +108,8 @@ def _resize_taps(size: int, new_size: int) -> Taps:
 def blur(layer: F32, sigma: float, sigma_across: float | None = None) -> F32:
     """A Gaussian blur. Its cost grows with sigma, so shrink a layer before a wide one."""
     across = sigma if sigma_across is None else sigma_across
-    return _separable(layer, _gaussian_taps(layer.shape[0], sigma), _gaussian_taps(layer.shape[1], across))
+    flat = np.require(layer, np.float32, ["C", "W"]).reshape(layer.shape[0], -1)
+    return _blur(flat, math.prod(layer.shape[2:]), _gaussian(sigma), _gaussian(across)).reshape(layer.shape)
 
 
 def resize(layer: F32, shape: tuple[int, int]) -> F32:
