@@ -10,6 +10,7 @@ from corruptions.exporting.frames import Selection, StoredFrame
 from corruptions.formats.codecs import SAMPLES_SUFFIX
 from corruptions.formats.files import add_to_tar
 from corruptions.formats.images import encode_png
+from corruptions.formats.marks import mark_text
 
 IMAGES, TRUTH, SAMPLING = "bravo_IMAGES.tar", "bravo_TRUTH.tar", "bravo_SAMPLING.tar"
 
@@ -27,9 +28,10 @@ def write_bravo(selection: Selection, out: Path) -> dict[str, str]:
             (SAMPLING, key + SAMPLES_SUFFIX, samples_file(frame.labels)),
         ]
 
+    ids = {row.subset: selection.header.dataset_id for row in selection.rows}  # The toolkit ignores these.
     with (
         tarfile.open(out / IMAGES, "w") as images,
-        tarfile.open(out / TRUTH, "w") as truth,
+        tarfile.open(out / TRUTH, "w", pax_headers={"comment": mark_text(ids)}) as truth,
         tarfile.open(out / SAMPLING, "w") as sampling,
     ):
         archives = {IMAGES: images, TRUTH: truth, SAMPLING: sampling}
