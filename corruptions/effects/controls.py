@@ -23,9 +23,9 @@ from corruptions.core.records import AssetUse
 from corruptions.core.scene import Layout, Scene
 from corruptions.core.seeding import Rng, rounded
 from corruptions.effects.base import Turn
-from corruptions.effects.objects.daylight import Exposure, estimate_daylight, exposure_at
+from corruptions.effects.objects.daylight import Exposure, estimate_daylight, exposure_at, quantile
 from corruptions.effects.objects.insertion import Insertion
-from corruptions.effects.objects.pictures import Picture, cleaned, kept_shape, picture_sprite
+from corruptions.effects.objects.pictures import Picture, cleaned, kept_shape, picture_sprite, sharpened
 from corruptions.effects.objects.placement import Body, Stand, flat_body
 from corruptions.effects.objects.settings import Parameters, Pose
 from corruptions.formats.cityscapes import SceneFiles
@@ -43,6 +43,7 @@ _SCENES_TRIED = 12
 _POSES_TRIED = 4
 # Of the light on level ground, the share that `picture_sprite` gives an upright surface on average.
 _UPRIGHT_LIGHT = 0.7
+_MOST_REFLECTED = 1.1  # If more seems to be, the old scene's light was misjudged.
 _SLIM = (classes.POLE, classes.TRAFFIC_LIGHT, classes.TRAFFIC_SIGN)
 _LICENCE = "Cityscapes: non-commercial, no distribution"
 
@@ -137,7 +138,13 @@ def _cut_out(donor: _Donor, name: str) -> Picture:
     before = Stand.at_pixel(foot.u, scene.camera.project(0.0, 0.0, max(foot.z_m - 2.0, 1.0))[1], scene.camera)
     white = np.array(exposure_at(scene, daylight, before, half_width_m).white, np.float32)
     colour = np.maximum(picture.colour - np.array(daylight.black, np.float32), np.float32(0))
-    return replace(picture, colour=colour / (white * np.float32(_UPRIGHT_LIGHT)))
+    # What burnt out has lost its scene's cast, and would turn pink if that were divided out.
+    burnt = np.clip((colour[..., 1:2] - np.float32(0.6)) * np.float32(3), 0, 1)
+    colour /= (white + burnt * (white[1] - white)) * np.float32(_UPRIGHT_LIGHT)
+    # It has been through the lens once, and compositing blurs it again.
+    colour = sharpened(colour, max(daylight.blur_px, 0.5), 1.0)
+    lightest = quantile(colour[..., 1][picture.alpha > 0.5], 0.95)
+    return replace(picture, colour=colour * np.float32(_MOST_REFLECTED / max(lightest, _MOST_REFLECTED)))
 
 
 class Controls(Insertion):

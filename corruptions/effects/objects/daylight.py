@@ -26,6 +26,8 @@ WHITE_OVER_ROAD = 9.0
 _ROAD_SHEEN = 1.1
 # In the sun it is also at least this much brighter than the brightest walls, which tells on dark asphalt.
 _WHITE_OVER_WALLS = 1.55
+# A camera exposes so that little more than white things burn out.
+_BRIGHTEST_WHITE = 1.25
 # Red over blue: asphalt in sunlight is above this, and under cloud or in shade it is below.
 _WARM = 1.08
 # Under cloud, the brightest part of the sky acts as a weak, wide sun. Shade keeps a little of that.
@@ -208,11 +210,13 @@ def exposure_at(scene: Scene, daylight: Daylight, stand: Stand, half_width_m: fl
     level = min(here, 1.5 * daylight.lit_road)
     white = WHITE_OVER_ROAD * math.sqrt(level * math.sqrt(level * daylight.lit_road))
     ahead = in_sun * daylight.towards_sun[2]
-    white *= (1 + 0.25 * in_sun) * max(1 - _ROAD_SHEEN * ahead, 0.45)
+    white *= (1 + 0.12 * in_sun) * max(1 - _ROAD_SHEEN * ahead, 0.5)
     white += in_sun * max(_WHITE_OVER_WALLS * daylight.highlight - white, 0.0)
-    # Past these bounds it is the paving that has a colour, and not the light. Asphalt is a little yellow.
-    red = min(max(colour[0] / colour[1] * 1.04, 0.72), 1.05)
-    blue = min(max(colour[2] / colour[1] * 1.06, 0.72), 1.05)
+    white = min(white, _BRIGHTEST_WHITE)
+    # Past these bounds it is the paving that has a colour, and not the light. Asphalt is a little yellow,
+    # and with the sun ahead it mirrors a warmth that nothing upright gets.
+    red = min(max(colour[0] / colour[1] * (1.04 - 0.09 * ahead), 0.72), 1.05)
+    blue = min(max(colour[2] / colour[1] * 1.06, 0.78), 1.05)
     green = white / (0.2126 * red + 0.7152 + 0.0722 * blue)
     softness = _CLOUD_SOFTNESS + (_SUN_SOFTNESS - _CLOUD_SOFTNESS) * math.sqrt(in_sun)
     return Exposure(

@@ -103,9 +103,14 @@ def as_reflectance(picture: Picture) -> Picture:
     body = picture.colour[::step, ::step][picture.alpha[::step, ::step] >= 0.5]
     highlight = max(quantile(brightness(body), 0.98, _USUAL_HIGHLIGHT), 0.01)
     haze = np.array([min(0.7 * quantile(channel, 0.01), 0.03) for channel in body.T], np.float32)
-    gains = _white_balance(body) * np.float32(min(math.sqrt(_USUAL_HIGHLIGHT / highlight), 1.5))
+    gains = _white_balance(body) * np.float32(min(math.sqrt(_USUAL_HIGHLIGHT / highlight), 1.35))
     colour = np.maximum(picture.colour - haze, np.float32(0)) * gains
     return replace(picture, colour=_developed(colour))
+
+
+def sharpened(colour: F32, sigma: float, amount: float) -> F32:
+    """An unsharp mask, kept from leaving black halos."""
+    return np.maximum(colour + np.float32(amount) * (colour - blur(colour, sigma)), np.float32(0.5) * colour)
 
 
 def _scaled(picture: Picture, shape: tuple[int, int]) -> tuple[F32, F32]:
@@ -117,9 +122,7 @@ def _scaled(picture: Picture, shape: tuple[int, int]) -> tuple[F32, F32]:
         colour = resize(colour * alpha[..., None], shape)
         colour /= np.maximum(small, np.float32(1e-6))[..., None]
         return colour, small
-    # Sharpen by what bilinear resampling is about to lose.
-    amount = np.float32(min(0.9 + 0.9 * (enlargement - 1), 1.7))
-    colour = np.maximum(colour + amount * (colour - blur(colour, 0.7)), np.float32(0.5) * colour)
+    colour = sharpened(colour, 0.7, min(0.9 * enlargement, 1.7))  # By what resampling is about to lose.
     half = 0.5 / min(enlargement, 2.0)
     return resize(colour, shape), _ramp(resize(blur(alpha, 0.55), shape), 0.5 - half, 0.5 + half)
 

@@ -237,6 +237,10 @@ class Search:
             # Beyond a factor of two, it is the stereo matching that has failed.
             trusted = measured_m is not None and level_m / 2 < measured_m < level_m * 2
             distances.append(max(measured_m, self._sharp_m) if measured_m and trusted else level_m)
+        # Noise in the measurements must not make the object grow as it recedes.
+        for outer, inner in ((2, 3), (1, 2), (0, 1), (4, 3), (5, 4)):
+            keep = max if z[outer] > z[inner] else min
+            distances[outer] = keep(distances[outer], distances[inner])
         return Track.model_validate(
             {
                 "foot_u": [round(value, 2) for value in u.tolist()],

@@ -101,7 +101,7 @@ def _tape(rng: Rng, size: Vector) -> Part:
 def _carton(
     rng: Rng, canvas: Canvas, top: float, size: Vector, *, flaps: tuple[float, float] | None
 ) -> list[Part]:
-    """A dented carton, printed from row `top` of the canvas on; taped shut unless its flaps' angles are given."""
+    """A dented carton, printed from the canvas's row `top` on. Without its flaps' angles it is taped shut."""
     width, height, depth = size
     card = _cardboard(rng)
     across, back = _stations(width)[:-1], _stations(depth)[:-1]

@@ -133,7 +133,8 @@ def _laid(rng: Rng, width: float, height: float, depth: float) -> Model:
     """Under a cloth that hangs in folds, lowest at the corners."""
     white = pick(rng, 0xE0DED6)
     cloth = replace(
-        materials.fabric(rng, patterned=0), colour=white, second=rng.choice((white, pick(rng, 0xA82828, 0x2C4C8C, 0x3C6C44))),
+        materials.fabric(rng, patterned=0), colour=white,
+        second=rng.choice((white, pick(rng, 0xA82828, 0x2C4C8C, 0x3C6C44))),
         figure=Tile("check", 0.36, 0.36), mottle=0.2, relief_m=0.007, dirt=0.12, wear=0.0, sheen=0.2,
     )  # fmt: skip
     x, z, drop = width / 2 - 0.045, depth / 2 - 0.045, rng.uniform(0.17, 0.24)
