@@ -139,13 +139,16 @@ class Estimate:
         return None
 
     def interval(self, level: float, lowest: float = 0.0, highest: float = 1.0) -> Interval | None:
-        """The resamples' percentiles, widened for few groups and placed about the full counts' value."""
+        """The percentile interval's longer side, widened for few groups, both ways from the value.
+
+        A resample that loses a rare class has a lower mIoU, and so has a sample against its population.
+        The plain percentile interval therefore reaches down just when the truth lies above.
+        """
         if self.obstacle():
             return None
-        low, high = np.nanquantile(self.draws[1:] - self.draws[0], [(1 - level) / 2, (1 + level) / 2])
-        factor = _widening(self.groups, level)
-        ends = self.value + factor * np.array([min(low, 0), max(high, 0)])
-        return float(max(ends[0], lowest)), float(min(ends[1], highest))
+        sides = np.nanquantile(self.draws[1:] - self.draws[0], [(1 - level) / 2, (1 + level) / 2])
+        reach = _widening(self.groups, level) * np.abs(sides).max()
+        return float(max(self.value - reach, lowest)), float(min(self.value + reach, highest))
 
 
 @dataclass(frozen=True)

@@ -71,17 +71,26 @@ class Counts:
 def _count(
     labels: U8, invalid: U8, prediction: U8, confidence: U16, band_of: U8, cells: I64, levels: I64, sums: I64
 ) -> None:
-    """One pass over flat arrays. Every index is clamped, so no input can write out of bounds."""
-    for i in range(len(labels)):
-        label = np.uint64(labels[i])
+    """One pass over flat arrays. Every index is clamped, so no input can write out of bounds.
+
+    Neighbours mostly agree in label, mask and prediction, so those are worked out once for each run.
+    Indices are unsigned, which spares Numba's check for negative ones.
+    """
+    one, end, i = np.uint64(1), np.uint64(len(labels)), np.uint64(0)
+    while i < end:
+        label, mask, answer = labels[i], invalid[i], prediction[i]
         if label >= CLASS_COUNT:
+            i += one
             continue
-        masked = np.uint64(invalid[i] != 0)
-        predicted = min(np.uint64(prediction[i]), np.uint64(NO_CLASS))
-        level = confidence[i]
-        cells[band_of[level], masked, label, predicted] += 1
-        levels[np.uint64(INVALID) if masked else np.uint64(predicted == label), level] += 1
-        sums[masked, label] += level
+        masked, predicted = np.uint64(mask != 0), min(np.uint64(answer), np.uint64(NO_CLASS))
+        row, level_sum = np.uint64(INVALID) if masked else np.uint64(predicted == label), np.uint64(0)
+        while i < end and not (labels[i] ^ label) | (invalid[i] ^ mask) | (prediction[i] ^ answer):
+            level = confidence[i]
+            levels[row, level] += 1
+            cells[band_of[level], masked, label, predicted] += 1
+            level_sum += np.uint64(level)
+            i += one
+        sums[masked, label] += np.int64(level_sum)
 
 
 @lru_cache(maxsize=4)
@@ -111,17 +120,12 @@ def count_pixels(
     labels: U8, invalid: Mask, prediction: U8, confidence: U16 | None, thresholds: tuple[float, ...]
 ) -> Counts:
     """The counts of equally shaped arrays. Without confidences, only the confusion matrix is filled."""
-    if (
-        not labels.shape
-        == invalid.shape
-        == prediction.shape
-        == (labels if confidence is None else confidence).shape
-    ):
+    given = np.zeros(labels.shape, np.uint16) if confidence is None else confidence
+    arrays = (labels, invalid.view(np.uint8), prediction, given)
+    if any(array.shape != labels.shape for array in arrays):
         raise ValueError("the arrays to count differ in shape")
     cells = np.zeros((len(thresholds) + 1, 2, CLASS_COUNT, CLASS_COUNT + 1), np.int64)
     levels, sums = np.zeros((3, LEVELS), np.int64), np.zeros((2, CLASS_COUNT), np.int64)
-    given = np.zeros(labels.shape, np.uint16) if confidence is None else confidence
-    arrays = (labels, invalid.view(np.uint8), prediction, given)
     _count(*map(_flat, arrays), _bands(thresholds), cells, levels, sums)  # type: ignore[call-arg, arg-type]
     confusion = cells.sum(axis=0)
     if confidence is None:

@@ -18,15 +18,16 @@ from corruptions.evaluation.scorer import Scorer
 from corruptions.evaluation.sweeps import SweepEvaluation, SweepScorer, common_pixels, tally_level
 from corruptions.formats.layouts import OBSTACLE_TRACK, split_levels
 from corruptions.formats.manifest import level_folder
+from corruptions.formats.marks import read_marks
 from corruptions.formats.submissions import (
     check_dataset,
     check_samples,
     list_frames,
     match_frames,
-    read_marks,
 )
 from corruptions.formats.trees import Member, Paths, list_tree
-from corruptions.formats.truth import Truth, find_levels
+from corruptions.formats.truth import Truth
+from corruptions.formats.truth_trees import find_levels
 
 
 def _count_frame(thresholds: tuple[float, ...], reader: FrameReader) -> tuple[FrameTally, bool]:
@@ -87,8 +88,13 @@ class Task:
         result, resized = (
             self._score_level(options, run) if None in self.truths else self._score_sweep(options, run)
         )
-        excluded = next(iter(self.truths.values())).excluded
-        for part in (result, *(result.levels.values() if isinstance(result, SweepEvaluation) else ())):
+        levels = list(result.levels.values()) if isinstance(result, SweepEvaluation) else [result]
+        refuse_all(
+            "These subsets are all void, as where labels are withheld; give --truth a labelled split:",
+            [name for name, s in levels[0].subsets.items() if not s.valid_pixels + s.invalid_pixels],
+        )
+        excluded = max(truth.excluded for truth in self.truths.values())
+        for part in (result, *(level for level in levels if level is not result)):
             record_reading(part, self.inputs, excluded=excluded, resized=resized)
         result.notes = self.notes + result.notes
         return result
@@ -187,7 +193,7 @@ def prepare(
         wanted = {key: frame.subset for key, frame in truth.frames.items()}
         try:
             check_dataset(marks, truth, where)
-            listing = list_frames(members, truth.subsets.values())
+            listing = list_frames(members, truth)
             files, extra = match_frames(listing, wanted, where, left_out=truth.left_out)
         except InputError as error:
             problems.append(str(error))

@@ -43,7 +43,11 @@ def truth_infos(truth: Truth) -> dict[str, SubsetInfo]:
     return {
         name: header_infos(truth.manifests[name])[name]
         if name in truth.manifests
-        else SubsetInfo(scoring=subset.scoring, public_download=name in truth.downloads)
+        else SubsetInfo(
+            scoring=subset.scoring,
+            dataset_id=truth.dataset_ids.get(name),
+            public_download=name in truth.downloads,
+        )
         for name, subset in truth.subsets.items()
     }
 

@@ -44,7 +44,7 @@ def read_samples(member: Member, labels: U8) -> I64:
 
 def find_samples(path: Path, truth: Truth) -> dict[str, Member]:
     """Each frame's `_samples.bin`."""
-    listing = list_frames(list_tree(path), truth.subsets.values())
+    listing = list_frames(list_tree(path), truth)
     found = {key: files.samples for key, files in listing.frames.items() if files.samples}
     if not found:
         raise InputError(f"{path} holds no *{SAMPLES_SUFFIX}; make it with `corruptions sample`")

@@ -1,6 +1,5 @@
 """The two archives of BRAVO's server protocol: sampled pixels, and submissions encoded at them."""
 
-import io
 import tarfile
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
@@ -22,20 +21,20 @@ from corruptions.formats.codecs import (
     encode_prediction,
     encode_samples,
 )
-from corruptions.formats.files import atomic_path
+from corruptions.formats.files import add_to_tar, atomic_path
 from corruptions.formats.layouts import KNOWN_SUBSETS, bravo_key
 from corruptions.formats.manifest import safe_relative
+from corruptions.formats.marks import mark_text, read_marks
 from corruptions.formats.submissions import (
     FrameFiles,
     extra_note,
     list_frames,
-    mark_text,
     missing_files,
-    read_marks,
     samples_digest,
 )
 from corruptions.formats.trees import Paths, list_tree
-from corruptions.formats.truth import TruthFrame, find_truth, size_text
+from corruptions.formats.truth import TruthFrame, size_text
+from corruptions.formats.truth_trees import find_truth
 
 SAMPLES_PER_FRAME = 100_000
 SAMPLING_SEED = 1
@@ -81,11 +80,10 @@ def _write_tar(out: Path, files: Iterable[tuple[str, bytes]], comment: str = "")
     with atomic_path(out) as partial_path, tarfile.open(partial_path, "w", pax_headers=headers) as archive:
         for name, content in files:
             try:
-                entry = tarfile.TarInfo(safe_relative(name))
+                safe_relative(name)
             except ValueError as error:
                 raise InputError(f"{error}; rename the frame") from error
-            entry.size = len(content)
-            archive.addfile(entry, io.BytesIO(content))
+            add_to_tar(archive, name, content)
 
 
 def _sample_frame(frame: TruthFrame) -> bytes:
@@ -124,6 +122,12 @@ def _encode_frame(label_ids: bool, item: tuple[str, FrameFiles]) -> bytes:
         raise InputError(
             f"{files.prediction} is {size_text(classes.shape)}, but {files.samples} lists pixel "
             f"{indices[-1]}; save the prediction at the image's size"
+        )
+    # Samples do not state their frame's size. Those of a frame with half the sides end within a quarter.
+    if indices.size and 3 * indices[-1] < classes.size:
+        raise InputError(
+            f"{files.prediction} is {size_text(classes.shape)}, but {files.samples} ends at pixel "
+            f"{indices[-1]}, as for a much smaller frame; save the prediction at the image's size"
         )
     if classes.max() >= CLASS_COUNT:
         raise InputError(

@@ -6,16 +6,15 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from corruptions.core.arrays import F64
 from corruptions.core.errors import InputError, suggestion
-from corruptions.evaluation.bootstrap import Estimate, Interval, Resampler, uncertainty
+from corruptions.evaluation.bootstrap import Estimate, Interval, uncertainty
 from corruptions.evaluation.breakdowns import SubsetResult, subset_result
+from corruptions.evaluation.estimates import figure_estimates
 from corruptions.evaluation.frames import FrameTally, PredictedFrame, number, predicted_frame, tally_frame
 from corruptions.evaluation.metrics import (
     EXTRAS,
     METRICS_OF,
     Key,
-    all_figures,
     contributors,
     key_text,
     why_undefined,
@@ -176,28 +175,9 @@ class Scorer:
 
     def estimates(self, *, true_classes: bool = False) -> dict[Key, Estimate]:
         """Every figure, with its resamples if the options ask for intervals."""
-        tallies, scoring = self.tallies, self.scoring
-        if not tallies:
+        if not self._tallies:
             raise InputError("There is nothing to score yet; call update first")
-        values = all_figures({n: t.total for n, t in tallies.items()}, scoring, true_classes=true_classes)
-        for name, tally in tallies.items():
-            if not tally.total.pasted.any():
-                values.pop((name, "control_gap"), None)
-        if self.options.bootstrap is None:
-            return {key: Estimate(float(value), np.array([value]), 0) for key, value in values.items()}
-        shapes = next(iter(tallies.values())).total.coarse()
-
-        def compute(sums: dict[str, F64]) -> dict[Key, F64]:
-            counts = {name: shapes.unpacked(rows) for name, rows in sums.items()}
-            return all_figures(counts, scoring, true_classes=true_classes)
-
-        groups = {name: tally.groups for name, tally in tallies.items()}
-        resampler = Resampler(groups, self.options.bootstrap)
-        draws = resampler.figures(groups, compute)
-        return {
-            key: Estimate.of(float(value), draws[key], resampler.size(contributors(key, scoring)))
-            for key, value in values.items()
-        }
+        return figure_estimates(self.tallies, self.scoring, self.options.bootstrap, true_classes=true_classes)
 
     def why_undefined(self, key: Key) -> str:
         if key[0]:

@@ -1,4 +1,4 @@
-"""BRAVO's two binary files, `_samples.bin` and `_encoded.bin`. docs/submissions.md has their layout."""
+"""BRAVO's two binary files, `_samples.bin` and `_encoded.bin`. docs/scoring.md has their layout."""
 
 import struct
 import zlib

@@ -1,9 +1,7 @@
 """Submissions: a prediction and a confidence for each frame, raw or encoded, and whose dataset they are."""
 
 import difflib
-import json
 import re
-import tarfile
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,19 +20,20 @@ from corruptions.formats.files import write_file
 from corruptions.formats.images import encode_png
 from corruptions.formats.layouts import KNOWN_SUBSETS, acdc_key, bravo_key, full_name, smiyc_key
 from corruptions.formats.manifest import safe_relative
+from corruptions.formats.marks import MARK_NAME, mark_text, parse_mark
 from corruptions.formats.score_maps import confidence_levels
 from corruptions.formats.trees import Member, file_member
 from corruptions.formats.truth import Truth
-
-# One lies in each subset's folder, so that it goes wherever that folder is copied or packed.
-MARK_NAME = "submission.json"
-_MARK_FORMAT = "bravo-corruptions-submission"
-_MARK_VERSION = 1
 
 _FILE = re.compile(
     r"(?P<base>.+?)(?:(?:_leftImg8bit|_rgb_anon)?(?:(?P<prediction>_pred\.png)|(?P<confidence>_conf\.(?:png|npy)))"
     r"|(?P<encoded>_encoded\.bin)|(?P<samples>_samples\.bin))",
     re.IGNORECASE,
+)
+# ACDC's own server takes a folder for each kind of map, and knows a frame by the start of its file name.
+_ACDC_FILE = re.compile(
+    r"(?:^|/)(?:(?P<prediction>labelTrainIds)|(?P<confidence>confidence))/(?:.*/)?"
+    r"([^/]+_frame_\d{6})[^/]*\.(?i:png)$"
 )
 _NEAR_MATCHES = 20  # Searching is slow, and a few examples show the pattern.
 
@@ -84,44 +83,14 @@ def write_prediction(
     write_file(prediction_path, encode_png(classes))
 
 
-def mark_text(dataset_ids: Mapping[str, str], **more: object) -> str:
-    """A mark: the id of the dataset that each subset's predictions were made on."""
-    mark = {"format": _MARK_FORMAT, "format_version": _MARK_VERSION, "dataset_ids": dict(dataset_ids)}
-    return json.dumps(mark | more)
-
-
-def _parse_mark(text: bytes | str, name: object) -> dict[str, Any]:
-    """The mark's fields, or none if this is somebody else's text."""
-    try:
-        mark = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{name} is not valid JSON ({error}); copy it again, or remove it") from error
-    if not isinstance(mark, dict) or mark.get("format") != _MARK_FORMAT:
-        return {}
-    tables = (mark.get("dataset_ids"), mark.get("samples_digests", {}))
-    if mark.get("format_version") != _MARK_VERSION or not all(isinstance(table, dict) for table in tables):
-        raise InputError(f"{name} is damaged or from a later release; update bravo-corruptions, or remove it")
-    return mark
-
-
 def mark_submission(folder: Path, subsets: Iterable[Subset], dataset_id: str) -> None:
     """Record that these subsets are predicted on this dataset. Another dataset's folder is refused."""
     marks = {Path(folder) / subset.prefix / MARK_NAME: {subset.name: dataset_id} for subset in subsets}
     for path, ids in marks.items():
-        if path.exists() and _parse_mark(file_member(path).read(), path).get("dataset_ids") != ids:
+        if path.exists() and parse_mark(file_member(path).read(), path).get("dataset_ids") != ids:
             raise InputError(f"{path} belongs to predictions for another dataset; choose another folder")
     for path, ids in marks.items():
         write_file(path, mark_text(ids) + "\n")
-
-
-def read_marks(members: Sequence[Member]) -> list[dict[str, Any]]:
-    """Every mark in a submission: its files, and the header comment of an archive that `encode` wrote."""
-    marks = [_parse_mark(m.read(), m) for m in members if m.name.rpartition("/")[2] == MARK_NAME]
-    for path in {member.path for member in members if member.container.startswith("tar")}:
-        with tarfile.open(path) as archive:
-            if _MARK_FORMAT in (comment := archive.pax_headers.get("comment", "")):
-                marks.append(_parse_mark(comment, path))
-    return [mark for mark in marks if mark]
 
 
 def check_dataset(marks: Iterable[Mapping[str, Any]], truth: Truth, where: object) -> None:
@@ -131,10 +100,10 @@ def check_dataset(marks: Iterable[Mapping[str, Any]], truth: Truth, where: objec
         f"{where} was predicted on another dataset (all seeds and severities share file names); "
         "give --truth that dataset, or predict again:",
         [
-            f"{name}: predicted on {claimed}, but the truth is {truth.manifests[name].dataset_id}"
+            f"{name}: predicted on {claimed}, but the truth is {truth.dataset_ids[name]}"
             for mark in marks
             for name, claimed in mark["dataset_ids"].items()
-            if name in scored and name in truth.manifests and claimed != truth.manifests[name].dataset_id
+            if name in scored and claimed != truth.dataset_ids.get(name, claimed)
         ],
     )
 
@@ -182,17 +151,23 @@ def _key(base: str, subsets: Iterable[Subset]) -> str | None:
     return base[start:] if start >= 0 else None
 
 
-def list_frames(members: Iterable[Member], subsets: Iterable[Subset] = ()) -> Listing:
+def list_frames(members: Iterable[Member], truth: Truth | None = None) -> Listing:
     """Sort files into frames. One outside any subset's folder keeps its own path as its key."""
-    known = [*KNOWN_SUBSETS.values(), *subsets]
+    known = [*KNOWN_SUBSETS.values(), *(truth.subsets.values() if truth else ())]
+    keys = (*truth.frames, *truth.left_out) if truth else ()
+    acdc = {key.rpartition("/")[2]: key for key in keys if key.startswith("bravo_ACDC/")}
     found: dict[str, dict[str, Member]] = {}
     doubled: dict[str, list[str]] = {}
     for member in members:
         name = full_name(member)
-        if not (match := _FILE.fullmatch(name)):
+        if match := _FILE.fullmatch(name):
+            key = _key(match["base"], known) or member.name[: match.end("base") - len(name)]
+            role = str(match.lastgroup)
+        elif match := _ACDC_FILE.search(member.name):
+            key, role = acdc.get(match[3], match[3]), "prediction" if match["prediction"] else "confidence"
+        else:
             continue
-        key = _key(match["base"], known) or member.name[: match.end("base") - len(name)]
-        files, role = found.setdefault(key, {}), str(match.lastgroup)
+        files = found.setdefault(key, {})
         rival = files.get(role) or files.get({"prediction": "encoded", "encoded": "prediction"}.get(role, ""))
         if rival:
             doubled.setdefault(key, []).append(f"{key} is doubled, as {rival} and {member}; keep one")

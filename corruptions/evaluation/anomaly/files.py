@@ -16,8 +16,9 @@ from corruptions.core.errors import InputError, refuse_all
 from corruptions.evaluation.reading import level_members, size_mismatch
 from corruptions.evaluation.running import Problems
 from corruptions.formats.layouts import KNOWN_SUBSETS, OBSTACLE_TRACK, bravo_key, full_name, split_levels
+from corruptions.formats.marks import read_marks
 from corruptions.formats.score_maps import level_scores, read_confidence, read_scores
-from corruptions.formats.submissions import check_dataset, extra_note, missing_files, read_marks
+from corruptions.formats.submissions import check_dataset, extra_note, missing_files
 from corruptions.formats.trees import Member, list_tree
 from corruptions.formats.truth import Truth, TruthFrame
 

@@ -17,7 +17,8 @@ from corruptions.evaluation.provenance import data_reasons, truth_infos
 from corruptions.evaluation.running import Problems, Run
 from corruptions.formats.layouts import OBSTACLE_TRACK
 from corruptions.formats.trees import Paths
-from corruptions.formats.truth import Truth, find_truth
+from corruptions.formats.truth import Truth
+from corruptions.formats.truth_trees import find_truth
 
 Protocol = Literal["exact", "smiyc"]
 ANOMALY_TRACK = "AnomalyTrack"  # Which BRAVO calls SMIYC.

@@ -1,0 +1,44 @@
+"""Marks, which say whose dataset a submission or an exported truth is, as its file names cannot."""
+
+import json
+import tarfile
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from corruptions.core.errors import InputError
+from corruptions.formats.trees import Member
+
+# One lies in each subset's folder, so that it goes wherever that folder is copied or packed.
+MARK_NAME = "submission.json"
+_MARK_FORMAT = "bravo-corruptions-submission"
+_MARK_VERSION = 1
+
+
+def mark_text(dataset_ids: Mapping[str, str], **more: object) -> str:
+    """A mark: the id of the dataset that each subset belongs to."""
+    mark = {"format": _MARK_FORMAT, "format_version": _MARK_VERSION, "dataset_ids": dict(dataset_ids)}
+    return json.dumps(mark | more)
+
+
+def parse_mark(text: bytes | str, name: object) -> dict[str, Any]:
+    """The mark's fields, or none if this is somebody else's text."""
+    try:
+        mark = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not valid JSON ({error}); copy it again, or remove it") from error
+    if not isinstance(mark, dict) or mark.get("format") != _MARK_FORMAT:
+        return {}
+    tables = (mark.get("dataset_ids"), mark.get("samples_digests", {}))
+    if mark.get("format_version") != _MARK_VERSION or not all(isinstance(table, dict) for table in tables):
+        raise InputError(f"{name} is damaged or from a later release; update bravo-corruptions, or remove it")
+    return mark
+
+
+def read_marks(members: Sequence[Member]) -> list[dict[str, Any]]:
+    """Every mark in a tree: its files, and the header comment of a tar that we wrote."""
+    marks = [parse_mark(m.read(), m) for m in members if m.name.rpartition("/")[2] == MARK_NAME]
+    for path in {member.path for member in members if member.container.startswith("tar")}:
+        with tarfile.open(path) as archive:
+            if _MARK_FORMAT in (comment := archive.pax_headers.get("comment", "")):
+                marks.append(parse_mark(comment, path))
+    return [mark for mark in marks if mark]
