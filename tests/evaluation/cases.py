@@ -143,3 +143,13 @@ def assert_figures(metrics, subset, frames):
     found = {key: value for key, value in metrics.items() if key in expected}
     assert len(found) >= 3
     assert found == pytest.approx({key: expected[key] for key in found}, abs=1e-9)
+
+
+def write_sweep(root, maps_at, severities=(0, 2, 5)):
+    """`dataset/` and `model/`, each with a folder for every level. Returns the levels' cases."""
+    return {
+        s: Case(root, {key: maps_at(seed, s) for seed, key in enumerate(KEYS)}, f"severity-{s}").add_manifest(
+            f"level-{s}", severity=s
+        )
+        for s in severities
+    }

@@ -266,6 +266,7 @@ def test_withheld_labels(case, refusal):
     assert "labels are withheld; give --truth a labelled split:\n  - synrain" in refusal()
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_files_that_claim_to_be_huge(case, refusal, refused):
     data = case.path("prediction").read_bytes()
     header = b"IHDR" + struct.pack(">2I", 12000, 12000) + data[24:29]

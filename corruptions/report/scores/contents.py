@@ -1,6 +1,6 @@
 """The tables that each kind of result has."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from corruptions.core.classes import CLASS_NAMES
 from corruptions.evaluation.anomaly.results import AnomalyEvaluation
@@ -34,6 +34,10 @@ LABELS = {
 _SEMANTIC_COLUMNS = tuple(LABELS)[:7]
 _OOD_COLUMNS = tuple(name for name in LABELS if name in OOD)
 ALL_SUBSETS = "all"
+# Every table that a result may have, so that their files can be checked before there is a result.
+TABLE_NAMES = {"subsets", "semantic", "ood", "controls", "means", "iou", "classes", "uiou", "objects"}
+TABLE_NAMES |= {"worst_frames", "datasets", "severity", "levels", "comparison", "all_differences", "pixels"}
+TABLE_NAMES |= {"frames", "components", "component_counts"}
 
 
 def mean_label(name: str, result: Result) -> str:
@@ -317,7 +321,7 @@ def _without_empty_columns(table: Table) -> Table:
 
 def result_tables(result: Result) -> dict[str, Table]:
     """Every table that has rows, by name."""
-    tables: Iterable[Table]
+    tables: list[Table]
     match result:
         case Evaluation():
             tables = _evaluation_tables(result)
@@ -329,4 +333,5 @@ def result_tables(result: Result) -> dict[str, Table]:
             tables = _anomaly_tables(result)
         case _:
             raise TypeError(f"{type(result).__name__} has no tables")
+    assert {table.name for table in tables} <= TABLE_NAMES
     return {t.name: _without_empty_columns(t) if t.name == "subsets" else t for t in tables if t.rows}

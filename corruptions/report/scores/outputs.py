@@ -8,7 +8,7 @@ from pathlib import Path
 from corruptions.core.errors import refuse_all
 from corruptions.evaluation.results import Result
 from corruptions.formats.files import write_file
-from corruptions.report.scores.contents import result_tables
+from corruptions.report.scores.contents import TABLE_NAMES, result_tables
 from corruptions.report.scores.tables import as_csv, as_latex, as_markdown
 
 _RENDERERS = {".csv": as_csv, ".md": as_markdown, ".tex": as_latex}
@@ -43,6 +43,9 @@ class Outputs:
         problems = [f"{path} is named for two outputs" for path in set(named) if named.count(path) > 1]
         files += [self.tables / _INDEX_NAME] if self.tables else []
         foreign = [path for path in files if path.exists() and not _is_ours(path)]
+        if self.tables:
+            names = {self.tables / (name + suffix) for name in TABLE_NAMES for suffix in _RENDERERS}
+            foreign += sorted(path for path in names - _earlier_tables(self.tables) if path.exists())
         problems += [f"{path} exists and is no earlier result" for path in foreign]
         problems += [f"{p} is a file, not a folder" for path in files for p in path.parents if p.is_file()]
         refuse_all("Choose another place for the results:", problems)
@@ -63,12 +66,7 @@ def _write_tables(result: Result, folder: Path) -> None:
     """Each table in three forms. An earlier result's go first, so that the folder never mixes two."""
     tables = result_tables(result).items()
     files = {name + suffix: render(table) for name, table in tables for suffix, render in _RENDERERS.items()}
-    earlier = _earlier_tables(folder)
-    foreign = [path for name in files if (path := folder / name).exists() and path not in earlier]
-    refuse_all(
-        "These files are no earlier tables; move them, or choose another folder:", [*map(str, foreign)]
-    )
-    for path in earlier:
+    for path in _earlier_tables(folder):
         path.unlink(missing_ok=True)
     index = {"format": "bravo-corruptions-tables", "format_version": 1, "files": list(files)}
     write_file(folder / _INDEX_NAME, json.dumps(index, indent=1) + "\n")
