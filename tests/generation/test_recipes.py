@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 
@@ -138,3 +139,18 @@ def test_every_shipped_setting_has_a_comment():
         and any(lines for other, lines in layer.comments.items() if other[:-1] == path[:-1])
     ]
     assert bare == []
+
+
+def test_the_manual_s_examples_do_what_they_say(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/recipes.md").read_text()
+    recipes = []
+    for text in re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL):
+        (tmp_path / "example.yaml").write_text(text)
+        recipes.append(load_recipe(tmp_path / "example.yaml"))
+    heavier, storm, controlled = recipes
+    assert heavier.effects["rain"].levels.cover_share[5] == 0.55
+    assert {name: subset.effects for name, subset in storm.subsets.items()} == {"storm": ("rain", "flare")}
+    assert list(controlled.subsets) == ["synrain", "synflare", "synobjs", "controls"]
+    overrides = re.findall(r"^    --set '?(.*?)'?$", manual, re.MULTILINE)
+    changed = [load_recipe("bravo", [override]).as_data() for override in overrides]
+    assert len(changed) == 4 and load_recipe("bravo").as_data() not in changed
