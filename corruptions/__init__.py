@@ -1,3 +1,40 @@
-"""Regenerate BRAVO-style corruptions of Cityscapes, audit their masks, and score models offline."""
+"""Regenerate BRAVO-style corruptions of Cityscapes, audit their masks, and score models offline.
+
+The names here are the public library. Each is imported on first use, so that the command starts quickly.
+"""
+
+import importlib
+from typing import Any
 
 __version__ = "0.1.0"
+
+_NAMES_BY_MODULE = {
+    "assets.library": ("AssetLibrary",),
+    "core.errors": ("CheckError", "InputError"),
+    "datasets": ("CorruptedDataset", "corrupt"),
+    "evaluation.evaluate": ("evaluate",),
+    "evaluation.scorer": ("Scorer",),
+    "exporting.export": ("export",),
+    "generation.generate": ("generate", "replay"),
+    "generation.job": ("Job",),
+    "generation.recipe": ("load_recipe",),
+    "generation.selection": ("Filter",),
+    "generation.verify": ("verify",),
+    "models.baseline": ("fit_baseline",),
+    "models.benchmark": ("benchmark",),
+    "models.options": ("Inference", "Runtime"),
+    "models.predict": ("predict",),
+    "models.predictor": ("load_predictor",),
+}
+_MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]
