@@ -3,34 +3,49 @@
 from functools import cached_property
 
 import numpy as np
+from PIL import Image
 
 from corruptions.core.arrays import REFERENCE_HEIGHT, REFERENCE_WIDTH, U8
 from corruptions.core.colour import to_linear, to_srgb
+from corruptions.core.errors import InputError
 from corruptions.core.filters import resize
 
 _TILE_PX = 1024
 
 
 def _resized(picture: U8, shape: tuple[int, int]) -> U8:
-    """Resample in linear light, one channel at a time to spare memory. Alpha becomes opaque."""
+    """Resample an opaque picture in linear light, one channel at a time to spare memory."""
     if picture.shape[:2] == shape:
         return picture
-    # Whole steps first, where a photograph is so large that its floats would not fit in memory.
-    picture = picture[
-        :: max(picture.shape[0] // (2 * shape[0]), 1), :: max(picture.shape[1] // (2 * shape[1]), 1)
-    ]
     channels = [to_srgb(resize(to_linear(picture[..., c]), shape)) for c in range(3)]
     return np.stack([*channels, np.full(shape, 255, np.uint8)], axis=-1)
 
 
-class Texture:
-    """An RGBA picture whose alpha is ignored."""
+def _opaque(name: str, picture: U8) -> U8:
+    """The picture over its own mean colour. What an editor left under transparent pixels never shows."""
+    if picture[..., 3].min() == 255:
+        return picture
+    alpha = picture[..., 3:].astype(np.uint16)
+    if not (weight := int(alpha.sum(dtype=np.int64))):
+        raise InputError(f"The texture {name} is wholly transparent; remove it, or save it without alpha")
+    shown = picture[..., :3] * alpha
+    mean = (shown.sum(axis=(0, 1), dtype=np.int64) // weight).astype(np.uint16)
+    colours = ((shown + mean * (255 - alpha) + 127) // 255).astype(np.uint8)
+    return np.dstack([colours, np.full_like(colours[..., 0], 255)])
 
-    def __init__(self, picture: U8) -> None:
+
+class Texture:
+    """An RGBA picture, made opaque."""
+
+    def __init__(self, name: str, picture: U8) -> None:
         rows, columns = picture.shape[:2]
         shrink = min(max(REFERENCE_HEIGHT / rows, REFERENCE_WIDTH / columns), 1.0)
+        if (factor := int(1 / shrink)) > 1:  # Integer means first, since a photograph's floats are large.
+            strips = (picture[top : top + 64 * factor] for top in range(0, rows, 64 * factor))
+            picture = np.vstack([np.asarray(Image.fromarray(strip).reduce(factor)) for strip in strips])
         # As it was given, but no larger than it takes to fill a Cityscapes frame.
-        self.upright = _resized(picture, (max(round(rows * shrink), 1), max(round(columns * shrink), 1)))
+        shape = (max(round(rows * shrink), 1), max(round(columns * shrink), 1))
+        self.upright = _resized(_opaque(name, picture), shape)
 
     @cached_property
     def levels(self) -> tuple[U8, ...]:

@@ -1,5 +1,6 @@
 # The built-in kinds that frames take in turn. Pictures given with --textures take their place.
-kinds: [lagoon, grass, sand, rapeseed, forest-floor, snow, meadow, sea, pebbles, flood]
+# There is also flood, which is muddier and smoother than any official fill.
+kinds: [lagoon, grass, sand, rapeseed, forest-floor, snow, meadow, sea, pebbles]
 # A scene with less road and sidewalk than this share of its pixels yields to the next.
 min_ground_share: 0.02
 # How wide the patches are, near the camera, while only part of the ground is covered.
@@ -12,10 +13,10 @@ levels:
   # The share of road and sidewalk pixels that is replaced; approximate below 1.
   cover_share: [0, 0.3, 0.62, 1, 1, 1]
   # How much of the scene's own shadow falls on the new ground.
-  shading_share: [1, 1, 0.95, 0.85, 0.45, 0]
+  shading_share: [0.95, 0.95, 0.85, 0.65, 0.3, 0]
   # How much of the scene's colour cast it takes on. The official fills take none.
-  colour_cast_share: [1, 1, 0.7, 0.3, 0, 0]
-  # Multiplies the new ground's saturation, in linear light.
-  saturation_gain: [0.9, 0.9, 0.95, 1, 1.12, 1.25]
+  colour_cast_share: [1, 1, 0.7, 0.2, 0, 0]
+  # Multiplies the new ground's saturation.
+  saturation_gain: [0.85, 0.85, 0.92, 1, 1.12, 1.25]
   # Brightens the new ground. Low levels are dimmer, nearer to the exposure of a Cityscapes frame.
   exposure_stops: [-0.7, -0.7, -0.35, 0, 0.1, 0.2]

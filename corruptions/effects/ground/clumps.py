@@ -1,4 +1,4 @@
-"""Photograph a clump of plants or stones, once, at every size at which it will be drawn.
+"""Photograph a clump of plants or stones, once.
 
 The view is orthographic, from a little above. The sun casts shadows and the sky is hidden by what lies over
 each point, both by height maps along the light. Those maps repeat, which shades a clump as if it stood among
@@ -7,92 +7,91 @@ others like it. Light that bounces between parts is taken to have their own colo
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from corruptions.core import exact
 from corruptions.core.arrays import F32, F64, I64
-from corruptions.core.colour import encode
-from corruptions.core.filters import blur, resize
+from corruptions.core.filters import blur
 from corruptions.core.jit import helper, kernel
 from corruptions.effects.ground.kind import photographed
+from corruptions.effects.ground.maps import sample
 from corruptions.effects.ground.patterns import clouds
 from corruptions.effects.ground.shapes import GLOSS, SPECKLE, TRANSLUCENCY, Mesh, direction
-from corruptions.effects.ground.view import U32, sample
 
-_PER_OCTAVE = 4
-# Pixels per metre, largest first. Plants differ in size by more than these steps do.
-SCALES: F64 = 620.0 * exact.power(2.0, -np.arange(17) / _PER_OCTAVE)
+PX_PER_M = 620.0
 _PITCH_SIN, _PITCH_COS = 0.25, math.sqrt(1 - 0.25 * 0.25)  # How the camera sees ground 5 m away.
 _SUN = (-0.74, 0.66, -0.13)  # Towards it: high, to the left and slightly behind.
 _SUNLIGHT, _SKYLIGHT = (1.9, 1.8, 1.55), (0.46, 0.53, 0.62)
-_SUN_MAP_PX, _SKY_MAP_PX, _SKY_DIRECTIONS = 256, 64, 8
+_SUN_MAP_PX, _SKY_MAP_PX, _SKY_DIRECTIONS = 256, 64, 6
+_SKY = direction(
+    np.arange(_SKY_DIRECTIONS) * 2.4, 0.5 + np.arange(_SKY_DIRECTIONS) / _SKY_DIRECTIONS
+)  # A spiral.
 _SUPERSAMPLING = 2
 _NOTHING = -1e9
-_LITTER_M = 0.02  # The height of what a shadow falls on.
+_LITTER_M = 0.005  # The height of what a shadow falls on.
 _SHADOW_BLUR_PX = 3.0
-_BLOCK = 16  # Rows are padded to a multiple of this, which vector instructions draw in whole steps.
-
-
-class Atlas(NamedTuple):
-    """Pictures of several clumps. Sprite `clump * len(SCALES) + size` has a row in `boxes`."""
-
-    words: U32  # Premultiplied, as on a canvas.
-    boxes: I64  # Its first entry in `spans`, its height and width, and the row and column of its foot.
-    spans: I64  # For each row: where its words start, its first column that shows, and how many follow.
+_Owners = NDArray[np.int32]
 
 
 @kernel
-def _rasterise(points: F64, triangles: I64, rows: int, columns: int, repeat: bool) -> tuple[F32, I64]:
-    """The greatest third coordinate over each (first, second) pixel, and the triangle that has it."""
-    nearest, owner = np.full((rows, columns), _NOTHING, np.float32), np.empty((rows, columns), np.int64)
+def _rasterise(points: F64, triangles: I64, rows: int, columns: int, wrap: int) -> tuple[F32, _Owners]:
+    """The greatest third coordinate over each (first, second) pixel, and the triangle that has it.
+
+    Pixels' coordinates are masked with `wrap`, which makes a map repeat, or with -1 does nothing.
+    """
+    nearest, owner = np.full((rows, columns), _NOTHING, np.float32), np.empty((rows, columns), np.int32)
     for t in range(len(triangles)):
         a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
         x, y = points[a, 0], points[a, 1]
         bx, by, cx, cy = points[b, 0] - x, points[b, 1] - y, points[c, 0] - x, points[c, 1] - y
-        area = bx * cy - by * cx
-        if abs(area) < 1e-9:
-            continue
         left, right = math.ceil(x + min(0.0, bx, cx)), math.floor(x + max(0.0, bx, cx))
-        bx, by, cx, cy, top, bottom = (
-            bx / area,
-            by / area,
-            cx / area,
-            cy / area,
-            min(0.0, by, cy),
-            max(0.0, by, cy),
-        )
-        for v in range(math.ceil(y + top), math.floor(y + bottom) + 1):
+        top, bottom = math.ceil(y + min(0.0, by, cy)), math.floor(y + max(0.0, by, cy))
+        area = bx * cy - by * cx
+        if left > right or top > bottom or abs(area) < 1e-9:
+            continue
+        scale = 1 / area
+        bx, by, cx, cy = bx * scale, by * scale, cx * scale, cy * scale
+        for v in range(top, bottom + 1):
             for u in range(left, right + 1):
                 s, r = (u - x) * cy - (v - y) * cx, (v - y) * bx - (u - x) * by
                 if min(s, r, 1 - s - r) >= 0:
                     depth = points[a, 2] * (1 - s - r) + points[b, 2] * s + points[c, 2] * r
-                    row, column = (v & (rows - 1), u & (columns - 1)) if repeat else (v, u)
+                    row, column = v & wrap, u & wrap
                     if depth > nearest[row, column]:
                         nearest[row, column], owner[row, column] = depth, t
     return nearest, owner
 
 
+@kernel
+def _sheared(vertices: F64, across: float, along: float, scale: float) -> F64:
+    places = np.empty((len(vertices), 3))
+    for i in range(len(vertices)):
+        x, y, z = vertices[i, 0], vertices[i, 1], vertices[i, 2]
+        places[i, 0], places[i, 1], places[i, 2] = (x - y * across) * scale, (z - y * along) * scale, y
+    return places
+
+
 def _along_light(mesh: Mesh, light: Sequence[float], size_px: int, period_m: float) -> tuple[F64, F32]:
     """Each vertex's place and height in a light's map, and that map."""
-    x, y, z = mesh.vertices[:, :3].T
-    scale = size_px / period_m
-    places = np.stack(
-        [(x - y * (light[0] / light[1])) * scale, (z - y * (light[2] / light[1])) * scale, y], axis=1
-    )
-    return places, _rasterise(places, mesh.triangles, size_px, size_px, True)[0]
+    places = _sheared(mesh.vertices, light[0] / light[1], light[2] / light[1], size_px / period_m)
+    return places, _rasterise(places, mesh.triangles, size_px, size_px, size_px - 1)[0]
+
+
+@kernel
+def _add_open_sky(places: F64, highest: F32, period_m: float, seen: F64) -> None:
+    """Add one direction to the share of the sky that each vertex sees."""
+    for i in range(len(places)):
+        u, v = math.floor(places[i, 0] + 0.5), math.floor(places[i, 1] + 0.5)
+        above_m = highest[v & (_SKY_MAP_PX - 1), u & (_SKY_MAP_PX - 1)] - places[i, 2]
+        seen[i] += min(max(1.4 - above_m * (_SKY_MAP_PX / period_m / 2.5), 0.0), 1.0) / _SKY_DIRECTIONS
 
 
 def _open_sky(mesh: Mesh, period_m: float) -> F64:
-    """The share of the sky that each vertex sees."""
     seen = np.zeros(len(mesh.vertices))
-    turn = np.arange(_SKY_DIRECTIONS)
-    for light in direction(turn * 2.4, 0.45 + turn / _SKY_DIRECTIONS):  # A golden-angle spiral.
-        places, highest = _along_light(mesh, light, _SKY_MAP_PX, period_m)
-        u, v = (np.floor(places[:, :2] + 0.5).astype(np.int64) & (_SKY_MAP_PX - 1)).T
-        seen += np.clip(1.4 - (highest[v, u] - places[:, 2]) * (_SKY_MAP_PX / period_m / 2.5), 0, 1)
-    return seen / _SKY_DIRECTIONS
+    for light in _SKY:
+        _add_open_sky(*_along_light(mesh, light, _SKY_MAP_PX, period_m), period_m, seen)
+    return seen
 
 
 @helper
@@ -129,9 +128,9 @@ def _shade(at: F64, sun_map: F32, blotches: F32, out: F32) -> None:
 
 @kernel
 def _expose(
-    points: F64, triangles: I64, values: F64, depth: F32, owner: I64, sun_map: F32, blotches: F32
+    points: F64, triangles: I64, values: F64, depth: F32, owner: _Owners, sun_map: F32, blotches: F32
 ) -> F32:
-    """Sums of light and coverage over each pixel's samples."""
+    """Premultiplied light and coverage, from each pixel's samples."""
     rows, columns = depth.shape
     picture = np.zeros((rows // _SUPERSAMPLING, columns // _SUPERSAMPLING, 4), np.float32)
     at = np.empty(values.shape[1])
@@ -146,13 +145,21 @@ def _expose(
                 for k in range(at.size):
                     at[k] = values[a, k] * (1 - s - r) + values[b, k] * s + values[c, k] * r
                 _shade(at, sun_map, blotches, picture[v // _SUPERSAMPLING, u // _SUPERSAMPLING])
+    for v in range(len(picture)):
+        for u in range(picture.shape[1]):
+            samples = picture[v, u, 3]
+            if samples > 0:
+                coverage = samples / (_SUPERSAMPLING * _SUPERSAMPLING)
+                picture[v, u, 3] = coverage
+                for c in range(3):
+                    picture[v, u, c] = photographed(picture[v, u, c] / samples) * coverage
     return picture
 
 
-def _photograph(mesh: Mesh, period_m: float, casts_shadow: bool) -> tuple[F32, tuple[float, float]]:
-    """Premultiplied linear RGBA at the largest scale, and the foot's place as shares of its height and width."""
+def photograph(mesh: Mesh, period_m: float, casts_shadow: bool) -> tuple[F32, tuple[float, float]]:
+    """Premultiplied linear RGBA, lit as if copies stood `period_m` apart, and the foot's (row, column)."""
     x, y, z = mesh.vertices[:, :3].T
-    scale = float(SCALES[0]) * _SUPERSAMPLING
+    scale = PX_PER_M * _SUPERSAMPLING
     u, v = x * scale, -(y * _PITCH_COS + z * _PITCH_SIN) * scale
     rise = np.maximum(y - _LITTER_M, 0) * casts_shadow / _SUN[1]
     shadow_u, shadow_v = (
@@ -168,61 +175,14 @@ def _photograph(mesh: Mesh, period_m: float, casts_shadow: bool) -> tuple[F32, t
     points = np.stack([u - left, v - top, y * _PITCH_SIN - z * _PITCH_COS], axis=1)
     places, sun_map = _along_light(mesh, _SUN, _SUN_MAP_PX, period_m)
     values = np.column_stack([mesh.vertices, places[:, :2], _open_sky(mesh, period_m)])
-    depth, owner = _rasterise(points, mesh.triangles, rows, columns, False)
-    sums = _expose(points, mesh.triangles, values, depth, owner, sun_map, clouds())
-    samples = sums[..., 3:]
-    sums[..., :3] = photographed(sums[..., :3] / np.maximum(samples, 1)) * samples
-    picture = sums / (_SUPERSAMPLING * _SUPERSAMPLING)
+    depth, owner = _rasterise(points, mesh.triangles, rows, columns, -1)
+    picture = _expose(points, mesh.triangles, values, depth, owner, sun_map, clouds())
     if casts_shadow:
         points = np.stack([shadow_u - left, shadow_v - top, y], axis=1)
         hit = (
-            _rasterise(points, mesh.triangles, rows, columns, False)[0][::_SUPERSAMPLING, ::_SUPERSAMPLING]
+            _rasterise(points, mesh.triangles, rows, columns, -1)[0][::_SUPERSAMPLING, ::_SUPERSAMPLING]
             > _NOTHING
         )
         shadow = np.minimum(blur(hit.astype(np.float32), _SHADOW_BLUR_PX, 2 * _SHADOW_BLUR_PX) * 0.8, 0.49)
         picture[..., 3] += (1 - picture[..., 3]) * shadow  # Under one half, so that it never counts as cover.
-    return picture, (-top / rows, -left / columns)
-
-
-@kernel
-def _encode_rows(picture: F32, start: int) -> tuple[U32, I64]:
-    """The words that show, row after row, and their spans in an atlas where they begin at `start`."""
-    rows, columns, _ = picture.shape
-    words, spans, count = np.zeros(rows * (columns + _BLOCK), np.uint32), np.zeros((rows, 3), np.int64), 0
-    for v in range(rows):
-        first, last = columns, -1
-        for u in range(columns):
-            if picture[v, u, 3] > 0.02:
-                first, last = min(first, u), u
-        padding = (first - last - 1) % _BLOCK if last >= 0 else 0
-        spans[v, 0], spans[v, 1], spans[v, 2] = start + count, first, max(last + 1 - first, 0) + padding
-        for u in range(first, last + 1):
-            alpha = min(int(picture[v, u, 3] * 255 + 0.5), 255)
-            word = alpha << 24
-            for c in range(3 if alpha else 0):
-                word |= (int(encode(picture[v, u, c] / picture[v, u, 3])) * alpha // 255) << (8 * c)
-            words[count] = word
-            count += 1
-        count += padding
-    return words[:count].copy(), spans
-
-
-def build_atlas(meshes: Sequence[Mesh], period_m: float, casts_shadow: bool) -> Atlas:
-    """Pictures of clumps, each lit as if copies of it stood `period_m` apart."""
-    words, boxes, spans = [], [], []
-    word_count = row_count = 0
-    for mesh in meshes:
-        largest, foot = _photograph(mesh, period_m, casts_shadow)
-        pictures = [largest]
-        for size, scale in enumerate(SCALES / SCALES[0]):
-            rows, columns = (max(round(side * scale), 1) for side in largest.shape[:2])
-            if size:  # From a picture two to four times as large: as sharp, and far quicker.
-                pictures.append(
-                    resize(pictures[max(size // _PER_OCTAVE - 1, 0) * _PER_OCTAVE], (rows, columns))
-                )
-            row_words, row_spans = _encode_rows(pictures[size], word_count)
-            words.append(row_words)
-            spans.append(row_spans)
-            boxes.append((row_count, rows, columns, round(foot[0] * rows), round(foot[1] * columns)))
-            word_count, row_count = word_count + len(row_words), row_count + rows
-    return Atlas(np.concatenate(words), np.array(boxes, np.int64), np.concatenate(spans))
+    return picture, (-top / _SUPERSAMPLING, -left / _SUPERSAMPLING)

@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corruptions.core.arrays import F32, F64, U8
+from corruptions.core.arrays import F32, U8
 from corruptions.core.classes import SIDEWALK, paved
-from corruptions.core.filters import blur, resize
+from corruptions.core.filters import blur
 from corruptions.core.jit import kernel
 from corruptions.core.seeding import Rng
+from corruptions.effects.ground.maps import read_row, stretched, unit
 from corruptions.effects.ground.patterns import grain, mottle_view, whole
-from corruptions.effects.ground.view import U32, View, unit
+from corruptions.effects.ground.view import View
+from corruptions.effects.ground.words import U32, byte, mix
 
 
 class Edge(NamedTuple):
@@ -32,31 +34,25 @@ class Cover:
 
     depth: F32
 
-    def at(self, view: View, u: F64, v: F64) -> F32:
-        """The depth at pixels of a view, or at the nearest ones for those outside it."""
-        rows, columns = self.depth.shape
-        row, column = whole(v * (rows / view.rows)), whole(u * (columns / view.columns))
-        return self.depth[np.clip(row, 0, rows - 1), np.clip(column, 0, columns - 1)]
-
     def cut(self, canvas: U32, edge: Edge) -> None:
         """Set a canvas's coverage: none outside, just over half at the edge, and full farther in."""
-        _cut(canvas, resize(self.depth, (canvas.shape[0], canvas.shape[1])), grain(), edge)
+        _cut(canvas, stretched(self.depth, canvas.shape[1]), grain(), edge)
 
 
 @kernel
 def _cut(canvas: U32, depth: F32, grains: F32, edge: Edge) -> None:
     f = np.float32
-    for v in range(canvas.shape[0]):
-        rough = grains[v & 127]
-        for u in range(canvas.shape[1]):
-            word = np.int32(canvas[v, u])
-            # The dark hollows of a drift empty first.
-            hollow = f(255 - ((word >> 8) & 255)) * f(1 / 128)
-            inside = depth[v, u] - f(edge.fraying) * abs(f(0.25) * rough[u & 4095] + hollow)
-            thick = unit(inside * f(1 / edge.width))
-            lit = np.int32(f(256) - f(256 * edge.darkening) * (f(1) - thick))
-            colour = ((word & 0xFF00FF) * lit >> 8) & 0xFF00FF | ((word & 0xFF00) * lit >> 8) & 0xFF00
-            canvas[v, u] = colour | (np.int32(f(130) + f(125) * thick) if inside > 0 else 0) << 24
+    depths = np.empty(canvas.shape[1], np.float32)
+    fraying, per_width, darkening = f(edge.fraying), f(1 / edge.width), f(256 * edge.darkening)
+    for v in range(len(canvas)):
+        row, rough = canvas[v], grains[v & 127]
+        read_row(depth, v, len(canvas), depths)
+        for u in range(row.size):
+            hollow = (f(255) - byte(row[u], 1)) * f(1 / 128)  # The dark hollows of a drift empty first.
+            inside = depths[u] - fraying * abs(f(0.25) * rough[u] + hollow)
+            thick = unit(inside * per_width)
+            colour = mix(row[u], 0, np.int32(darkening * (f(1) - thick))) & 0xFFFFFF
+            row[u] = colour | (np.int32(f(130) + f(125) * thick) if inside > 0 else 0) << 24
 
 
 def _overhung(onset: F32, grid: View, standing_m: float) -> F32:

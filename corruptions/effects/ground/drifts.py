@@ -15,12 +15,14 @@ from corruptions.effects.ground.cover import Edge
 from corruptions.effects.ground.fields import Layer, Scatter
 from corruptions.effects.ground.kind import Colour, Job, Surface, photographed
 from corruptions.effects.ground.litter import stones
+from corruptions.effects.ground.maps import unit
 from corruptions.effects.ground.patterns import fractal, grain, noise, wave_train
 from corruptions.effects.ground.plants import tuft
 from corruptions.effects.ground.relief import SWELL_SHAPE, Relief, build_relief, trace
-from corruptions.effects.ground.view import OPAQUE, U32, pack, unit, widened
+from corruptions.effects.ground.shapes import Mesh
+from corruptions.effects.ground.words import OPAQUE, U32, byte, pack, widened
 
-_TILE, _TILE_M = (1024, 1024), (7.0, 4.5)
+_TILE, _TILE_M = (1024, 1024), (7.0, 4.2)
 _SHADES = 128  # Steps of sunlight, and of tone, in a palette.
 
 
@@ -45,18 +47,19 @@ def _footprints(rng: Rng, softness: float) -> F32:
 @cache
 def _sand() -> Relief:
     rng = Rng("ground", "sand")
-    wave, quarter = wave_train(rng, _TILE, (17, 34), (37, 24))
+    wave, quarter = wave_train(rng, _TILE, (15, 33), (32, 20))
     size = np.sqrt(wave * wave + quarter * quarter + 0.05)
     wave, quarter = wave / size, quarter / size
     # A sharp crest between round troughs, with the lee side the steep one.
     ripples = 1 - 1.5 * np.sqrt(1.1 - wave) + 0.3 * wave * quarter
     trail, lumps = _footprints(rng, 0.45), fractal(rng, _TILE, (60, 52), 4, 0.5)
     trodden = np.minimum(np.abs(trail) * 5, 1)
-    fine_m = 0.007 * ripples * (1 - trodden) + 0.032 * trail + (0.0019 + 0.004 * trodden) * lumps
+    fine_m = 0.0072 * ripples * (1 - trodden) + 0.032 * trail + (0.0019 + 0.004 * trodden) * lumps
+    fine_m += 0.0006 * noise(rng, _TILE, (400, 420))
     tone = 0.11 * fractal(rng, _TILE, (12, 8), 6, 0.9) + 0.1 * wave
     dune, lee = wave_train(rng, SWELL_SHAPE, (4, 8), (9, 9))
     swell_m = 0.06 * dune + 0.02 * dune * lee + 0.03 * fractal(rng, SWELL_SHAPE, (26, 32), 2, 0.22)
-    strength = np.clip(0.75 + 0.42 * noise(rng, SWELL_SHAPE, (22, 26)), 0.15, 1.2)
+    strength = np.clip(0.8 + 0.36 * noise(rng, SWELL_SHAPE, (22, 26)), 0.3, 1.2)
     return build_relief(
         rng, fine_m=fine_m, tone=tone, size_m=_TILE_M, swell_m=swell_m, strength=strength, steepest=0.9
     )
@@ -65,12 +68,12 @@ def _sand() -> Relief:
 @cache
 def _snow() -> Relief:
     rng = Rng("ground", "snow")
-    trail, crumbs = _footprints(rng, 0.35), fractal(rng, _TILE, (130, 90), 3, 0.55)
+    trail, crumbs = _footprints(rng, 0.5), fractal(rng, _TILE, (62, 70), 4, 0.55)
     trodden = np.minimum(np.abs(trail) * 6, 1)
     fine_m = (
-        0.016 * fractal(rng, _TILE, (12, 13), 3, 0.34) + 0.06 * trail + (0.00065 + 0.005 * trodden) * crumbs
+        0.016 * fractal(rng, _TILE, (12, 11), 3, 0.42) + 0.06 * trail + (0.0026 + 0.005 * trodden) * crumbs
     )
-    tone = 0.03 * crumbs + 0.35 * trail
+    tone = 0.05 * crumbs + 0.35 * trail
     # Wind piles drifts up to a ridge.
     drift = noise(rng, SWELL_SHAPE, (11, 17))
     swell_m = 0.045 * fractal(rng, SWELL_SHAPE, (21, 33), 2, 0.36) + 0.075 * (
@@ -85,21 +88,20 @@ def _snow() -> Relief:
 @kernel
 def _light(facets: U32, palette: U32, grains: F32, sun: tuple[float, float, float], roughness: float) -> None:
     """Turn facets into colours. `sun` has the sunlight on level ground, and its change with each slope byte."""
-    level, per_x, per_z = np.float32(sun[0]), np.float32(sun[1]), np.float32(sun[2])
-    top, rows = np.float32(_SHADES - 1), facets.shape[0]
-    for v in range(rows):
+    f = np.float32
+    level, per_x, per_z, top = f(sun[0]), f(sun[1]), f(sun[2]), f(_SHADES - 1)
+    for v in range(len(facets)):
         row, rough, speck = facets[v], grains[v & 127], grains[(v * 3 + 50) & 127]
-        coarse = np.float32(roughness * (0.35 + 0.65 * v / rows))  # Grains shrink with distance.
+        coarse = f(roughness * (0.35 + 0.65 * v / len(facets)))  # Grains shrink with distance.
         for u in range(row.size):
-            word = np.int32(row[u])
-            facing = (
-                level + per_x * np.float32((word & 255) - 128) + per_z * np.float32(((word >> 8) & 255) - 128)
-            )
-            sunlight = unit(facing + coarse * rough[u]) * np.float32((word >> 24) & 255) * np.float32(1 / 255)
+            tilt = per_x * (byte(row[u], 0) - f(128)) + per_z * (byte(row[u], 1) - f(128))
+            facing = level + tilt + coarse * rough[u]
+            # Light wraps a little way round loose grains, so a face that turns from the sun keeps its form.
+            facing = f(0.5) * (facing + np.sqrt(facing * facing + f(0.012)))
+            sunlight = unit(facing) * byte(row[u], 3) * f(1 / 255)
+            glint = f(0.6) * max(speck[u] * rough[u] - f(3.6), f(0))
             tone = unit(
-                np.float32((word >> 16) & 255) * np.float32(1 / 255)
-                + coarse * speck[u]
-                + (facing - level) * np.float32(0.25)
+                byte(row[u], 2) * f(1 / 255) + f(1.3) * coarse * speck[u] + f(0.33) * tilt + glint * sunlight
             )
             row[u] = np.int32(tone * top) * _SHADES + np.int32(sunlight * top)
         for u in range(row.size):
@@ -136,28 +138,37 @@ class Drift(Surface):
         steps = np.arange(_SHADES) / (_SHADES - 1)
         albedo = np.array(self.albedos[0]) * (1 - hue) + np.array(self.albedos[1]) * hue
         light = np.array(self.skylight) + (steps / sun_height)[:, None] * np.array(self.sunlight)
-        colours = to_srgb(photographed((0.3 + 1.4 * steps)[:, None, None] * light * albedo))
+        colours = to_srgb(
+            photographed((0.3 + 1.4 * steps)[:, None, None] * light * albedo).astype(np.float32)
+        )
         return pack(np.pad(colours, ((0, 0), (0, 0), (0, 1)))).ravel() | np.uint32(OPAQUE)
+
+
+def _sunken_stone(rng: Rng) -> Mesh:
+    mesh = stones(rng, count=1, radius_m=(0.012, 0.06), spread_m=0.0, rings=10)
+    heights = mesh.vertices[:, 1]
+    heights[:] = np.maximum(heights - (0.6 * heights.min() + 0.4 * heights.max()), 0)
+    return mesh
 
 
 SAND = Drift(
     edge=Edge(width=0.3, fraying=0.3, darkening=0.3),
     relief=_sand,
-    albedos=((0.62, 0.48, 0.29), (0.62, 0.38, 0.17)),
-    sunlight=(0.52, 0.49, 0.44),
-    skylight=(0.3, 0.26, 0.28),
-    roughness=0.06,
+    albedos=((0.62, 0.46, 0.25), (0.62, 0.36, 0.14)),
+    sunlight=(0.47, 0.43, 0.38),
+    skylight=(0.35, 0.3, 0.3),
+    roughness=0.045,
     strewn=Scatter(
         Layer(
-            model=partial(stones, count=1, radius_m=(0.012, 0.06), spread_m=0.0, rings=8),
+            model=_sunken_stone,
             clumps=8,
             crowding_m=0.5,
             spacing_m=(0.5, 0.45),
             rise_m=0.04,
-            rarity=(0.3, 1.0),
+            rarity=(0.6, 1.3),
             sizes=(0.4, 1.1),
             casts_shadow=True,
-            tints=((1, 0.94, 0.84), (0.95, 0.85, 0.72)),
+            tints=((1.0, 0.94, 0.84), (0.95, 0.85, 0.72)),
         ),
         Layer(
             model=partial(tuft, count=60, length_m=0.26, radius_m=0.04, width_m=0.004, dry=0.65),
@@ -176,9 +187,9 @@ SNOW = Drift(
     edge=Edge(width=0.2, fraying=0.25, darkening=0.3),
     relief=_snow,
     albedos=((0.92, 0.93, 0.95), (0.88, 0.93, 1.0)),
-    sunlight=(0.46, 0.39, 0.28),
-    skylight=(0.25, 0.36, 0.53),
-    roughness=0.045,
+    sunlight=(0.43, 0.36, 0.24),
+    skylight=(0.24, 0.37, 0.58),
+    roughness=0.04,
     strewn=Scatter(
         Layer(
             model=partial(tuft, count=42, length_m=0.15, radius_m=0.2, width_m=0.0028, dry=1.0),
@@ -186,7 +197,7 @@ SNOW = Drift(
             crowding_m=0.6,
             spacing_m=(0.6, 0.4),
             rise_m=0.05,
-            rarity=(1.3, 2.2),
+            rarity=(1.6, 2.6),
             sizes=(0.5, 1.2),
             patch_m=2.5,
             casts_shadow=True,

@@ -22,8 +22,9 @@ from corruptions.effects.ground.compose import compose
 from corruptions.effects.ground.cover import partial_cover
 from corruptions.effects.ground.kind import Job, Kind
 from corruptions.effects.ground.pictures import FlatPicture, ProjectedPicture
-from corruptions.effects.ground.shadows import colour_cast, daylight
-from corruptions.effects.ground.view import U32, View, ground_band, pack, painted_view, unpack, view_of
+from corruptions.effects.ground.shadows import colour_cast, dapples, daylight
+from corruptions.effects.ground.view import View, ground_band, painted_view, view_of
+from corruptions.effects.ground.words import U32, pack, unpack
 
 KINDS: dict[str, Kind] = {
     "lagoon": water.LAGOON,
@@ -114,7 +115,7 @@ class Ground(Effect[GroundSettings, GroundParameters]):
 
     def __init__(self, settings: GroundSettings, library: AssetLibrary) -> None:
         super().__init__(settings, library)
-        self._texture = lru_cache(maxsize=4)(lambda name: Texture(self._pictures.read(name)))
+        self._texture = lru_cache(maxsize=8)(lambda name: Texture(name, self._pictures.read(name)))
 
     @cached_property
     def _pictures(self) -> Pictures:
@@ -142,7 +143,8 @@ class Ground(Effect[GroundSettings, GroundParameters]):
 
     def render(self, scene: Scene, parameters: GroundParameters, severity: float) -> Frame:
         levels, band = self.settings.levels, ground_band(scene)
-        if band is None:
+        share = at(levels.cover_share, severity)
+        if band is None or not share:
             return Frame.clean(scene)
         kind, rng = self._kind(parameters), Rng(parameters.seed, "ground")
         labels, view = scene.labels[band], view_of(scene, band)
@@ -150,7 +152,7 @@ class Ground(Effect[GroundSettings, GroundParameters]):
 
         cells = resize_nearest(labels, (grid.rows, grid.columns))
         cover = None
-        if (share := at(levels.cover_share, severity)) < 1:
+        if share < 1:
             cover = partial_cover(
                 rng.fork("cover"), cells, grid, share, self.settings.patch_size_m, kind.standing_m
             )
@@ -165,14 +167,16 @@ class Ground(Effect[GroundSettings, GroundParameters]):
                 cover=cover,
             )
         )
-        light = daylight(scene.image[band], cells, grid, at(levels.shading_share, severity))
+        light = daylight(scene.image[band], cells, grid, at(levels.shading_share, severity), kind.standing_m)
+        if kind.dappled:
+            light *= dapples(rng.fork("canopy"), grid)
         image, replaced = scene.image.copy(), np.zeros(scene.shape, np.bool_)
         compose(
             image[band],
             replaced[band],
             labels,
             _enlarged(canvas, view),
-            resize(light, (view.rows, view.columns)),
+            light,
             (view.horizon_v, kind.standing_m / view.height_m),
             self._gains(scene.image[band], labels, severity),
             at(levels.saturation_gain, severity),

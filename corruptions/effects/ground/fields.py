@@ -3,20 +3,23 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from corruptions.core.arrays import F64, I64
+from corruptions.core.arrays import F32, F64
 from corruptions.core.classes import paved
 from corruptions.core.jit import kernel
+from corruptions.core.noise import hash_bits
 from corruptions.core.seeding import Rng
-from corruptions.effects.ground.clumps import SCALES, Atlas, build_atlas
+from corruptions.effects.ground.clumps import photograph
 from corruptions.effects.ground.cover import Edge
 from corruptions.effects.ground.kind import Colour, Job, Kind
-from corruptions.effects.ground.patterns import mottle, whole
+from corruptions.effects.ground.patterns import anywhere, clouds, mottle, whole
 from corruptions.effects.ground.shapes import Mesh
-from corruptions.effects.ground.view import OPAQUE, U32
+from corruptions.effects.ground.sprites import I32, SCALES, Atlas, build_atlas, draw_sprites
+from corruptions.effects.ground.view import View
+from corruptions.effects.ground.words import OPAQUE, U32
 
 _CLOSEST_PX = (0.9, 8.0)  # (down, across) between the farthest clumps.
 _WIDEST_M = 0.4  # How far a clump reaches sideways.
@@ -42,95 +45,94 @@ class Layer:
     tints: tuple[Colour, Colour] = ((1.0, 1.0, 1.0), (0.85, 0.85, 0.85))  # Patches vary between these.
 
 
-def _sites(layer: Layer, job: Job, rng: Rng, tallest_px: int) -> tuple[F64, F64]:
-    """A jittered grid of feet (u, v), reaching as far as a clump can lean over the ground that shows."""
-    view = job.view
-    # Count the grid's lines down to each pixel row, and place one wherever that count passes a whole number.
+class _Spread(NamedTuple):
+    """What one frame makes of a layer."""
+
+    seed: int
+    first_clump: int
+    clumps: int
+    sizes: tuple[float, float]
+    rarity: float  # NaN where it grows everywhere.
+    patch_m: float
+    unevenness: float
+    tints: tuple[Colour, Colour]
+    hue: float
+    starts: tuple[tuple[float, float], ...]  # In `clouds`, of vigour, tint and hummocks.
+
+
+def _extents(job: Job) -> tuple[F64, F64]:
+    """For each row of cells, the columns between which ground shows, there or above. Far rows have little."""
+    ground, cell_px = paved(job.cell_labels), job.view.columns / job.grid.columns
+    left, right = (
+        np.minimum.accumulate(np.where(ground.any(axis=1), side.argmax(axis=1), ground.shape[1]))
+        for side in (ground, ground[:, ::-1])
+    )
+    return (left - 1) * cell_px, job.view.columns - (right - 1) * cell_px
+
+
+def _lines(layer: Layer, view: View, extents: tuple[F64, F64], rng: Rng, tallest_px: int) -> F64:
+    """Lines of clumps, reaching as far as one can lean over the ground that shows.
+
+    Each has its row, the distance to the next line, its first column, the gap between clumps and their count.
+    """
+    # Count the lines down to each pixel row, and place one wherever that count passes a whole number.
     rows = np.arange(-2.0, view.rows + tallest_px)
     px_per_m = np.clip((rows - view.horizon_v) / view.height_m, SCALES[-1], SCALES[0])
     foreshortening = np.clip(px_per_m * view.height_m / view.fy, layer.rise_m / layer.spacing_m[0], 0.3)
     steps = np.maximum(layer.spacing_m[0] * px_per_m * foreshortening, _CLOSEST_PX[0])
     row = np.repeat(np.arange(len(rows)), np.diff(whole(np.cumsum(1 / steps) + rng.random()), prepend=0))
-    gaps = np.maximum(layer.spacing_m[1] * px_per_m[row], _CLOSEST_PX[1])
-
-    # Far rows are mostly buildings and cars.
-    ground, cell_px = paved(job.cell_labels), view.columns / job.grid.columns
-    reached = np.logical_or.accumulate(ground, axis=0)
-    cell = np.minimum((row + whole(0.2 * px_per_m[row])) * len(ground) // view.rows + 1, len(ground) - 1)
-    margin = _WIDEST_M * px_per_m[row] + cell_px
-    left = reached.argmax(axis=1)[cell] * cell_px - margin
-    right = view.columns - reached[:, ::-1].argmax(axis=1)[cell] * cell_px + margin
-    counts = whole((right - left) / gaps) + 1
-
-    line = np.repeat(np.arange(len(row)), counts)
-    place = np.arange(len(line)) - (np.cumsum(counts) - counts)[line]
-    u = left[line] + (place + rng.randoms(len(row))[line] + 0.8 * rng.randoms(len(line))) * gaps[line]
-    return u, rows[row][line] + rng.randoms(len(line)) * steps[row][line]
-
-
-def _stamps(layer: Layer, job: Job, rng: Rng, first_clump: int, tallest_px: int) -> NDArray[np.int32]:
-    """A row for each clump of a layer: its foot's row and column, its sprite, and its tint in 256ths."""
-    view = job.view
-    u, v = _sites(layer, job, rng, tallest_px)
-    px_per_m = np.maximum(v - view.horizon_v, 1.0) / view.height_m
-    x, z = (u - view.u0) / px_per_m, view.fy / px_per_m
-    chance, grows = rng.randoms(len(u)), np.ones(len(u), np.bool_)
-    vigour = mottle(rng, x, z, layer.patch_m)
-    if layer.rarity:
-        vigour -= rng.uniform(*layer.rarity)
-        grows = vigour + 1.9 > 2.8 * np.sqrt(np.sqrt(chance))
-    u, v, x, z, px_per_m, vigour = (values[grows] for values in (u, v, x, z, px_per_m, vigour))
-
-    size, clump, brightness, outlier = rng.randoms(4, len(u))
-    size = layer.sizes[0] + (layer.sizes[1] - layer.sizes[0]) * np.clip(
-        0.2 + 0.6 * size + 0.25 * vigour, 0, 1
-    )
-    level = np.minimum(np.searchsorted(-SCALES, -1.09 * size * px_per_m), len(SCALES) - 1)
-    sprite = (first_clump + whole(clump * layer.clumps)) * len(SCALES) + level
-    share = np.clip(0.33 * mottle(rng, x, z, 2.5) + 0.4 * brightness + 0.1 + 0.3 * rng.random(), 0, 1)
-    # The ground undulates under all layers alike, and its hollows are darker.
-    hummocks = mottle(job.rng.fork("hummocks"), x, z, 1.1)
-    light = 256 * np.clip(1 + layer.unevenness * (hummocks - brightness), 0.45, 1)
-    foot = v - 0.25 * layer.unevenness * hummocks * np.minimum(px_per_m, SCALES[0])
-    tints = [light * (a + (b - a) * share) for a, b in zip(*layer.tints, strict=True)]
-    stamps = np.stack([foot, u, sprite, *tints], axis=1).astype(np.int32)
-    # Clumps thin out towards the edge of a partial cover.
-    return stamps[job.cover.at(view, u, v) > 0.3 * outlier] if job.cover else stamps
+    px_per_m, cells = px_per_m[row], len(extents[0])
+    gaps = np.maximum(layer.spacing_m[1] * px_per_m, _CLOSEST_PX[1])
+    cell = np.minimum((row + whole(0.2 * px_per_m)) * cells // view.rows + 1, cells - 1)
+    left, right = extents[0][cell] - _WIDEST_M * px_per_m, extents[1][cell] + _WIDEST_M * px_per_m
+    counts = np.maximum(np.floor((right - left) / gaps) + 1, 0)
+    return np.stack([rows[row], steps[row], left + gaps * rng.randoms(len(row)), gaps, counts], axis=1)
 
 
 @kernel
-def _draw(canvas: U32, stamps: NDArray[np.int32], order: I64, atlas: Atlas) -> None:
-    """Lay sprites over the canvas. Coverage is the greatest of any layer, so more clumps never cover less."""
-    words, boxes, spans = atlas
-    rows, columns = canvas.shape
-    flat = canvas.reshape(-1)
-    for i in order:
-        sprite = stamps[i, 2]
-        first, height = boxes[sprite, 0], boxes[sprite, 1]
-        top, left = stamps[i, 0] - boxes[sprite, 3], stamps[i, 1] - boxes[sprite, 4]
-        red, green, blue = stamps[i, 3] & 511, stamps[i, 4] & 511, stamps[i, 5] & 511
-        for v in range(max(top, 0), min(top + height, rows)):
-            span = first + v - top
-            begin = left + spans[span, 1]
-            start, stop = max(begin, 0), min(begin + spans[span, 2], columns)
-            source, target = np.uint64(spans[span, 0] + start - begin), np.uint64(v * columns + start)
-            for k in range(np.uint64(max(stop - start, 0))):
-                over, under = np.int64(words[source + k]), np.int64(flat[target + k])
-                clear = 256 - (over >> 24)
-                outer = (over & 255) * red + (over & 0xFF0000) * blue + (under & 0xFF00FF) * clear
-                middle = (over & 0xFF00) * green + (under & 0xFF00) * clear
-                coverage = max(np.uint32(over), np.uint32(under)) & OPAQUE
-                flat[target + k] = (np.uint32((outer & 0xFF00FF00) | (middle & 0xFF0000)) >> 8) | coverage
-
-
-def _merged(atlases: list[Atlas]) -> Atlas:
-    word_count = row_count = 0
-    for atlas in atlases:
-        atlas.spans[:, 0] += word_count
-        atlas.boxes[:, 0] += row_count
-        word_count, row_count = word_count + len(atlas.words), row_count + len(atlas.spans)
-    words, boxes, spans = (np.concatenate(parts) for parts in zip(*atlases, strict=True))
-    return Atlas(words, boxes, spans)
+def _stamps(lines: F64, total: int, spread: _Spread, view: View, cover: F32, table: F32) -> I32:
+    """The clumps on these lines, as `draw_sprites` takes them. They thin out towards the edge of `cover`."""
+    stamps, count = np.empty((total, 5), np.int32), 0
+    for line in range(len(lines)):
+        for place in range(int(lines[line, 4])):
+            bits = hash_bits(spread.seed, line, place)
+            u = lines[line, 2] + (place + (bits & 255) * (0.8 / 256)) * lines[line, 3]
+            v = lines[line, 0] + ((bits >> 8) & 255) / 256 * lines[line, 1]
+            px_per_m = max(v - view.horizon_v, 1.0) / view.height_m
+            x, z = (u - view.u0) / px_per_m, view.fy / px_per_m
+            vigour = mottle(table, x, z, spread.patch_m, spread.starts[0])
+            if not np.isnan(spread.rarity):
+                vigour -= spread.rarity
+                if vigour + 1.9 <= 2.8 * np.sqrt(np.sqrt((bits >> 16) / 65536)):
+                    continue
+            bits = hash_bits(spread.seed + 1, line, place)
+            row = min(max(int(v * (len(cover) / view.rows)), 0), len(cover) - 1)
+            column = min(max(int(u * (cover.shape[1] / view.columns)), 0), cover.shape[1] - 1)
+            if cover[row, column] <= (bits & 255) * (0.3 / 256):
+                continue
+            size = min(max(0.2 + ((bits >> 8) & 255) * (0.6 / 256) + 0.25 * vigour, 0.0), 1.0)
+            wanted = 1.09 * (spread.sizes[0] + (spread.sizes[1] - spread.sizes[0]) * size) * px_per_m
+            level = 0
+            for scale in SCALES[:-1]:
+                level += scale > wanted
+            brightness = ((bits >> 16) & 255) / 256
+            share = 0.33 * mottle(table, x, z, 2.5, spread.starts[1]) + 0.4 * brightness + spread.hue
+            share = min(max(share, 0.0), 1.0)
+            # The ground undulates under all layers alike, and its hollows are darker.
+            hummocks = mottle(table, x, z, 1.1, spread.starts[2])
+            light = 256 * min(max(1 + spread.unevenness * (hummocks - brightness), 0.45), 1.0)
+            first, second = spread.tints
+            red = int(light * (first[0] + (second[0] - first[0]) * share))
+            blue = int(light * (first[2] + (second[2] - first[2]) * share))
+            stamps[count, 0] = int(v - 0.25 * spread.unevenness * hummocks * min(px_per_m, SCALES[0]))
+            stamps[count, 1] = int(u)
+            stamps[count, 2] = (spread.first_clump + ((bits >> 24) * spread.clumps >> 8)) * len(
+                SCALES
+            ) + level
+            stamps[count, 3] = red | blue << 16
+            stamps[count, 4] = int(light * (first[1] + (second[1] - first[1]) * share))
+            count += 1
+    return stamps[:count]
 
 
 class Scatter:
@@ -141,22 +143,36 @@ class Scatter:
 
     @cached_property
     def _atlas(self) -> Atlas:
-        atlases = []
-        for index, layer in enumerate(self._layers):
-            meshes = [layer.model(Rng("ground", index, n)) for n in range(layer.clumps)]
-            atlases.append(build_atlas(meshes, layer.crowding_m, layer.casts_shadow))
-        return _merged(atlases)
+        return build_atlas(
+            photograph(layer.model(Rng("ground", index, n)), layer.crowding_m, layer.casts_shadow)
+            for index, layer in enumerate(self._layers)
+            for n in range(layer.clumps)
+        )
 
     def draw(self, canvas: U32, job: Job) -> None:
+        cover = job.cover.depth if job.cover else np.ones((1, 1), np.float32)
+        extents, hummocks = _extents(job), anywhere(job.rng.fork("hummocks"))
         parts, first = [], 0
         for index, layer in enumerate(self._layers):
-            feet = self._atlas.boxes[first * len(SCALES) : (first + layer.clumps) * len(SCALES), 3]
-            parts.append(_stamps(layer, job, job.rng.fork(index), first, int(feet.max())))
+            rng = job.rng.fork(index)
+            lines = _lines(
+                layer, job.view, extents, rng, int(self._atlas.heights[first : first + layer.clumps].max())
+            )
+            spread = _Spread(
+                seed=rng.seed(),
+                first_clump=first,
+                clumps=layer.clumps,
+                sizes=layer.sizes,
+                rarity=rng.uniform(*layer.rarity) if layer.rarity else np.nan,
+                patch_m=layer.patch_m,
+                unevenness=layer.unevenness,
+                tints=layer.tints,
+                hue=rng.uniform(0.1, 0.4),
+                starts=(anywhere(rng), anywhere(rng), hummocks),
+            )
+            parts.append(_stamps(lines, int(whole(lines[:, 4]).sum()), spread, job.view, cover, clouds()))
             first += layer.clumps
-        stamps = np.concatenate(parts)
-        # Within a row the order is scrambled, or clumps would all overlap one way, like roof tiles.
-        order = np.lexsort(((stamps[:, 1] * 157).astype(np.uint8), stamps[:, 0].astype(np.int16)))
-        _draw(canvas, stamps, order, self._atlas)
+        draw_sprites(canvas, np.concatenate(parts), self._atlas)
 
 
 @dataclass(frozen=True, kw_only=True)

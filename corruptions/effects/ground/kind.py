@@ -2,14 +2,17 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from corruptions.core.arrays import F32, F64, U8
+from corruptions.core.arrays import U8
+from corruptions.core.jit import helper
 from corruptions.core.scene import Scene
 from corruptions.core.seeding import Rng
 from corruptions.effects.ground.cover import Cover, Edge
-from corruptions.effects.ground.view import U32, View
+from corruptions.effects.ground.view import View
+from corruptions.effects.ground.words import U32
 
 Colour = tuple[float, float, float]  # Linear RGB.
 
@@ -30,6 +33,7 @@ class Job:
 @dataclass(frozen=True, kw_only=True)
 class Kind(ABC):
     standing_m: float = 0.0  # How high it rises above the place that it covers.
+    dappled: bool = False  # Whether sunlight falls on it through trees.
 
     @abstractmethod
     def paint(self, job: Job) -> U32:
@@ -53,7 +57,8 @@ class Surface(Kind):
         return canvas
 
 
-def photographed(light: F32 | F64) -> F32:
+@helper
+def photographed(light: Any) -> Any:
     """A camera's response: linear up to 0.6, then a shoulder that nears white without clipping."""
-    over = np.maximum(light - 0.6, 0)
-    return (light - over + 0.4 * over / np.sqrt(0.16 + over * over)).astype(np.float32)
+    over = np.maximum(light - 0.6, 0.0)
+    return light - over + 0.4 * over / np.sqrt(0.16 + over * over)

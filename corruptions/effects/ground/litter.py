@@ -141,17 +141,18 @@ def stones(rng: Rng, *, count: int, radius_m: tuple[float, float], spread_m: flo
 
 FOREST_FLOOR = Field(
     standing_m=0.05,
+    dappled=True,
     soil=(30, 18, 10),
     clumps=Scatter(
         Layer(
             model=_fallen_leaves,
-            clumps=14,
+            clumps=12,
             crowding_m=0.3,
             unevenness=0.13,
             spacing_m=(0.15, 0.2),
-            rise_m=0.012,
+            rise_m=0.017,
             sizes=(0.85, 1.35),
-            tints=((1, 1, 0.95), (0.82, 0.74, 0.76)),
+            tints=((1.0, 1.0, 0.95), (0.82, 0.74, 0.76)),
         ),
         Layer(
             model=_branch,
@@ -169,7 +170,7 @@ FOREST_FLOOR = Field(
             crowding_m=0.45,
             spacing_m=(0.7, 0.45),
             rise_m=0.04,
-            rarity=(0.7, 1.4),
+            rarity=(0.0, 0.8),
             casts_shadow=True,
             tints=((0.95, 0.88, 0.8), (0.62, 0.7, 0.66)),
             sizes=(0.6, 1.2),
@@ -181,7 +182,7 @@ FOREST_FLOOR = Field(
             crowding_m=0.4,
             spacing_m=(0.3, 0.2),
             rise_m=0.02,
-            rarity=(1.0, 1.8),
+            rarity=(0.6, 1.4),
             casts_shadow=True,
         ),
     ),
@@ -192,17 +193,17 @@ PEBBLES = Field(
     clumps=Scatter(
         Layer(
             model=partial(stones, count=34, radius_m=(0.018, 0.055), spread_m=0.16, rings=8),
-            clumps=14,
+            clumps=10,
             crowding_m=0.26,
             spacing_m=(0.15, 0.19),
-            rise_m=0.014,
+            rise_m=0.017,
             sizes=(0.65, 1.3),
             patch_m=2.0,
-            tints=((1, 0.98, 0.94), (0.82, 0.83, 0.86)),
+            tints=((1.0, 0.97, 0.88), (0.88, 0.88, 0.86)),
         ),
         Layer(
             model=partial(stones, count=1, radius_m=(0.06, 0.16), spread_m=0.0, rings=16),
-            clumps=12,
+            clumps=8,
             crowding_m=0.6,
             spacing_m=(0.7, 0.6),
             rise_m=0.04,

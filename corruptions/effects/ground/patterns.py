@@ -7,9 +7,10 @@ import numpy as np
 
 from corruptions.core import exact
 from corruptions.core.arrays import F32, F64, I64, U8
-from corruptions.core.jit import kernel
+from corruptions.core.jit import helper, kernel
 from corruptions.core.seeding import Rng
-from corruptions.effects.ground.view import View, sample
+from corruptions.effects.ground.maps import sample
+from corruptions.effects.ground.view import View
 
 Shape = tuple[int, int]
 _SINE_STEPS = 1024
@@ -86,36 +87,41 @@ def clouds() -> F32:
 def grain() -> F32:
     """Noise of unit variance that differs from each pixel to the next, as wide as any canvas."""
     rng = Rng("ground", "grain")
-    white = (rng.randoms(128, 4096) - 0.5).astype(np.float32)
-    return (
-        white * 2.4
-        + fractal(rng, (128, 4096), (64, 2048), 1) * 0.6
-        + noise(rng, (128, 4096), (29, 700)) * 0.4
-    )
+    white = (rng.randoms(128, 1024) - 0.5).astype(np.float32)
+    tile = white * 2.4 + noise(rng, (128, 1024), (64, 512)) * 0.6 + noise(rng, (128, 1024), (29, 175)) * 0.4
+    return np.hstack([np.roll(tile, 37 * n, axis=0) for n in range(4)])
 
 
-@kernel
-def _look_up(table: F32, x: F64, z: F64) -> F32:
-    out = np.empty(x.size, np.float32)
-    for i in range(x.size):
-        out[i] = sample(table, x[i], z[i])
-    return out
-
-
-def mottle(rng: Rng, x: F64, z: F64, size_m: float) -> F32:
-    """Noise of about unit variance at points on the ground, with patches about this wide near the camera.
+@helper
+def mottle(table: F32, x: float, z: float, size_m: float, start: tuple[float, float]) -> float:
+    """`clouds` at a point on the ground, from a place in the table, with patches this wide near the camera.
 
     Patches grow with the root of the distance, which keeps the far ones larger than a pixel.
     """
-    growth = np.sqrt(z / 6.0)
-    across, along = x / growth * (20 / size_m), growth * (12.0 * 20 / size_m)
+    growth = np.sqrt(z * (1 / 6))
+    across, along = x * (20 / (size_m * growth)), growth * (12 * 20 / size_m)
     # Turned, so that the table's lattice does not line up with the street.
-    u, v = 0.8 * across + 0.6 * along + 256 * rng.random(), 0.8 * along - 0.6 * across + 256 * rng.random()
-    return _look_up(clouds(), u.ravel(), v.ravel()).reshape(u.shape)
+    return sample(table, 0.8 * across + 0.6 * along + start[0], 0.8 * along - 0.6 * across + start[1])
+
+
+def anywhere(rng: Rng) -> tuple[float, float]:
+    """A place in `clouds`."""
+    return 256 * rng.random(), 256 * rng.random()
+
+
+@kernel
+def _mottle_view(table: F32, view: View, size_m: float, start: tuple[float, float]) -> F32:
+    out = np.empty((view.rows, view.columns), np.float32)
+    for v in range(view.rows):
+        z = view.fy * view.height_m / (v - view.horizon_v)
+        for u in range(view.columns):
+            out[v, u] = mottle(table, (u - view.u0) * (z / view.fx), z, size_m, start)
+    return out
 
 
 def mottle_view(rng: Rng, view: View, size_m: float) -> F32:
-    return mottle(rng, *view.ground(), size_m)
+    """Noise of about unit variance on the ground, in patches of about this size."""
+    return _mottle_view(clouds(), view, float(size_m), anywhere(rng))
 
 
 def whole(values: F64 | F32) -> I64:

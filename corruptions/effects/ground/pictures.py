@@ -6,37 +6,34 @@ import numpy as np
 
 from corruptions.assets.textures import Texture
 from corruptions.core.arrays import F32, I64
-from corruptions.core.filters import resize
 from corruptions.core.jit import helper, kernel
-from corruptions.core.noise import hash_bits
 from corruptions.effects.ground.kind import Job, Surface
+from corruptions.effects.ground.maps import read_row, stretched, unit
 from corruptions.effects.ground.patterns import mottle_view, whole
-from corruptions.effects.ground.view import OPAQUE, U32, View, gather, mix, pack, spread, unit
+from corruptions.effects.ground.view import View
+from corruptions.effects.ground.words import OPAQUE, U32, mean, mix, pack
 
-_MOST_TAPS = 4  # Samples along the line of sight, over which one pixel stretches.
+_TAPS = 4  # Samples along the line of sight, over which one pixel stretches.
 
 
 @helper
-def _between(picture: U32, x: int, y: int) -> int:
-    """The lanes at a position in 256ths of a pixel, which must lie within the picture."""
-    left, top = np.uint64(x >> 8), np.uint64(y >> 8)
-    right, bottom = (
-        np.uint64(min((x >> 8) + 1, picture.shape[1] - 1)),
-        np.uint64(min((y >> 8) + 1, len(picture) - 1)),
-    )
-    return mix(
-        mix(spread(picture[top, left]), spread(picture[top, right]), x & 255),
-        mix(spread(picture[bottom, left]), spread(picture[bottom, right]), x & 255),
-        y & 255,
-    )
+def _between(line: U32, x: int) -> int:
+    """The word at a position in 256ths, in a line whose last word is repeated."""
+    return mix(line[np.uint64(x >> 8)], line[np.uint64((x >> 8) + 1)], x & 255)
 
 
 @kernel
 def _stretch(picture: U32, rows: I64, columns: I64) -> U32:
-    canvas = np.empty((rows.size, columns.size), np.uint32)
+    """The picture at these positions, in 256ths of a pixel."""
+    canvas, line = np.empty((rows.size, columns.size), np.uint32), np.empty(picture.shape[1] + 1, np.uint32)
     for v in range(rows.size):
+        above, below = picture[rows[v] >> 8], picture[min((rows[v] >> 8) + 1, len(picture) - 1)]
+        share = rows[v] & 255
+        for x in range(above.size):
+            line[x] = mix(above[x], below[x], share)
+        line[-1] = line[-2]
         for u in range(columns.size):
-            canvas[v, u] = gather(_between(picture, columns[u], rows[v])) | OPAQUE
+            canvas[v, u] = _between(line, columns[u]) | OPAQUE
     return canvas
 
 
@@ -64,38 +61,57 @@ class FlatPicture(Surface):
 
 @helper
 def _mirrored(position: int, size: int) -> int:
-    """Fold a position in 256ths into a side whose size is a power of two, so that any picture joins itself."""
-    folded = position & (512 * size - 1)
-    return max(min(folded, 512 * size - 1 - folded) - 128, 0)
+    """Fold a position into a side whose size is a power of two, so that any picture joins itself."""
+    folded = position & (2 * size - 1)
+    return min(folded, 2 * size - 1 - folded)
 
 
 @helper
-def _copy_at(tile: U32, x: int, y: int, stride: int, taps: int, copy: int) -> int:
-    """The mean of 1, 2 or 4 samples of one of the shifted copies of the tile."""
-    shift, total = hash_bits(1, copy, 0), 0
-    x = _mirrored(x + ((shift & 0xFFFF) * tile.shape[1] >> 7), tile.shape[1])
-    y += ((shift >> 16) * tile.shape[0] >> 7) - stride * (taps - 1) // 2
-    for tap in range(taps):
-        total += _between(tile, x, _mirrored(y + tap * stride, tile.shape[0]))
-    return (total >> (taps >> 1)) & 0x00FF00FF00FF00FF
+def _tap(tile: U32, y: float, stretch: float, tap: int) -> U32:
+    return tile[_mirrored(int(np.floor(y + max(stretch, 1.0) * ((tap + 0.5) / _TAPS - 0.5))), len(tile))]
+
+
+@helper
+def _read_line(tile: U32, y: float, stretch: float, line: U32) -> None:
+    """A row of the tile, averaged over the `stretch` rows that one row of pixels spans."""
+    a, b = _tap(tile, y, stretch, 0), _tap(tile, y, stretch, 1)
+    c, d = _tap(tile, y, stretch, 2), _tap(tile, y, stretch, 3)
+    for x in range(a.size):
+        line[x] = ~mean(~mean(a[x], b[x]), ~mean(c[x], d[x]))  # Rounded up and then down.
+    line[-1] = line[-2]
+
+
+@helper
+def _copy_at(lines: U32, x: int, copy: int) -> int:
+    """One of the shifted copies of the picture, at a position in 256ths of a texel."""
+    size = 256 * (lines.shape[1] - 1)
+    place = max(_mirrored(x + (copy * 79 & 127) * (size >> 6), size) - 128, 0)
+    left = np.uint64(place >> 8)
+    return mix(lines[copy & 1, left], lines[copy & 1, left + np.uint64(1)], place & 255)
 
 
 @kernel
-def _project(canvas: U32, rows: I64, view: View, tile: U32, size_m: tuple[float, float], copies: F32) -> None:
-    per_z, per_x = 256 * tile.shape[0] / size_m[0], 256 * tile.shape[1] / size_m[1]
+def _project(
+    canvas: U32, rows: I64, view: View, tile: U32, size_m: tuple[float, float], patches: F32
+) -> None:
+    per_z, per_x = tile.shape[0] / size_m[0], 256 * tile.shape[1] / size_m[1]
+    lines = np.empty((2, tile.shape[1] + 1), np.uint32)  # Odd and even copies show different rows.
+    copies = np.empty(view.columns, np.float32)
     for v in rows:
         z = view.fy * view.height_m / (v - view.horizon_v)
-        stretch = z / (v - view.horizon_v) * per_z
-        taps = 1 if stretch < 384 else 2 if stretch < 768 else _MOST_TAPS
-        y, stride, step = int(-z * per_z), int(stretch / taps), z / view.fx * per_x
+        for odd in range(2):
+            _read_line(tile, 0.62 * odd * len(tile) - z * per_z, z / (v - view.horizon_v) * per_z, lines[odd])
+        read_row(patches, v, view.rows, copies)
+        step = z / view.fx * per_x
         for u in range(view.columns):
-            x, which = int((u - view.u0) * step), np.floor(copies[v, u])
-            lanes = _copy_at(tile, x, y, stride, taps, int(which))
-            # Only a narrow seam is blended, since blending blurs.
-            share = int(256 * unit((copies[v, u] - which) * 5 - 4))
-            if share:
-                lanes = mix(lanes, _copy_at(tile, x, y, stride, taps, int(which) + 1), share)
-            canvas[v, u] = gather(lanes) | OPAQUE
+            x, copy = int((u - view.u0) * step), int(copies[u])
+            word = _copy_at(lines, x, copy)
+            seam = (copies[u] - np.float32(copy)) * np.float32(5) - np.float32(
+                4
+            )  # Narrow, as blending blurs.
+            if seam > 0:
+                word = mix(word, _copy_at(lines, x, copy + 1), int(256 * unit(seam)))
+            canvas[v, u] = word | OPAQUE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,10 +124,12 @@ class ProjectedPicture(Surface):
     def colours(self, job: Job) -> U32:
         view, levels = job.view, self.texture.levels
         size_m = (self.width_m * self.texture.upright.shape[0] / self.texture.upright.shape[1], self.width_m)
-        patches = mottle_view(job.rng, view.coarse(8), 2 * self.width_m) + job.rng.integer(0, 999)
-        copies = resize(patches, (view.rows, view.columns))
-        z = view.ground()[1][:, 0]
-        texels = z * z / (view.fy * view.height_m) * (len(levels[0]) / size_m[0]) / _MOST_TAPS
+        patches = mottle_view(job.rng, view.coarse(8), 2 * self.width_m) + np.float32(
+            job.rng.integer(10, 999)
+        )
+        copies = stretched(patches, view.columns)
+        z = view.distances()[:, 0]
+        texels = z * z / (view.fy * view.height_m) * (len(levels[0]) / size_m[0]) / _TAPS
         level_of_row = np.searchsorted([1.5 * (1 << level) for level in range(len(levels) - 1)], texels)
         canvas = np.empty((view.rows, view.columns), np.uint32)
         for level, tile in enumerate(levels):

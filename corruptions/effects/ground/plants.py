@@ -149,18 +149,18 @@ def _sprigs(
 
 def _rapeseed(rng: Rng) -> Mesh:
     """Stems under loose heads of four-petalled flowers, with buds on top and pods below."""
-    heads, each = 11, 30
-    curves, stems = _stems(rng, heads, 0.17, (0.16, 0.5), 0.0042)
+    heads, each = 8, 30
+    curves, stems = _stems(rng, heads, 0.17, (0.2, 0.55), 0.0052)
     count = heads * each
     facing = (between(rng, count, 0, TAU), between(rng, count, -0.5, 1.2))
-    reach = np.repeat(between(rng, heads, 0.02, 0.042), each) * between(rng, count, 0.7, 1.15)
+    reach = np.repeat(between(rng, heads, 0.028, 0.052), each) * between(rng, count, 0.7, 1.15)
     centres = np.repeat(curves.tips, each, axis=0) + direction(*facing) * reach[:, None]
     centres[:, 1] -= 0.08 * rng.randoms(count) * rng.randoms(count)
-    yellow = shades(rng, count, [(0.76, 0.53, 0.004), (0.84, 0.66, 0.015)], 0.08)
+    yellow = shades(rng, count, [(0.8, 0.62, 0.004), (0.88, 0.76, 0.02)], 0.08)
     rings = [(0.05, -0.2, yellow * (0.75, 0.8, 1)), (1.0, 0.1, yellow)]
-    radius = between(rng, count, 0.01, 0.0145)
+    radius = between(rng, count, 0.013, 0.018)
     flowers = rosettes(rng, centres, (facing[0], facing[1] + 0.3), radius, (1, 1, 0.4) * 4, rings, PETAL)
-    tops, green = curves.tips + vectors(0, 0.022, 0), shades(rng, heads, [(0.45, 0.5, 0.02)])
+    tops, green = curves.tips + vectors(0, 0.03, 0), shades(rng, heads, [(0.45, 0.5, 0.02)])
     buds = lumps(rng, tops, np.full((heads, 3), 0.008), green, Finish(0, 0.3, 0.25), rings=4)
     return joined(
         stems,
@@ -184,8 +184,8 @@ GRASS = Field(
             clumps=8,
             crowding_m=0.2,
             unevenness=0.12,
-            spacing_m=(0.13, 0.16),
-            rise_m=0.012,
+            spacing_m=(0.14, 0.18),
+            rise_m=0.022,
             sizes=(0.65, 1.15),
             patch_m=0.9,
             tints=_LUSH,
@@ -230,8 +230,8 @@ MEADOW = Field(
             clumps=6,
             crowding_m=0.22,
             unevenness=0.13,
-            spacing_m=(0.2, 0.2),
-            rise_m=0.03,
+            spacing_m=(0.22, 0.21),
+            rise_m=0.045,
             tints=_LUSH,
         ),
         Layer(
@@ -249,7 +249,7 @@ MEADOW = Field(
             crowding_m=1.0,
             spacing_m=(0.26, 0.25),
             rise_m=0.022,
-            rarity=(-0.7, 0.1),
+            rarity=(-0.9, -0.2),
             patch_m=2.2,
             tints=_ONE,
         ),
@@ -281,7 +281,7 @@ MEADOW = Field(
 )
 RAPESEED = Field(
     standing_m=0.28,
-    soil=(26, 36, 6),
+    soil=(44, 62, 8),
     clumps=Scatter(
         Layer(
             model=partial(tuft, count=56, length_m=0.5, radius_m=0.1, dry=0.0),
@@ -295,12 +295,12 @@ RAPESEED = Field(
             model=_rapeseed,
             clumps=8,
             crowding_m=0.45,
-            spacing_m=(0.24, 0.22),
-            rise_m=0.028,
+            spacing_m=(0.36, 0.28),
+            rise_m=0.04,
             sizes=(0.7, 1.25),
             patch_m=0.9,
             unevenness=0.04,
-            tints=((1, 0.98, 1), (0.96, 0.96, 0.9)),
+            tints=((1.0, 0.98, 1.0), (0.96, 0.96, 0.9)),
         ),
     ),
 )

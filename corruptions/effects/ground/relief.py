@@ -9,29 +9,22 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
-from corruptions.core.arrays import F32, F64, I64
+from corruptions.core.arrays import F32, F64
 from corruptions.core.jit import helper, kernel
 from corruptions.core.seeding import Rng
+from corruptions.effects.ground.maps import unit
 from corruptions.effects.ground.patterns import Shape, noise, slopes, to_bytes
-from corruptions.effects.ground.view import (
-    FARTHEST_M,
-    U32,
-    View,
-    gather,
-    mix,
-    pack,
-    sample_words,
-    spread,
-    unpack,
-)
+from corruptions.effects.ground.view import FARTHEST_M, View
+from corruptions.effects.ground.words import U32, byte, mean, mix, pack, to_byte, unpack
 
 SWELL_SHAPE: Shape = (256, 256)
 SWELL_M = 32.0  # The side of the swells' tile.
 _PENUMBRA_M = 0.01  # How far under the edge of a shadow it is complete.
-_NODE_PX = 8  # Swells are smooth, so they are read only at every so many columns.
+_NODES = 128  # Swells are smooth, so they are read only at so many places along a slice.
+_STRONGEST = 1.4  # The most that swells may multiply the tile by.
 _FAR_M = 13.0
-_SLICE_ROWS = 1.0  # The distance between slices, in the rows that it would span on flat ground.
 _LEVELS = 6
 _HEIGHT, _SLOPE_X, _SLOPE_Z, _STRENGTH, _BEND_X, _BEND_Z = range(6)
 
@@ -41,6 +34,7 @@ class Relief:
     """A surface, ready to trace."""
 
     # Slope to the right, slope away, tone and height as bytes; each level halves the rows of the one before.
+    # The first row and column are repeated at the end.
     levels: tuple[U32, ...]
     size_m: tuple[float, float]  # Of that tile, (along, across).
     height_m: float  # What its highest byte stands for.
@@ -77,66 +71,120 @@ def build_relief(
     across, along = slopes(swell_m, (SWELL_M, SWELL_M))
     bends = [noise(rng, SWELL_SHAPE, (11, 11)) * 0.3 for _ in range(2)]
     swells = np.stack(
-        [swell_m, across * (127 / steepest), along * (127 / steepest), strength, *bends], axis=-1
+        [
+            swell_m,
+            across * (127 / steepest),
+            along * (127 / steepest),
+            np.minimum(strength, _STRONGEST),
+            *bends,
+        ],
+        axis=-1,
     )
-    return Relief(tuple(levels), size_m, height_m, steepest, swells)
+    return Relief(
+        tuple(np.pad(level, (0, 1), mode="wrap") for level in levels), size_m, height_m, steepest, swells
+    )
 
 
 @helper
-def _swell_at(swells: F32, x: float, z: float, nodes: F32, n: int) -> None:
-    left, near = np.floor(x), np.floor(z)
-    s, t = np.float32(x - left), np.float32(z - near)
-    last = swells.shape[0] - 1
-    i, j, k, m = int(left) & last, int(near) & last, (int(left) + 1) & last, (int(near) + 1) & last
-    for c in range(6):
-        first = swells[j, i, c] + s * (swells[j, k, c] - swells[j, i, c])
-        nodes[n, c] = first + t * (swells[m, i, c] + s * (swells[m, k, c] - swells[m, i, c]) - first)
-
-
-@helper
-def _byte(value: float) -> int:
-    return np.int32(min(max(value, np.float32(0)), np.float32(255)))
-
-
-@helper
-def _read_tile(
-    tile: U32, nodes: F32, start: tuple[float, float], step_m: float, size_m: tuple[float, float], out: U32
+def _read_swells(
+    swells: F32, x_m: float, z_m: float, step_m: float, texels: tuple[float, float], nodes: F32
 ) -> None:
-    """The tile along a slice, bent by the swells."""
-    per_z, per_x = 256 * tile.shape[0] / size_m[0], 256 * tile.shape[1] / size_m[1]
-    for n in range(len(nodes) - 1):
-        x = int((start[0] + n * _NODE_PX * step_m + nodes[n, _BEND_X]) * per_x)
-        z = int((start[1] + nodes[n, _BEND_Z]) * per_z)
-        step_x = int((step_m + (nodes[n + 1, _BEND_X] - nodes[n, _BEND_X]) / _NODE_PX) * per_x)
-        step_z = int((nodes[n + 1, _BEND_Z] - nodes[n, _BEND_Z]) / _NODE_PX * per_z)
-        for k in range(_NODE_PX):
-            out[np.uint64(n * _NODE_PX + k)] = gather(sample_words(tile, x + k * step_x, z + k * step_z))
+    """The swells at a slice's nodes. Bends become places on the tile, which has so many 256ths to the metre."""
+    last, per_m = len(swells) - 1, len(swells) / SWELL_M
+    near = np.floor(z_m * per_m)
+    t, front, back = np.float32(z_m * per_m - near), swells[int(near) & last], swells[(int(near) + 1) & last]
+    for n in range(_NODES + 1):
+        x = x_m + n * step_m
+        left = np.floor(x * per_m)
+        s, i, k = np.float32(x * per_m - left), np.uint64(int(left) & last), np.uint64((int(left) + 1) & last)
+        for c in range(6):
+            first = front[i, c] + s * (front[k, c] - front[i, c])
+            nodes[c, n] = first + t * (back[i, c] + s * (back[k, c] - back[i, c]) - first)
+        nodes[_BEND_X, n] = (x + nodes[_BEND_X, n]) * texels[1]
+        nodes[_BEND_Z, n] = (z_m + nodes[_BEND_Z, n]) * texels[0]
 
 
 @helper
-def _add_swells(nodes: F32, height_per_byte: float, words: U32, heights_m: F32, smooth: F32) -> None:
-    """Turn a slice's tile words into slopes and tone, and give its heights."""
-    for c in range(4):
-        for n in range(len(nodes) - 1):
-            first, step = nodes[n, c], (nodes[n + 1, c] - nodes[n, c]) * np.float32(1 / _NODE_PX)
-            for k in range(_NODE_PX):
-                smooth[c, np.uint64(n * _NODE_PX + k)] = first + np.float32(k) * step
-    middle = np.float32(128)
-    for u in range(words.size):
-        word, strength = np.int32(words[u]), smooth[_STRENGTH, u]
-        across = smooth[_SLOPE_X, u] + strength * (np.float32(word & 255) - middle) + np.float32(128.5)
-        along = smooth[_SLOPE_Z, u] + strength * (np.float32((word >> 8) & 255) - middle) + np.float32(128.5)
-        heights_m[u] = smooth[_HEIGHT, u] + strength * np.float32(height_per_byte) * (
-            np.float32((word >> 24) & 255) - middle
+def _between(nodes: F32, channel: int, n: int, t: float) -> float:
+    return nodes[channel, n] + t * (nodes[channel, n + 1] - nodes[channel, n])
+
+
+@helper
+def _read_tile(tile: U32, nodes: F32, t: float, pairs: NDArray[np.uint64], shares: U32, words: U32) -> None:
+    """The tile at the share `t` of the way from each node to the next."""
+    last_row, last_column, flat = tile.shape[0] - 2, tile.shape[1] - 2, tile.ravel()
+    for n in range(_NODES):
+        x, z = np.int32(_between(nodes, _BEND_X, n, t)), np.int32(_between(nodes, _BEND_Z, n, t))
+        words[n] = ((z >> 8) & last_row) * tile.shape[1] + ((x >> 8) & last_column)
+        shares[n] = (x & 255) | (z & 255) << 8
+    one, row = np.uint64(1), np.uint64(tile.shape[1])
+    for n in range(_NODES):  # Each pair of neighbours is one load.
+        at = np.uint64(words[n])
+        pairs[0, n] = np.uint64(flat[at]) | np.uint64(flat[at + one]) << np.uint64(32)
+        pairs[1, n] = np.uint64(flat[at + row]) | np.uint64(flat[at + row + one]) << np.uint64(32)
+    for n in range(_NODES):
+        near, far, right = pairs[0, n], pairs[1, n], np.uint32(shares[n] & 255)
+        front = mix(np.uint32(near), np.uint32(near >> np.uint64(32)), right)
+        back = mix(np.uint32(far), np.uint32(far >> np.uint64(32)), right)
+        words[n] = mix(front, back, np.uint32(shares[n] >> 8))
+
+
+@helper
+def _add_swells(nodes: F32, t: float, height_m: float, words: U32, heights_m: F32) -> None:
+    """Turn tile words into slopes and tone, and give their heights. No word is left 0."""
+    f = np.float32
+    for n in range(_NODES):
+        word, strength = words[n], _between(nodes, _STRENGTH, n, t)
+        across = _between(nodes, _SLOPE_X, n, t) + strength * (byte(word, 0) - f(128)) + f(128.5)
+        along = _between(nodes, _SLOPE_Z, n, t) + strength * (byte(word, 1) - f(128)) + f(128.5)
+        heights_m[n] = _between(nodes, _HEIGHT, n, t) + strength * f(height_m / 127) * (
+            byte(word, 3) - f(128)
         )
-        words[u] = _byte(across) | _byte(along) << 8 | (word & 0xFF0000)
+        words[n] = to_byte(across) | to_byte(along) << 8 | (word & 0xFF0000)
+
+
+@helper
+def _add_shadows(heights_m: F32, drop_m: float, words: U32, ridge: F32) -> None:
+    """Set the top bytes to the sun's share. Seen along its rays, which drop so far a column, ridges hide it."""
+    f, phases = np.float32, len(words)
+    drop, node_drop = f(drop_m), f(drop_m * phases)
+    ridge[:] = -1e9
+    for k in range(phases):
+        for n in range(_NODES):
+            ridge[n] = max(ridge[n], heights_m[k, n] + f(np.int32(n)) * node_drop + f(k) * drop)
+    highest = f(-1e9)
+    for n in range(_NODES):
+        ridge[n], highest = highest, max(highest, ridge[n])
+    for k in range(phases):
+        for n in range(_NODES):
+            level = heights_m[k, n] + f(np.int32(n)) * node_drop + f(k) * drop
+            ridge[n] = max(ridge[n], level)
+            words[k, n] |= to_byte(f(255) - (ridge[n] - level) * f(255 / _PENUMBRA_M)) << 24
+
+
+@helper
+def _show(words: U32, rows: F32, previous: U32, skyline: F32, work: U32) -> None:
+    """For each column, the first row that this slice adds, plus 1 (or else 0). `previous` becomes its facet."""
+    f = np.float32
+    for n in range(_NODES):
+        row, below = rows[n], skyline[n]
+        v = max(np.ceil(row), f(0))
+        work[0, n] = np.int32(v + f(1)) if v < below else 0
+        # Slices that crowd into one row are averaged. Farther apart, the row lies between two of them.
+        between = unit((v - row) / max(below - row, f(1e-3)))
+        crowding = f(0.65) * unit(f(1.3) - abs(below - row))
+        work[1, n] = np.int32(f(256) * max(between if v < below else f(0), crowding))
+    for n in range(_NODES):
+        skyline[n] = min(skyline[n], rows[n])
+    for n in range(_NODES):
+        previous[n] = mix(words[n], previous[n], work[1, n])
 
 
 @kernel
 def _trace_slices(
-    facets: U32,
+    shown: U32,
     skyline: F32,
-    previous: I64,
+    previous: U32,
     distances: F64,
     view: View,
     tile: U32,
@@ -145,47 +193,55 @@ def _trace_slices(
     origin: tuple[float, float, float],
     sun_slope: float,
 ) -> None:
-    """Draw slices. `skyline` and `previous` carry each column's highest row and last facet between calls."""
-    nodes, per_metre = np.empty((view.columns // _NODE_PX + 2, 6), np.float32), len(swells) / SWELL_M
-    width = (len(nodes) - 1) * _NODE_PX
-    words, heights_m, smooth = (
-        np.empty(width, np.uint32),
-        np.empty(width, np.float32),
-        np.empty((4, width), np.float32),
-    )
+    """Draw slices. `skyline` and `previous` carry each column's highest row and last facet between calls.
+
+    Column `n * phases + k` of a slice is held at [k, n], so that each loop runs along the nodes in vectors.
+    """
+    f, phases = np.float32, len(skyline)
+    nodes, work = np.empty((6, _NODES + 1), np.float32), np.empty((2, _NODES), np.uint32)
+    pairs = np.empty((2, _NODES), np.uint64)
+    words, heights_m, line = np.empty_like(previous), np.empty_like(skyline), np.empty(_NODES, np.float32)
+    texels = (256 * (tile.shape[0] - 1) / tile_form[0], 256 * (tile.shape[1] - 1) / tile_form[1])
     for z in distances:
-        step_m = z / view.fx
-        start = (origin[0] + origin[2] * z - view.u0 * step_m, origin[1] + z)
-        for n in range(len(nodes)):
-            _swell_at(swells, (start[0] + n * _NODE_PX * step_m) * per_metre, start[1] * per_metre, nodes, n)
-        _read_tile(tile, nodes, start, step_m, (tile_form[0], tile_form[1]), words)
-        _add_swells(nodes, tile_form[2] / 127, words, heights_m, smooth)
-        flat_row, rows_per_m = (
-            np.float32(view.horizon_v + view.fy * view.height_m / z),
-            np.float32(view.fy / z),
-        )
-        shadow_m, shadow_drop = np.float32(-9), np.float32(sun_slope * step_m)
-        for u in range(view.columns):
-            shadow_m = max(shadow_m - shadow_drop, heights_m[u])
-            sunlit = _byte(np.float32(255) - (shadow_m - heights_m[u]) * np.float32(255 / _PENUMBRA_M))
-            lanes, row, below = (
-                spread(words[u]) | np.int64(sunlit) << 48,
-                flat_row - rows_per_m * heights_m[u],
-                skyline[u],
-            )
-            if row < below:
-                per_row = np.float32(256) / (below - row)
-                for v in range(max(int(np.ceil(row)), 0), int(np.ceil(below))):
-                    share = int((np.float32(v) - row) * per_row)
-                    facets[np.uint64(v), u] = gather(mix(lanes, previous[u], share))
-                skyline[u] = row
-            previous[u] = lanes
+        step_m, rows_per_m = z / view.fx, f(view.fy / z)
+        flat_row = f(view.horizon_v + view.fy * view.height_m / z)
+        left_m = origin[0] + origin[2] * z - view.u0 * step_m
+        _read_swells(swells, left_m, origin[1] + z, step_m * phases, texels, nodes)
+        highest = f(-1e9)
+        for n in range(_NODES + 1):
+            highest = max(highest, nodes[_HEIGHT, n])
+        if flat_row - rows_per_m * (highest + _STRONGEST * tile_form[2]) > view.rows + 2:
+            continue
+        for k in range(phases):
+            _read_tile(tile, nodes, f(k / phases), pairs, work[0], words[k])
+            _add_swells(nodes, f(k / phases), tile_form[2], words[k], heights_m[k])
+        if sun_slope:
+            _add_shadows(heights_m, sun_slope * step_m, words, line)
+        for k in range(phases):
+            for n in range(_NODES):
+                line[n] = flat_row - rows_per_m * heights_m[k, n]
+            _show(words[k], line, previous[k], skyline[k], work)
+            for n in range(_NODES):
+                shown[work[0, n], np.uint64(n * phases + k)] = previous[k, n]
 
 
-def trace(relief: Relief, view: View, rng: Rng, sun_slope: float) -> U32:
+@kernel
+def _filled(shown: U32, columns: int) -> U32:
+    """Fill the rows that a steep face spans below its first. Rows above all ground are level."""
+    facets, above = np.empty((len(shown) - 2, columns), np.uint32), np.full(columns, 0xFF808080, np.uint32)
+    for v in range(len(facets)):
+        row, below, target = shown[v + 1], shown[v + 2], facets[v]
+        for u in range(columns):
+            known, upper, lower = row[u], above[u], below[u]
+            target[u] = known if known else mean(upper, lower if lower else upper)
+        above = target
+    return facets
+
+
+def trace(relief: Relief, view: View, rng: Rng, sun_slope: float = 0.0) -> U32:
     """The facet at each pixel, as bytes: slope to the right, slope away, tone, and how much the sun reaches it.
 
-    Shadows fall to the right, from a sun whose rays drop by `sun_slope` per metre.
+    Shadows fall to the right, from a sun whose rays drop by `sun_slope` per metre. With 0 there are none.
     """
     trough = min(float(relief.swells[::8, ::8, _HEIGHT].min()), 0.0)
     crest = max(float(relief.swells[::8, ::8, _HEIGHT].max()), 0.0) + relief.height_m
@@ -193,17 +249,22 @@ def trace(relief: Relief, view: View, rng: Rng, sun_slope: float) -> U32:
     below = (view.rows - view.horizon_v) * view.height_m / max(view.height_m - crest, 0.3) + 2
     scale = view.fy * view.height_m
     end = scale / (2 * FARTHEST_M) * view.height_m / (view.height_m - trough)
-    # Far slices lie twice as close, or slanting ripples would weave a moire there.
-    rows = below - _SLICE_ROWS / 2 * np.arange(int(2 * (below - end) / _SLICE_ROWS) + 1)
+    # Slices lie a row apart on flat ground. Far ones lie twice as close, or slanting ripples would weave a moire there.
+    rows = below - 0.5 * np.arange(int(2 * (below - end)) + 1)
     distances = (scale / rows)[(np.arange(len(rows)) % 2 == 0) | (rows < scale / _FAR_M)]
-    texels_per_row = distances * distances / scale * (len(relief.levels[0]) / relief.size_m[0])
-    starts = np.searchsorted(texels_per_row, [0] + [2 << level for level in range(_LEVELS - 1)] + [np.inf])
+    texels_per_row = distances * distances / scale * ((len(relief.levels[0]) - 1) / relief.size_m[0])
+    starts = np.searchsorted(
+        texels_per_row, [0] + [1.5 * (1 << level) for level in range(_LEVELS - 1)] + [np.inf]
+    )
 
-    facets = np.full((view.rows, view.columns), 0xFF808080, np.uint32)
-    skyline, previous = np.full(view.columns, view.rows, np.float32), np.zeros(view.columns, np.int64)
-    origin = (1000 * rng.random(), 1000 * rng.random(), 0.8 * rng.random() - 0.4)
+    phases = -(-view.columns // _NODES)
+    # A spare row at the top takes the hidden facets, and one at the bottom stays empty.
+    shown = np.zeros((view.rows + 2, phases * _NODES), np.uint32)
+    skyline = np.full((phases, _NODES), view.rows, np.float32)
+    previous = np.full((phases, _NODES), 0xFF808080, np.uint32)
+    origin = (SWELL_M * rng.random(), SWELL_M * rng.random(), 0.8 * rng.random() - 0.4)
     form = (*relief.size_m, relief.height_m)
     for tile, (start, stop) in zip(relief.levels, pairwise(starts), strict=True):
         part = distances[start:stop]
-        _trace_slices(facets, skyline, previous, part, view, tile, relief.swells, form, origin, sun_slope)
-    return facets
+        _trace_slices(shown, skyline, previous, part, view, tile, relief.swells, form, origin, sun_slope)
+    return _filled(shown, view.columns)

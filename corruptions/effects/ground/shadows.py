@@ -11,8 +11,10 @@ from corruptions.core.arrays import F32, I64, U8, Mask
 from corruptions.core.classes import CAR, ROAD, SIDEWALK, TERRAIN, TRAIN, VOID, paved
 from corruptions.core.colour import LINEAR_OF_BYTE
 from corruptions.core.exact import smoothstep
-from corruptions.core.filters import blur, resize_nearest
 from corruptions.core.jit import kernel
+from corruptions.core.seeding import Rng
+from corruptions.effects.ground.maps import softened, stretched
+from corruptions.effects.ground.patterns import mottle_view
 from corruptions.effects.ground.view import View
 
 _PAINT_M = (0.6, 0.8)  # (along, across); slanting lines are wider across than they are painted.
@@ -49,7 +51,7 @@ def _least(values: U8, along: I64, across: I64) -> U8:
 
 
 def _reach(grid: View, size_m: tuple[float, float]) -> tuple[I64, I64]:
-    z = grid.ground()[1][:, 0]
+    z = grid.distances()[:, 0]
     along = size_m[0] / 2 * grid.fy * grid.height_m / (z * z)
     across = size_m[1] / 2 * grid.fx / z
     return np.minimum(along + 0.6, grid.rows).astype(np.int64), np.minimum(across + 1, grid.columns).astype(
@@ -58,12 +60,12 @@ def _reach(grid: View, size_m: tuple[float, float]) -> tuple[I64, I64]:
 
 
 @kernel
-def rows_below_edge(labels: U8) -> F32:
-    """For each cell, how many cells of ground lie directly above it."""
-    gaps = np.zeros(labels.shape, np.float32)
+def rows_below_edge(labels: U8) -> U8:
+    """For each cell, how many cells of ground lie directly above it, up to 255."""
+    gaps = np.zeros(labels.shape, np.uint8)
     for v in range(1, labels.shape[0]):
         for u in range(labels.shape[1]):
-            gaps[v, u] = gaps[v - 1, u] + 1 if labels[v - 1, u] <= SIDEWALK else 0
+            gaps[v, u] = min(gaps[v - 1, u] + 1, 255) if labels[v - 1, u] <= SIDEWALK else 0
     return gaps
 
 
@@ -82,32 +84,47 @@ def _extend(light: F32, ground: Mask) -> None:
                 light[v, u] = light[v - 1, u]
 
 
-def _light_on_asphalt(image: U8, ground: Mask, grid: View) -> F32:
+def _greens(image: U8, grid: View) -> U8:
+    """The green at the middle of each cell."""
+    rows, columns = (
+        (2 * np.arange(cells) + 1) * size // (2 * cells)
+        for cells, size in ((grid.rows, image.shape[0]), (grid.columns, image.shape[1]))
+    )
+    return image.take(rows, axis=0).reshape(grid.rows, -1).take(3 * columns + 1, axis=1)
+
+
+def _light_on_asphalt(image: U8, ground: Mask, grid: View, share: float, standing_m: float) -> F32:
     off = np.where(ground, 0, 255).astype(np.uint8)  # Other things never win a minimum.
-    green = np.ascontiguousarray(resize_nearest(image, (grid.rows, grid.columns))[..., 1])
-    paint, crack = _reach(grid, _PAINT_M), _reach(grid, _CRACK_M)
+    green = _greens(image, grid)
+    # Tall plants break up a thin shadow, such as a kerb's.
+    paint, crack = (
+        _reach(grid, _PAINT_M),
+        _reach(grid, (_CRACK_M[0] + standing_m, _CRACK_M[1] + 1.5 * standing_m)),
+    )
     opened = ~_least(~_least(green | off, *paint) | off, *paint)
     level = _least(~_least(~opened | off, *crack) | off, *crack)
     counts = np.cumsum(np.bincount(level[ground], minlength=256))
     lit = max(float(LINEAR_OF_BYTE[np.searchsorted(counts, _LIT_RANK * int(counts[-1]))]), 1e-3)
     ratio = LINEAR_OF_BYTE.astype(np.float64) / lit
-    return (ratio + (1 - ratio) * smoothstep(0.42, 0.76, ratio)).astype(np.float32)[level]
+    return (1 - share * (1 - ratio) * smoothstep(0.76, 0.42, ratio)).astype(np.float32).take(level)
 
 
-def _open_sky(labels: U8, grid: View) -> F32:
-    """Less than 1 at the foot of whatever stands on the ground. Glare hides much of this in a photograph."""
-    gaps = rows_below_edge(labels)
-    edge = np.maximum(np.arange(grid.rows)[:, None] - gaps.astype(np.int64) - 1, 0)
-    above = np.take_along_axis(labels, edge, axis=0)
-    metres = (grid.ground()[1] / grid.fy).astype(np.float32)
-    foot = np.maximum(1 - gaps * metres / _FOOT[0], 0)
-    # Wheels are narrow, so the widest gap nearby is that under the body.
-    widest = ~_least(~np.minimum(gaps, 255).astype(np.uint8), 0 * edge[:, 0], _reach(grid, _WHEEL_M)[1])
-    under = np.maximum(1 - widest * metres / _UNDERBODY[0], 0) * ((above >= CAR) & (above <= TRAIN))
-    return (1 - _FOOT[1] * _STANDS[above] * foot * foot) * (1 - _UNDERBODY[1] * under * np.sqrt(under))
+@kernel
+def _darken_feet(light: F32, labels: U8, gaps: U8, widest: U8, cell_m: F32, share: float) -> None:
+    """Dim the ground at the foot of whatever stands on it. Glare hides much of this in a photograph."""
+    for v in range(len(labels)):
+        for u in range(labels.shape[1]):
+            if gaps[v, u] * cell_m[v] < _UNDERBODY[0]:
+                above = labels[max(v - gaps[v, u] - 1, 0), u]
+                foot = max(1 - gaps[v, u] * cell_m[v] / _FOOT[0], 0.0)
+                under = max(1 - widest[v, u] * cell_m[v] / _UNDERBODY[0], 0.0) * (CAR <= above <= TRAIN)
+                sky = (1 - _FOOT[1] * _STANDS[above] * foot * foot) * (
+                    1 - _UNDERBODY[1] * under * np.sqrt(under)
+                )
+                light[v, u] *= 1 + (sky - 1) * share
 
 
-def daylight(image: U8, labels: U8, grid: View, share: float) -> F32:
+def daylight(image: U8, labels: U8, grid: View, share: float, standing_m: float) -> F32:
     """How much light each cell of a coarse view gets, from 0 to 1, given its labels and its band's image.
 
     With a `share` under 1, broad shadows fade first and those right under things last.
@@ -115,16 +132,26 @@ def daylight(image: U8, labels: U8, grid: View, share: float) -> F32:
     ground = paved(labels)
     if not (share and ground.any()):
         return np.ones(labels.shape, np.float32)
-    cast, contact = _light_on_asphalt(image, ground, grid), _open_sky(labels, grid)
-    _extend(cast, ground)
-    _extend(contact, ground)
-    cast, contact = blur(cast, 0.6, 1.0), blur(contact, 0.6, 2.0)
-    return (1 + (cast - 1) * share) * (1 + (contact - 1) * (share * (2 - share)))
+    light, gaps = _light_on_asphalt(image, ground, grid, share, standing_m), rows_below_edge(labels)
+    # Wheels are narrow, so the widest gap nearby is that under the body.
+    widest = ~_least(~gaps, np.zeros(grid.rows, np.int64), _reach(grid, _WHEEL_M)[1])
+    cell_m = (grid.distances()[:, 0] / grid.fy).astype(np.float32)
+    _darken_feet(light, labels, gaps, widest, cell_m, share * (2 - share))
+    _extend(light, ground)
+    return softened(light, 2)
+
+
+def dapples(rng: Rng, grid: View) -> F32:
+    """Sunlight through a canopy, as a gain."""
+    wide = grid.narrowed()
+    wide = wide._replace(fx=1.6 * wide.fx)
+    leaves = mottle_view(rng, wide, 1.3) + 0.8 * mottle_view(rng, wide, 0.3)
+    return stretched(0.55 + 1.1 * np.clip(0.55 + 0.9 * leaves, 0, 1), grid.columns)
 
 
 def colour_cast(image: U8, labels: U8) -> tuple[float, float, float]:
     """The tint of the scene's light and camera as gains, taking its ground to be grey."""
-    ground = image[::8, ::8][paved(labels[::8, ::8])]
+    ground = image[::12, ::24][paved(labels[::12, ::24])]
     means = [
         float(LINEAR_OF_BYTE[total // max(len(ground), 1)]) + 0.01
         for total in ground.sum(axis=0, dtype=np.int64)
