@@ -11,9 +11,8 @@ from corruptions.audit.frames import Outcome, Task, audit_frame
 from corruptions.audit.inventory import Inventory, take_inventory
 from corruptions.audit.pictures import picture_width
 from corruptions.audit.result import Audit, AuditedDataset
-from corruptions.audit.scenes import file_signature, match_scenes
+from corruptions.audit.scenes import Signature, file_signature, match_scenes
 from corruptions.audit.subsets import check_repeats, check_unusual_shares
-from corruptions.core.arrays import F32
 from corruptions.core.errors import refuse_all
 from corruptions.core.parallel import Progress, no_progress, parallel_map
 from corruptions.formats.cityscapes import SceneFiles
@@ -42,7 +41,7 @@ def audit_dataset(
     inventories = take_inventory(Path(dataset))
     frames = [frame for inventory in inventories for frame in inventory.frames]
 
-    def sign(members: list[Member]) -> Iterator[F32 | None]:
+    def sign(members: list[Member]) -> Iterator[Signature | None]:
         return parallel_map(file_signature, members, workers=workers, scheduler=scheduler, threads=True)
 
     roots = as_paths(sources)
@@ -50,7 +49,7 @@ def audit_dataset(
         match_scenes(frames, roots, split, sign) if roots else [None] * len(frames)
     )
     width = picture_width(len(frames)) if pictures else None
-    conventions = [stated_convention(i.manifest, f.subset, opacity) for i in inventories for f in i.frames]
+    conventions = [stated_convention(i.manifest, f, opacity) for i in inventories for f in i.frames]
     tasks = [Task(*own, bool(roots), width) for own in zip(frames, scenes, conventions, strict=True)]
     outcomes = []
     for outcome in parallel_map(audit_frame, tasks, workers=workers, scheduler=scheduler):

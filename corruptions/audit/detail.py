@@ -14,18 +14,29 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from corruptions.audit.regions import resized
+from corruptions.audit.regions import grown, resized
 from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.colour import LINEAR_OF_BYTE
 
 CLIPPED = 252  # A channel this bright has lost some of its detail.
+STRONG_GLARE = 0.16  # Added linear light whose rays spoil the detail.
 ROUNDING_NOISE = 0.05  # The variance that rounding three channels to bytes leaves in detail, in grey levels.
 
 _LUMINANCE = np.array([[0.2126, 0.7152, 0.0722]], np.float32)
+# Two measures of detail, each of which keeps the variance of white noise. The second ignores smooth shapes
+# and level or upright edges, such as a shadow's, but only a frame that is largely untouched keeps its grain.
+_EDGES = (np.array([[-1, -1, -1], [-1, 8, -1], [-1, -1, -1]]) / np.sqrt(72)).astype(np.float32)
+GRAIN = (np.outer([1, -2, 1], [1, -2, 1]) / 6).astype(np.float32)
+_EXACT_SHARE = 0.2
 _BLOCK_PX = 8  # The gain is fitted on blocks of this size.
 _AGREEING = 0.8  # The correlation from which a block counts as showing the scene.
-_FEWEST_AGREEING = 0.2  # Of the blocks. With fewer, the grain is lost, and coarser detail is used.
+_FEWEST_AGREEING = 0.04  # Of the blocks that have texture.
+_FAINT_SHARE, _FAINT_GAIN = 0.2, 0.45
+# Compression, resampling and autoencoders lose the grain. Coarser detail is used if it agrees this much more.
 _STEPS = (1, 2, 4, 8)
+_AMPLE_SHARE, _BETTER, _CHANCE_SHARE = 0.65, 1.15, 0.02
+_TONES = 16
+_SHOULDER = 0.55  # Where glare lifts the scene above this light, a camera compresses its detail.
 _TONES = 16
 _NEIGHBOURHOOD_BLOCKS = 5.0
 
@@ -37,27 +48,38 @@ class Detail:
     step: int  # The frame's pixels per pixel of these maps.
     expected: F32  # What the frame would show if nothing hid or shaded the scene.
     found: F32
-    weight: F32  # 0 where the frame is clipped.
+    weight: F32  # 0 where the frame is clipped or washed out.
     shade: F32  # The share of the light that a shadow would have left, to make the frame this dark.
     gain: float  # Typical of the frame.
-    only_pasted: bool  # Wherever the scene shows, it is as bright as it was or in shadow.
+    faint: bool  # So little of the grain shows that the gain is unsure.
+    pasted_into: bool  # Much of the frame is the scene, byte for byte: there is no grade, glare or noise.
 
 
 def measure_detail(image: U8, clean: U8, paved: Mask) -> Detail | None:
     """None if the pictures share no detail at any scale. `paved` marks ground, which may be wet."""
     light, clean_light = _luminance(image), _luminance(clean)
     clipped = cv2.inRange(image, (0, 0, 0), (CLIPPED - 1,) * 3) == 0
-    for step in _STEPS:
+    same = cv2.inRange(cv2.absdiff(image, clean), (0, 0, 0), (0, 0, 0))
+    exact = np.count_nonzero(cv2.erode(same, np.ones((5, 5), np.uint8))[~clipped]) > _EXACT_SHARE * same.size
+
+    def compared(step: int) -> _Comparison:
         shape = (image.shape[0] // step, image.shape[1] // step)
-        if min(shape) < 2 * _BLOCK_PX:
+        lost = resized(clipped.view(np.uint8) * np.uint8(255), shape) > 0
+        band = GRAIN if exact and step == 1 else _EDGES
+        return _Comparison(step, band, resized(light, shape), resized(clean_light, shape), grown(lost, 1))
+
+    steps = [step for step in _STEPS if min(light.shape) // step >= 2 * _BLOCK_PX]
+    if not steps:
+        return None
+    best = compared(1)
+    for step in steps[1:]:
+        if best.exact or best.share > _AMPLE_SHARE:
             break
-        small = [resized(layer, shape) for layer in (light, clean_light)]
-        masks = [resized(mask.view(np.uint8) * np.uint8(255), shape) for mask in (clipped, paved)]
-        if detail := _at_step(
-            step, small[0], small[1], cv2.dilate(masks[0], np.ones((3, 3))) > 0, masks[1] > 127
-        ):
-            return detail
-    return None
+        if (coarser := compared(step)).share > _BETTER * best.share + _CHANCE_SHARE:
+            best = coarser
+        elif best.share > _FEWEST_AGREEING:
+            break
+    return _fitted(best, paved) if best.share > _FEWEST_AGREEING else None
 
 
 def _luminance(image: U8) -> F32:
@@ -74,20 +96,36 @@ def _blocks(layer: F32) -> F32:
     return resized(layer[: rows * _BLOCK_PX, : columns * _BLOCK_PX], (rows, columns))
 
 
-def _at_step(step: int, light: F32, clean_light: F32, clipped: Mask, paved: Mask) -> Detail | None:
-    mean, clean_mean = cv2.blur(light, (3, 3)), cv2.blur(clean_light, (3, 3))
-    level = _grey_level(mean)
-    found, own = (light - mean) / level, (clean_light - clean_mean) / level
-    weight = 1 / cv2.sqrt(cv2.blur(found * found + own * own, (5, 5)) + np.float32(8 * ROUNDING_NOISE))
-    weight[clipped] = 0
-    found *= weight
-    own *= weight
-    xx, xy, yy = _blocks(own * own), _blocks(own * found), _blocks(found * found)
-    textured = xx > 0.05
-    agreeing = textured & (xy > _AGREEING * np.sqrt(xx * yy))
-    if np.count_nonzero(agreeing) <= _FEWEST_AGREEING * np.count_nonzero(textured):
-        return None
-    slopes = np.where(agreeing, xy / np.maximum(xx, 1e-6), 1)
+class _Comparison:
+    """One band of both pictures' detail, and the blocks on which they agree."""
+
+    def __init__(self, step: int, band: F32, light: F32, clean_light: F32, clipped: Mask) -> None:
+        self.step, self.exact = step, band is GRAIN
+        self.mean, self.clean_mean = cv2.blur(light, (3, 3)), cv2.blur(clean_light, (3, 3))
+        level = _grey_level(self.mean)
+        found, own = (cv2.filter2D(layer, -1, band) / level for layer in (light, clean_light))
+        self.weight = 1 / cv2.sqrt(
+            cv2.blur(found * found + own * own, (5, 5)) + np.float32(8 * ROUNDING_NOISE)
+        )
+        self.weight[clipped] = 0
+        self.found, self.own = found, own = found * self.weight, own * self.weight
+        xx, xy, yy = _blocks(own * own), _blocks(own * found), _blocks(found * found)
+        textured = xx > 0.05
+        self.agreeing = textured & (xy > _AGREEING * np.sqrt(xx * yy))
+        self.slopes = np.where(self.agreeing, xy / np.maximum(xx, 1e-6), 1)
+        self.share = np.count_nonzero(self.agreeing) / max(np.count_nonzero(textured), 1)
+
+
+def _fitted(pair: _Comparison, paved: Mask) -> Detail:
+    """Fit the gain and the veil where the pictures agree, and spread both over the frame."""
+    mean, clean_mean, agreeing, slopes, weight = (
+        pair.mean,
+        pair.clean_mean,
+        pair.agreeing,
+        pair.slopes,
+        pair.weight,
+    )
+    paved = resized(paved.view(np.uint8) * np.uint8(255), mean.shape) > 127
     block_mean, block_clean = _blocks(mean), _blocks(clean_mean)
     fit = _Fit(
         agreeing, _tone(block_clean), _tone(clean_mean), _blocks(paved.astype(np.float32)) > 0.5, paved
@@ -98,11 +136,11 @@ def _at_step(step: int, light: F32, clean_light: F32, clipped: Mask, paved: Mask
     gain = cv2.exp(log_gain)
     veil, _ = fit.smooth(block_mean - np.exp(block_log_gain) * block_clean)
     shade = np.clip((mean - veil) / (gain * clean_mean + np.float32(1e-5)), 0.02, 1)
-    brightened = agreeing & (block_mean > block_clean + 2 * _grey_level(block_mean))
-    unchanged = agreeing & (yy - 2 * xy + xx < 0.01 * xx)
-    only_pasted = brightened.sum() < 0.002 * agreeing.sum() and unchanged.sum() > 0.5 * agreeing.sum()
+    if not pair.exact:
+        weight[(mean > _SHOULDER) & (mean - gain * clean_mean > STRONG_GLARE)] = 0
     typical = float(np.median(slopes[agreeing]))
-    return Detail(step, own * gain, found, weight, shade, typical, bool(only_pasted))
+    faint = pair.step > 1 or pair.share < _FAINT_SHARE or typical < _FAINT_GAIN
+    return Detail(pair.step, pair.own * gain, pair.found, weight, shade, typical, faint, pair.exact)
 
 
 def _tone(light: F32) -> U8:

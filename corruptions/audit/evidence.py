@@ -10,21 +10,22 @@ from corruptions.audit.findings import Finding, finding, located
 from corruptions.audit.glare import Glare, find_glare
 from corruptions.audit.labels import check_labels, pasted_things
 from corruptions.audit.masks import contradictions
-from corruptions.audit.regions import components, grown, resized, shrunk
-from corruptions.audit.scenes import SAME_SCENE, signature
+from corruptions.audit.regions import grown, parts_touching, resized, shrunk, without_specks
+from corruptions.audit.scenes import SAME_SCENE, likeness, signature
 from corruptions.core.arrays import REFERENCE_HEIGHT, U8, Mask
 from corruptions.core.classes import paved
 from corruptions.core.filters import resize_nearest
 
-_SMALLEST_REFERENCE_PX = 150  # A smaller patch of contradiction is not reported.
-_SMALLEST_PX = 40
+# A smaller patch of contradiction is not reported. Smaller frames scale it down, as far as chance allows.
+_SMALLEST_REFERENCE_PX = 200
+_SMALLEST_PX = 100
+_SMALLEST_GLARE_PX = 40
 
 
 @dataclass(frozen=True)
 class Evidence:
     """What a frame and its scene say, whatever the mask and labels claim. Arrays have the frame's size."""
 
-    clean: U8
     scene_labels: U8
     likeness: float
     detail: Detail | None
@@ -36,20 +37,21 @@ def gather_evidence(image: U8, clean: U8, scene_labels: U8) -> Evidence:
     shape = (image.shape[0], image.shape[1])
     if scene_labels.shape != shape:
         clean, scene_labels = resized(clean, shape), resize_nearest(scene_labels, shape)
-    likeness = float(signature(image) @ signature(clean))
+    alike = float(likeness([signature(image)], [signature(clean)])[0, 0])
     detail = measure_detail(image, clean, paved(scene_labels))
-    glare = find_glare(image, clean, detail.gain) if detail else None
-    return Evidence(clean, scene_labels, likeness, detail, glare)
+    # Glare leaves no part of a frame as it was, so a white patch in such a frame is a white thing.
+    glare = find_glare(image, clean, detail.gain) if detail and not detail.pasted_into else None
+    return Evidence(scene_labels, alike, detail, glare)
 
 
 def weigh_evidence(
     key: str, evidence: Evidence, mask: Mask | None, labels: U8 | None, convention: Convention
 ) -> list[Finding]:
     """What the evidence contradicts in a mask and in labels."""
-    detail, glare = evidence.detail, evidence.glare
+    detail = evidence.detail
     rows, columns = evidence.scene_labels.shape
-    if detail is None and evidence.likeness < SAME_SCENE:
-        message = f"The image does not show its scene: their edges correlate by {evidence.likeness:.2f}."
+    if evidence.likeness < SAME_SCENE and detail is None:
+        message = f"The image does not show its scene: their textures correlate by {evidence.likeness:.2f}."
         return [finding("fault", key, "wrong-scene", evidence.likeness, message, (0, 0, columns, rows))]
     findings = []
     pasted = np.zeros((rows, columns), np.bool_)
@@ -61,24 +63,32 @@ def weigh_evidence(
     if detail is None:
         message = "The frame keeps too little of its scene's detail to judge the mask."
         return [*findings, finding("note", key, "not-audited", 1, message)]
-    unjudged = grown(pasted, 4)
+    return findings + _check_mask(key, detail, evidence.glare, mask, grown(pasted, 4), convention)
+
+
+def _check_mask(
+    key: str, detail: Detail, glare: Glare | None, mask: Mask, unjudged: Mask, convention: Convention
+) -> list[Finding]:
+    if convention.objects_only:
+        glare = None  # A white patch is then a white object.
+    smallest = max(_SMALLEST_REFERENCE_PX * (mask.shape[0] / REFERENCE_HEIGHT) ** 2, _SMALLEST_PX)
     found = contradictions(detail, mask, unjudged | glare.lit if glare else unjudged, convention)
-    hidden, untouched = found.hidden, found.untouched
+    hidden, untouched, shaded = (
+        without_specks(p, smallest) for p in (found.hidden, found.untouched, found.shaded)
+    )
     if glare and convention.glare_at_white:
-        hidden = hidden | shrunk(glare.burnt & ~mask, 1)
-        if not _patches(found.replaced).any():  # The mask is the glare's alone.
-            untouched = untouched | (shrunk(mask, 1) & ~glare.white)
-    what = "are valid, but the scene does not show there"
-    findings += located("fault", key, "hidden-left-valid", _patches(hidden), what)
-    what = "are invalid, but the scene shows there"
-    return findings + located("fault", key, "untouched-marked-invalid", _patches(untouched), what)
-
-
-def _patches(pixels: Mask) -> Mask:
-    """`pixels` without the specks."""
-    smallest = max(_SMALLEST_REFERENCE_PX * (pixels.shape[0] / REFERENCE_HEIGHT) ** 2, _SMALLEST_PX)
-    if np.count_nonzero(pixels) < smallest:
-        return np.zeros_like(pixels)
-    numbers, areas = components(pixels)
-    areas[0] = 0
-    return (areas >= smallest)[numbers]
+        hidden |= without_specks(shrunk(glare.burnt, 1) & ~grown(mask, 2), _SMALLEST_GLARE_PX)
+        # Drops and objects are not white, so the mask must be the glare's alone: one patch, hiding nothing.
+        elsewhere = mask & ~parts_touching(mask, glare.patch)
+        if not (convention.chained or without_specks(elsewhere | found.replaced, smallest).any()):
+            dim = mask & ~elsewhere & ~grown(glare.white, 1)
+            untouched |= dim if np.count_nonzero(dim) >= _SMALLEST_GLARE_PX else False
+    return [
+        *located("fault", key, "hidden-left-valid", hidden, "are valid, but the scene does not show there"),
+        *located(
+            "fault", key, "untouched-marked-invalid", untouched, "are invalid, but the scene shows there"
+        ),
+        *located(
+            "note", key, "shadow-marked-invalid", shaded, "are invalid, but only darker, as in a shadow"
+        ),
+    ]

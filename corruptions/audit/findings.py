@@ -32,6 +32,7 @@ UNITS = {
     "wrong-scene": "correlation",
     "hidden-left-valid": "px",
     "untouched-marked-invalid": "px",
+    "shadow-marked-invalid": "px",
     "labels-differ": "px",
     "pasted-known-class": "px",
 }

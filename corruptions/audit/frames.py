@@ -9,6 +9,7 @@ from corruptions.audit.decoding import Decoded, decode
 from corruptions.audit.evidence import gather_evidence, weigh_evidence
 from corruptions.audit.findings import Finding, finding
 from corruptions.audit.inventory import FrameFiles
+from corruptions.audit.labels import check_labels
 from corruptions.audit.objects import bonnet_of, check_bonnet, check_ground, check_void, object_regions
 from corruptions.audit.pictures import make_pictures
 from corruptions.audit.result import AuditedFrame, SeenObject
@@ -82,7 +83,11 @@ def audit_frame(task: Task) -> Outcome:
 def _compare(task: Task, decoded: Decoded, scene: Scene | None) -> list[Finding]:
     key = task.files.key
     if decoded.image is None:
-        return []
+        if scene is None or decoded.labels is None:
+            return []
+        shape = decoded.labels.shape
+        pasted = np.zeros(shape, np.bool_) if decoded.layers is None else decoded.layers > 0
+        return check_labels(key, decoded.labels, resize_nearest(scene.labels, shape), decoded.mask, pasted)
     if scene is None:
         rows, columns = decoded.image.shape[:2]
         message = "The image shows none of the source's scenes, so its mask and labels could not be checked."

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from corruptions.audit.detail import STRONG_GLARE
 from corruptions.audit.regions import components
 from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.colour import LINEAR_OF_BYTE
@@ -19,13 +20,16 @@ _DIRECTIONS = 360
 _FEWEST_WHITE_PX = 30
 _FAINTEST = 0.08  # Added light below this is lost in the veil and in the exposure's error.
 _BELOW_SHOULDER = 0.75  # Cameras compress light above this, so the falloff is measured below it.
-_FALLOFF_POWERS = (0.5, 3.0)  # Glare falls with a power of distance in this range; a white object does not.
+_FITTED_SPAN = 1.5  # The falloff steepens inwards, so it is fitted on the innermost radii, over this factor.
+_WHITE_LIGHT = (1.0, 1.3)  # What a camera records as white: with a hard clip, and with strong compression.
+_FALLOFF_POWERS = (0.5, 4.0)  # Glare falls with a power of distance in this range; a white object does not.
 _OVER_WHITE = 1.08  # The glare counts as white alone from this much, which leaves room for that compression.
 
 
 @dataclass(frozen=True)
 class Glare:
     white: Mask  # Every white pixel of the frame.
+    patch: Mask  # Those around the light.
     burnt: Mask  # Those that the glare alone accounts for.
     lit: Mask  # Where glare is so strong that its rays and the camera's compression spoil the detail.
 
@@ -50,7 +54,7 @@ def find_glare(image: U8, clean: U8, exposure: float) -> Glare | None:
         centre = outline.mean(axis=0)
     burnt = np.zeros(white.shape, np.uint8)
     cv2.fillPoly(burnt, [np.rint(outline).astype(np.int32)], (1,))
-    return Glare(white, burnt.view(np.bool_) & patch, added > 2 * _FAINTEST)
+    return Glare(white, patch, burnt.view(np.bool_) & patch, added > STRONG_GLARE)
 
 
 def _weakest(image: U8) -> U8:
@@ -69,17 +73,20 @@ def _burnt_outline(light: F32, added: F32, centre: F32, reach: int) -> F32 | Non
     )
     edge = (~(light >= LINEAR_OF_BYTE[255])).argmax(axis=1)
     usable = (light < _BELOW_SHOULDER) & (added > _FAINTEST) & (radii > edge[:, None])
-    seen = usable.sum(axis=1) >= 8
-    if seen.sum() < _DIRECTIONS // 6:
+    usable &= radii < _FITTED_SPAN * radii[usable.argmax(axis=1), None] + 4
+    seen = usable.sum(axis=1) >= 4
+    if seen.sum() < _DIRECTIONS // 8:
         return None
     x = np.ma.masked_array(np.broadcast_to(np.log(radii), usable.shape), ~usable)[seen]
-    y = np.log(np.where(usable, added, 1))[seen]
-    x = x - x.mean(axis=1, keepdims=True)
-    power = -float(np.ma.median((x * y).sum(axis=1) / (x * x).sum(axis=1)))
+    y = np.ma.masked_array(np.log(np.where(usable, added, 1)), ~usable)[seen]
+    off_x = x - x.mean(axis=1, keepdims=True)
+    power = -float(np.ma.median((off_x * y).sum(axis=1) / (off_x * off_x).sum(axis=1)))
     if not _FALLOFF_POWERS[0] < power < _FALLOFF_POWERS[1]:
         return None
-    at_edge = added[np.arange(_DIRECTIONS), edge]
-    radius = edge * (np.clip(at_edge, 0, 1) / _OVER_WHITE) ** (1 / power)
+    scene = (light - added)[np.arange(_DIRECTIONS), edge]
+    at_edge = np.exp(y.mean(axis=1) + power * (x.mean(axis=1) - np.log(radii[edge[seen]])))
+    white = np.clip(np.ma.median(at_edge + scene[seen]), *_WHITE_LIGHT)
+    radius = edge * (np.clip(1 - scene / white, 0, 1) / _OVER_WHITE) ** (1 / power)
     # Where the frame ends before the white does, the other directions stand in.
     if np.isnan(radius).all():
         return None

@@ -42,6 +42,13 @@ class FrameFiles:
     def generated(self) -> bool:
         return self.kind in ("scene", "object")
 
+    @property
+    def objects_only(self) -> bool:
+        """Whether the mask is known to hold objects and nothing else. Chains are named after objects too."""
+        if self.row:
+            return self.kind == "object" and all(owner.object is not None for owner in self.row.owners)
+        return self.kind == "object" and self.subset in OFFICIAL_SUBSETS and "layers" not in self.members
+
 
 @dataclass(frozen=True)
 class Inventory:

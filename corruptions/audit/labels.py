@@ -11,7 +11,7 @@ from corruptions.core.classes import CLASS_COUNT, POLE, SKY, TERRAIN, VEGETATION
 # Labels that were drawn again from their polygons, or resized another way, differ in slivers this thin.
 _SLIVER_RADIUS_PX = 1
 _SLIVER_SHARE = 0.02  # More slivers than this, of the frame, mean a small shift.
-_PASTED_BELOW = 0.4  # The correlation with the scene's detail, under which something else is there.
+_PASTED_BELOW = 0.62  # With less of the scene's detail left than this, something else is there.
 _THINGS = [c for c in range(POLE, CLASS_COUNT) if c not in (VEGETATION, TERRAIN, SKY)]
 
 
@@ -32,8 +32,8 @@ def pasted_things(labels: U8, scene_labels: U8, detail: Detail | None, mask: Mas
         numbers, areas = components(changed & (labels[window] == train_id))
         judged = (numbers > 0) & visible
         number, xs, ys = numbers[judged], x[judged], y[judged]
-        xx, xy, yy = (np.bincount(number, w, areas.size) for w in (xs * xs, xs * ys, ys * ys))
-        foreign = xy < _PASTED_BELOW * np.sqrt(xx * yy)
+        xx, xy = (np.bincount(number, products, areas.size) for products in (xs * xs, xs * ys))
+        foreign = xy < _PASTED_BELOW * xx
         if foreign.any():
             seeds = np.zeros_like(pasted)
             seeds[window] = foreign[numbers]

@@ -4,6 +4,7 @@ The frame is cut into cells, and each cell into four zones: the valid and the in
 edge and away from it. No regression mixes zones, so a right mask leaks nothing across its edge.
 """
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -13,90 +14,117 @@ from numpy.typing import NDArray
 from corruptions.audit.conventions import Convention
 from corruptions.audit.detail import ROUNDING_NOISE, Detail
 from corruptions.audit.regions import grown, resized, shrunk
-from corruptions.core.arrays import F32, F64, U8, Mask
+from corruptions.core.arrays import F32, F64, REFERENCE_HEIGHT, U8, Mask
 from corruptions.core.jit import kernel
 
 _UNJUDGED, _VALID, _OUTSIDE_EDGE, _INSIDE_EDGE, _INVALID = range(5)
 _GUARD_PX = 1  # Detail is measured over 3x3 pixels, so those beside the edge see both sides.
-_RIM_PX = 5
+_RIM_PX, _COARSE_RIM_PX = 5, 3
+_FRINGE_REFERENCE_PX = 16  # How far a defocused drop fades out beyond its edge.
 _CELL_PX = 16
-_POOLS = {_VALID: (1, 3), _OUTSIDE_EDGE: (3, 9, 27), _INSIDE_EDGE: (3, 9, 27), _INVALID: (1, 3)}  # In cells.
+# The sides, in cells, of the squares that each zone is tested over. A long edge reveals faint texture.
+_POOLS = {_VALID: (1, 3, 5), _OUTSIDE_EDGE: (3, 9, 27), _INSIDE_EDGE: (1, 3, 9, 27), _INVALID: (1, 3)}
 _FEWEST_PX = 48  # For one regression.
+_OVER_ROUNDING = 2.0
 _DEPENDENT_PX = 2.0  # Neighbouring pixels share their noise, so this many count as one sample.
 
 # A right mask has one transmission all along its edge, usually one half. To leave room for the gain's error,
 # a contradiction must lie this much of the way from there to wholly hidden or wholly untouched.
 _HIDDEN_MARGIN = 0.3
 _UNTOUCHED_MARGIN = 0.36
+# Two half-clear layers leave a quarter: a chain's fringes, a fading object over its own shadow, or a drop's
+# fringe over a wet road whose gain is lost in glare. Where these may occur, hidden means less than this.
+_SOLID_BELOW = 0.18
+_ONLY_DIMMED = 0.95  # The correlation that a shadow leaves.
 _STANDARD_ERRORS = 3.0
+_BEYOND_CHANCE = 7.0  # In standard errors. A dataset has tens of millions of cells.
 
 
 @dataclass(frozen=True)
 class Contradictions:
     hidden: Mask  # Valid, but the scene does not show.
     untouched: Mask  # Invalid, but the scene shows.
+    shaded: Mask  # Invalid, but the scene is only dimmed.
     replaced: Mask  # Invalid, and rightly so.
 
 
 @kernel
 def _cell_sums(zones: U8, expected: F32, found: F32, weight: F32, shade: F32) -> F64:
-    """By zone and cell: the count, and the sums of xx, xy, yy and of the squared weights."""
+    """By zone and cell: the count, and the sums of xx, xy, yy, the squared weights and the unshaded xx."""
     rows, columns = zones.shape
-    sums = np.zeros((5, (rows - 1) // _CELL_PX + 1, (columns - 1) // _CELL_PX + 1, 5))
+    sums = np.zeros((5, (rows - 1) // _CELL_PX + 1, (columns - 1) // _CELL_PX + 1, 6))
     for v in range(rows):
         for u in range(columns):
             if weight[v, u] > 0:
                 zone, x, y = zones[v, u], expected[v, u], found[v, u]
+                row, column = v // _CELL_PX, u // _CELL_PX
+                sums[zone, row, column, 5] += x * x
                 if zone <= _OUTSIDE_EDGE:  # A shadow excuses a valid pixel, but accuses no invalid one.
                     x *= shade[v, u]
-                cell = sums[zone, v // _CELL_PX, u // _CELL_PX]
-                cell[0] += 1
-                cell[1] += x * x
-                cell[2] += x * y
-                cell[3] += y * y
-                cell[4] += weight[v, u] * weight[v, u]
+                sums[zone, row, column, 0] += 1
+                sums[zone, row, column, 1] += x * x
+                sums[zone, row, column, 2] += x * y
+                sums[zone, row, column, 3] += y * y
+                sums[zone, row, column, 4] += weight[v, u] * weight[v, u]
     return sums
 
 
 @dataclass(frozen=True)
 class _Regression:
-    """For each cell, over a square of cells around it."""
+    """The frame's detail on the scene's: for each cell, over a square of cells around it."""
 
     enough: Mask
+    telling: Mask  # Rounding to bytes cannot have wiped the detail out.
     transmission: F64
     error: F64
+    relative_scatter: F64  # The error without the rounding's share, over the transmission.
     correlation: F64
     found_over_noise: F64
+    shade: F64
 
     @classmethod
     def of(cls, sums: F64, pool: int) -> "_Regression":
-        count, xx, xy, yy, ww = (
-            cv2.boxFilter(
-                sums[..., i].copy(), -1, (pool, pool), normalize=False, borderType=cv2.BORDER_CONSTANT
-            )
-            for i in range(5)
+        pooled = cv2.boxFilter(sums, -1, (pool, pool), normalize=False, borderType=cv2.BORDER_CONSTANT)
+        count, xx, xy, yy, ww, unshaded = np.moveaxis(pooled, 2, 0)
+        count, xx, yy, ww, unshaded = (np.maximum(total, 1e-6) for total in (count, xx, yy, ww, unshaded))
+        noise, samples = ROUNDING_NOISE * ww, count / _DEPENDENT_PX
+        residual = np.maximum(yy - xy * xy / xx, 0)
+        return cls(
+            enough=count >= _FEWEST_PX * pool,
+            telling=np.maximum(xx, yy / 2) > _OVER_ROUNDING * noise,
+            transmission=xy / xx,
+            error=np.sqrt(np.maximum(residual, noise) / xx / samples),
+            relative_scatter=np.sqrt(residual * xx / samples) / np.maximum(xy, 1e-9),
+            correlation=xy / np.sqrt(xx * yy),
+            found_over_noise=yy / noise,
+            shade=np.sqrt(xx / unshaded),
         )
-        enough = count >= _FEWEST_PX * pool
-        count, xx, yy = np.maximum(count, 1), np.maximum(xx, 1e-6), np.maximum(yy, 1e-6)
-        noise = ROUNDING_NOISE * np.maximum(ww, 1e-6)
-        residual = np.maximum(yy - xy * xy / xx, noise)
-        error = np.sqrt(residual / xx * _DEPENDENT_PX / count)
-        return cls(enough, xy / xx, error, xy / np.sqrt(xx * yy), yy / noise)
 
-    def below(self, limit: float) -> Mask:
-        return self.enough & (self.transmission + _STANDARD_ERRORS * self.error < limit)
+    def below(self, limit: float | F64) -> Mask:
+        return self.enough & self.telling & (self.transmission + _STANDARD_ERRORS * self.error < limit)
 
     def above(self, limit: float) -> Mask:
-        return self.enough & (self.transmission - _STANDARD_ERRORS * self.error > limit)
+        # Rounding can wipe out faint detail, but it cannot invent it, so here only the scatter counts.
+        least = np.maximum(self.transmission, 0) * (1 - _STANDARD_ERRORS * self.relative_scatter)
+        return self.enough & (least > limit)
+
+    def alike(self) -> Mask:
+        """A vivid texture can reach any slope by chance, but hardly this correlation with a slope near 1."""
+        sure = self.relative_scatter < 1 / _BEYOND_CHANCE
+        return self.enough & sure & (self.correlation > 0.6) & (self.transmission < 1.6)
+
+    def foreign(self) -> Mask:
+        """Plenty of detail, and none of it the scene's."""
+        return self.enough & (self.correlation < 0.2) & (self.found_over_noise > 4)
 
 
-def _zones(mask: Mask, unjudged: Mask) -> U8:
+def _zones(mask: Mask, unjudged: Mask, rim_px: int) -> U8:
     zones = np.full(mask.shape, _VALID, np.uint8)
     for zone, pixels in (
-        (_OUTSIDE_EDGE, grown(mask, _RIM_PX)),
+        (_OUTSIDE_EDGE, grown(mask, rim_px)),
         (_UNJUDGED, grown(mask, _GUARD_PX)),
         (_INSIDE_EDGE, shrunk(mask, _GUARD_PX)),
-        (_INVALID, shrunk(mask, _RIM_PX)),
+        (_INVALID, shrunk(mask, rim_px)),
         (_UNJUDGED, unjudged),
     ):
         np.copyto(zones, zone, where=pixels)
@@ -119,23 +147,37 @@ def _pixels(zones: U8, cells: NDArray[np.bool_]) -> Mask:
 def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Convention) -> Contradictions:
     """Test every part of the mask, and of what it leaves valid, except the pixels `unjudged`."""
     shape = detail.found.shape
-    zones = _zones(_at_size(mask, shape), _at_size(unjudged, shape))
+    if (
+        convention.least_opacity < 0.5
+    ):  # Such a mask takes in the faint fringe, through which the scene shows.
+        fringe_px = _FRINGE_REFERENCE_PX * mask.shape[0] / REFERENCE_HEIGHT
+        unjudged = unjudged | (mask & ~shrunk(mask, math.ceil(fringe_px * (1 - convention.least_opacity))))
+    rim_px = _RIM_PX if detail.step == 1 else _COARSE_RIM_PX
+    zones = _zones(_at_size(mask, shape), _at_size(unjudged, shape), rim_px)
     sums = _cell_sums(zones, detail.expected, detail.found, detail.weight, detail.shade)
-    least, most = 1 - convention.most_opacity, 1 - convention.least_opacity
+    fits = {zone: {p: _Regression.of(sums[zone], p) for p in pools} for zone, pools in _POOLS.items()}
+    least, most = 1 - max(convention.most_opacity, 0.5), 1 - max(convention.least_opacity, 0.5)
     hidden_below, untouched_above = least * (1 - _HIDDEN_MARGIN), most + (1 - most) * _UNTOUCHED_MARGIN
-    hidden, untouched, replaced = np.zeros((3, *sums.shape[:3]), np.bool_)
-    for zone, pools in _POOLS.items():
-        fits = [_Regression.of(sums[zone], pool) for pool in pools]
-        for fit in fits:
-            if zone in (_VALID, _OUTSIDE_EDGE):
-                gone = fit.below(hidden_below)
-                if detail.only_pasted:
-                    gone |= fit.enough & (fit.correlation < 0.2) & (fit.found_over_noise > 4)
-                hidden[zone] |= gone & ~fits[0].above(least)
-            else:
-                untouched[zone] |= fit.above(untouched_above) & ~fits[0].below(most)
-                if zone == _INVALID:
-                    replaced[zone] |= fit.below(hidden_below)
+    solid = detail.pasted_into or convention.objects_only  # Nothing smooth or see-through adds detail.
+    # An object that is less than half faded in has no mask, so its own detail proves nothing.
+    maybe_fading = (solid and not mask.any()) or convention.most_opacity > 0.5
+    if maybe_fading or detail.faint or convention.chained:
+        hidden_below = min(hidden_below, _SOLID_BELOW)
+
+    hidden, untouched, shaded, replaced = np.zeros((4, *sums.shape[:3]), np.bool_)
+    for zone in (_VALID, _OUTSIDE_EDGE):
+        for fit in fits[zone].values():
+            lost = fit.below(hidden_below)
+            if solid:  # Darkness with foreign detail is no shadow, and so no excuse.
+                lost |= fit.foreign() & (fit.below(hidden_below / fit.shade) | (not maybe_fading))
+            hidden[zone] |= lost & ~fits[zone][3].above(least)
+    for zone in (_INSIDE_EDGE, _INVALID):
+        for fit in fits[zone].values():
+            untouched[zone] |= fit.above(untouched_above) & fit.alike() & ~fits[zone][1].below(most)
+    inside = fits[_INVALID]
+    replaced[_INVALID] = inside[1].below(hidden_below) | inside[3].below(hidden_below)
+    if solid:
+        shaded[_INVALID] = inside[1].alike() & (inside[1].correlation > _ONLY_DIMMED) & ~untouched[_INVALID]
     return Contradictions(
-        *(_at_size(_pixels(zones, cells), mask.shape) for cells in (hidden, untouched, replaced))
+        *(_at_size(_pixels(zones, cells), mask.shape) for cells in (hidden, untouched, shaded, replaced))
     )

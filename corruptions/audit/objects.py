@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from corruptions.audit.decoding import Decoded
-from corruptions.audit.findings import Finding, located
+from corruptions.audit.findings import Finding, Level, located
 from corruptions.audit.inventory import FrameFiles
 from corruptions.audit.regions import around, components, grown, parts_touching
-from corruptions.core.arrays import REFERENCE_HEIGHT, U8, Mask
+from corruptions.core.arrays import REFERENCE_HEIGHT, U8, Mask, bounding_box
 from corruptions.core.classes import PERSON, TERRAIN, VOID, paved
 from corruptions.core.scene import Layout
 
@@ -24,32 +24,37 @@ class ObjectRegion:
 
     class_name: str
     pixels: Mask
+    level: Level = "fault"  # Of its findings: "note" if it may be another effect's part of the mask.
 
 
 def object_regions(files: FrameFiles, frame: Decoded) -> list[ObjectRegion]:
     """The frame's invalid objects. A mask that also holds other effects is split by the layer map."""
-    row, mask = files.row, frame.mask
+    row, mask, layers = files.row, frame.mask, frame.layers
     if mask is None:
         return []
     regions = []
-    if "layers" in files.members or (row and row.owners):
-        if row and frame.layers is not None:
-            for number, owner in enumerate(row.owners, 1):
-                for placed in row.objects[owner.object :][:1] if owner.object is not None else ():
-                    if placed.train_id is None:
-                        regions.append(ObjectRegion(placed.class_name, mask & (frame.layers == number)))
-    elif row and row.objects:
-        regions.append(ObjectRegion(row.objects[0].class_name, mask))
-    elif files.kind == "object":
-        regions.append(ObjectRegion(files.key.partition("/")[2].rpartition("/")[0] or "object", mask))
+    if row and row.owners:
+        for number, owner in enumerate(row.owners if layers is not None else (), 1):
+            for placed in row.objects[owner.object :][:1] if owner.object is not None else ():
+                regions.append(ObjectRegion(placed.class_name, mask & (layers == number)))
+    elif row:
+        regions += [ObjectRegion(placed.class_name, mask) for placed in row.objects[:1]]
     elif files.kind == "SMIYC":
         regions.append(ObjectRegion("anomaly", mask))
+    elif files.kind == "object":
+        name = files.key.partition("/")[2].rpartition("/")[0] or "object"
+        if files.objects_only:
+            regions.append(ObjectRegion(name, mask))
+        else:  # Only the manifest says which layers are objects. Drops and ground span the frame.
+            parts = [mask] if layers is None else [mask & (layers == n) for n in np.unique(layers[mask])]
+            compact = (p for p in parts if (box := bounding_box(p)) and 2 * box[2] < mask.shape[1])
+            regions += [ObjectRegion(name if len(parts) == 1 else "object", p, "note") for p in compact]
     return [region for region in regions if region.pixels.any()]
 
 
 def check_void(key: str, region: ObjectRegion, labels: U8) -> list[Finding]:
     what = f"of the {region.class_name} are labelled void, so they drop out of the OOD score"
-    return located("fault", key, "object-on-void", region.pixels & (labels == VOID), what)
+    return located(region.level, key, "object-on-void", region.pixels & (labels == VOID), what)
 
 
 def check_ground(key: str, region: ObjectRegion, labels: U8, mask: Mask) -> list[Finding]:
@@ -74,7 +79,7 @@ def check_ground(key: str, region: ObjectRegion, labels: U8, mask: Mask) -> list
         where = np.zeros_like(region.pixels)
         where[window] = part
         what = f"of the {region.class_name} touch no road, sidewalk or terrain"
-        findings += located("note" if unsure else "fault", key, "object-off-ground", where, what)
+        findings += located("note" if unsure else region.level, key, "object-off-ground", where, what)
     return findings
 
 
@@ -104,4 +109,6 @@ def check_bonnet(key: str, region: ObjectRegion, bonnet: Mask) -> list[Finding]:
     covered = region.pixels & bonnet
     if not (covered & ~grown(region.pixels & ~bonnet, _CONTACT_PX)).any():
         return []
-    return located("fault", key, "object-on-bonnet", covered, f"of the {region.class_name} lie on the bonnet")
+    return located(
+        region.level, key, "object-on-bonnet", covered, f"of the {region.class_name} lie on the bonnet"
+    )

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from corruptions.core.arrays import U8, Mask, bounding_box
+from corruptions.core.arrays import Mask, bounding_box
 
 
 def grown(mask: Mask, radius_px: int) -> Mask:
@@ -38,10 +38,10 @@ def around(mask: Mask, margin_px: int) -> tuple[slice, slice] | None:
     )
 
 
-def components(mask: Mask) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """A map that numbers the 8-connected parts from 1, and each number's area. Number 0 is the rest."""
-    _, numbers, statistics, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(mask).view(np.uint8))
-    return numbers, statistics[:, cv2.CC_STAT_AREA]
+def components(mask: Mask) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+    """A map that numbers the 8-connected parts from 1, and each number's area. Number 0 has none."""
+    count, numbers = cv2.connectedComponents(np.ascontiguousarray(mask).view(np.uint8))
+    return numbers, np.bincount(numbers[mask], minlength=count)
 
 
 def parts_touching(mask: Mask, seeds: Mask) -> Mask:
@@ -53,13 +53,18 @@ def parts_touching(mask: Mask, seeds: Mask) -> Mask:
     return chosen[numbers]
 
 
+def without_specks(mask: Mask, smallest_px: float) -> Mask:
+    """The connected parts of `mask` that have at least this area."""
+    out = np.zeros(mask.shape, np.bool_)
+    if np.count_nonzero(mask) >= smallest_px and (window := around(mask, 0)):
+        numbers, areas = components(part := mask[window])
+        out[window][part] = (areas >= smallest_px)[numbers[part]]
+    return out
+
+
 def resized(picture: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
     """A picture at (rows, columns), by area when it shrinks."""
     if picture.shape[:2] == shape[:2]:
         return picture
     method = cv2.INTER_AREA if shape[0] < picture.shape[0] else cv2.INTER_LINEAR
     return cv2.resize(picture, (shape[1], shape[0]), interpolation=method)
-
-
-def grey(image: U8) -> U8:
-    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)

@@ -1,39 +1,52 @@
 """Which clean scene each generated frame was made from."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
+from corruptions.audit.detail import GRAIN
 from corruptions.audit.inventory import FrameFiles
-from corruptions.audit.regions import grey, resized
+from corruptions.audit.regions import resized
 from corruptions.core.arrays import F32, U8
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.formats.cityscapes import SceneFiles, find_scenes
 from corruptions.formats.images import read_rgb
 from corruptions.formats.trees import Member
 
-# Unrelated streets reach about 0.2, from the bonnet and the horizon that they share.
-SAME_SCENE = 0.3
-_SIGNATURE_SHAPE = (64, 128)
+# Unrelated streets reach a likeness of 0.04. All effects chained at severity 5 leave a scene 0.1 of its own.
+SAME_SCENE = 0.06
+_BEYOND_DOUBT = 0.5  # Below this, the search goes on: a better match may lie in another split.
+_SIGNATURE_SHAPE = (128, 256)
+_BATCH = 128  # Signatures compared at once.
 
+Signature = NDArray[np.int8]
 # Applies `file_signature` to many files, in parallel.
-Signer = Callable[[list[Member]], Iterable[F32 | None]]
+Signer = Callable[[list[Member]], Iterable[Signature | None]]
 
 
-def signature(image: U8) -> F32:
-    """A unit vector of the picture's coarse edges, each scaled by the contrast around it.
+def signature(image: U8) -> Signature:
+    """The picture's coarse texture, scaled by the contrast around it.
 
     The scaling removes exposure, grade and glare, and keeps one vivid object from outweighing the street.
+    Level and upright edges, which all streets share, are left out.
     """
-    small = resized(grey(image), _SIGNATURE_SHAPE).astype(np.float32)
-    edges = small - cv2.blur(small, (3, 3))
-    edges /= np.sqrt(cv2.blur(edges * edges, (5, 5)) + 1)
-    return (edges / max(float(np.linalg.norm(edges)), 1e-6)).ravel()
+    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    texture = cv2.filter2D(resized(grey, _SIGNATURE_SHAPE), -1, GRAIN)
+    texture /= np.sqrt(cv2.blur(texture * texture, (5, 5)) + 0.25)  # No value can exceed 5.
+    return np.rint(25 * texture).astype(np.int8).ravel()
 
 
-def file_signature(member: Member) -> F32 | None:
+def likeness(these: Sequence[Signature], those: Sequence[Signature]) -> F32:
+    """The correlation of each of `these` with each of `those`."""
+    a, b = (np.array(signatures, np.float32) for signatures in (these, those))
+    return a @ b.T / np.maximum(np.outer(np.linalg.norm(a, axis=1), np.linalg.norm(b, axis=1)), 1)
+
+
+def file_signature(member: Member) -> Signature | None:
     """None for a file that cannot be read, which the audit of its own frame reports."""
     try:
         return signature(read_rgb(member))
@@ -58,16 +71,19 @@ def match_scenes(
     nameless = [i for i, f in enumerate(frames) if f.generated and not names[i] and "image" in f.members]
     signatures = sign([frames[i].members["image"] for i in nameless])
     waiting = {i: vector for i, vector in zip(nameless, signatures, strict=True) if vector is not None}
+    best = dict.fromkeys(waiting, SAME_SCENE)
     for candidates in _search_order(sources, split) if waiting else ():
         signed = zip(candidates, sign([scene.members["image"] for scene in candidates]), strict=True)
-        readable = [(scene, vector) for scene, vector in signed if vector is not None]
-        if readable:
-            likeness = np.stack(list(waiting.values())) @ np.stack([vector for _, vector in readable]).T
-            for index, row in zip(list(waiting), likeness, strict=True):
-                if row.max() >= SAME_SCENE:
-                    scenes[index] = readable[row.argmax()][0]
-                    del waiting[index]
-        if not waiting:
+        readable = ((scene, vector) for scene, vector in signed if vector is not None)
+        indices = list(waiting)
+        while batch := list(islice(readable, _BATCH)):
+            for start in range(0, len(indices), _BATCH):
+                some = indices[start : start + _BATCH]
+                rows = likeness([waiting[i] for i in some], [vector for _, vector in batch])
+                for index, row in zip(some, rows, strict=True):
+                    if row.max() > best[index]:
+                        best[index], scenes[index] = row.max(), batch[row.argmax()][0]
+        if not (waiting := {i: vector for i, vector in waiting.items() if best[i] < _BEYOND_DOUBT}):
             break
     return scenes
 

@@ -27,7 +27,8 @@ def check_share(files: FrameFiles, frame: AuditedFrame, *, hidden: bool) -> list
     stated = files.row.invalid_share if files.row else None
     if share >= _FULL_SHARE:
         message = f"The mask covers {share:.1%} of the frame; it may be inverted."
-        return [finding("fault", key, "full-mask", share, message, whole)]
+        meant = stated is not None and abs(share - stated) <= _MANIFEST_ROUNDING
+        return [finding("note" if meant else "fault", key, "full-mask", share, message, whole)]
     if share == 0:
         if stated or hidden:
             reason = f"the manifest states {stated:.2%}" if stated else "the frame hides part of its scene"

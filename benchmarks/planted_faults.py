@@ -1,0 +1,182 @@
+"""How many planted faults `audit --source` finds, and whether it blames frames that are right.
+
+    python benchmarks/planted_faults.py SWEEP... --source CITYSCAPES
+
+Give it sweeps that `generate` wrote from single effects. Every frame is audited as it is. At severities 2 to
+5 it is then audited once for each kind of fault, in memory and without the manifest, whose digests and shares
+would give the fault away. The exit status is 1 after a false alarm, or if an effect falls short of 95%.
+"""
+
+import argparse
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from corruptions.audit import audit_dataset
+from corruptions.audit.conventions import Convention
+from corruptions.audit.decoding import decode
+from corruptions.audit.evidence import gather_evidence, weigh_evidence
+from corruptions.audit.inventory import FrameFiles, take_inventory
+from corruptions.core.arrays import F32, U8, Mask
+from corruptions.core.scene import Scene
+from corruptions.formats.cityscapes import find_scenes
+from corruptions.formats.images import read_labels, read_mask
+
+TARGET = 0.95
+SMALLEST_PX, LARGEST_PX = 8, 32
+
+# When a fault shows. Only the two pictures and the two masks decide this, never the auditor.
+FEWEST_SHOWING_PX = 200
+TEXTURE_LEVELS = 1.0
+DIFFERENCE_LEVELS = 16
+WHITE = 252
+
+
+@dataclass(frozen=True)
+class Trial:
+    effect: str
+    kind: str
+    frame: str
+    showing_px: int
+    found: bool
+
+    @property
+    def shows(self) -> bool:
+        return self.showing_px >= FEWEST_SHOWING_PX
+
+
+def _shifted(array: np.ndarray, distance_px: int, rng: np.random.RandomState) -> np.ndarray:
+    angle = rng.uniform(0, 2 * np.pi)
+    down, across = np.rint(distance_px * np.array([np.sin(angle), np.cos(angle)])).astype(int)
+    rows, columns = np.arange(array.shape[0]) - down, np.arange(array.shape[1]) - across
+    return array.take(rows, 0, mode="clip").take(columns, 1, mode="clip")
+
+
+def _distance_to(pixels: Mask) -> F32:
+    return cv2.distanceTransform((~pixels).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+
+
+def wrong_masks(
+    mask: Mask, other: Mask, rng: np.random.RandomState, *, drops: bool
+) -> Iterator[tuple[str, Mask]]:
+    """(kind of fault, mask). `other` is another frame's mask of the same effect and severity."""
+    outside, inside = _distance_to(mask), _distance_to(~mask)
+    more = rng.randint(SMALLEST_PX + 1, LARGEST_PX + 1)
+    for distance, size in ((SMALLEST_PX, SMALLEST_PX), (more, f"{SMALLEST_PX + 1} to {LARGEST_PX}")):
+        yield f"Shifted by {size} px", _shifted(mask, distance, rng)
+        yield f"Grown by {size} px", outside <= distance
+        yield f"Shrunk by {size} px", inside > distance
+    yield "Inverted", ~mask
+    yield "Emptied", np.zeros_like(mask)
+    yield "Flipped", np.ascontiguousarray(mask[:, ::-1])
+    yield "Another frame's", other
+    if drops:
+        numbers, count = ndimage.label(mask)
+        by_size = np.argsort(np.bincount(numbers.ravel())[1:]) + 1
+        yield (
+            "One drop of the largest third missing",
+            mask & (numbers != rng.choice(by_size[count * 2 // 3 :])),
+        )
+
+
+def wrong_labels(labels: U8, other: U8, rng: np.random.RandomState) -> Iterator[tuple[str, U8]]:
+    """(kind of fault, labels). `other` has the labels of another scene."""
+    yield f"Labels shifted by {SMALLEST_PX} px", _shifted(labels, SMALLEST_PX, rng)
+    yield "Another frame's labels", other
+
+
+def telling_pixels(image: U8, clean: U8, mask: Mask) -> Mask:
+    """Where the pictures have the contrast to tell which side of the true `mask` a pixel is on.
+
+    A valid pixel needs texture in the scene: a deviation of `TEXTURE_LEVELS` over 5x5 pixels. An invalid one
+    needs that, or a difference of `DIFFERENCE_LEVELS` between the pictures. Where the frame is white, texture
+    is lost, so only an invalid pixel can tell, by its difference.
+    """
+    grey = cv2.cvtColor(clean, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    variance = cv2.blur(grey * grey, (5, 5)) - cv2.blur(grey, (5, 5)) ** 2
+    textured = (variance >= TEXTURE_LEVELS**2) & (cv2.inRange(image, (WHITE,) * 3, (255,) * 3) == 0)
+    differs = cv2.inRange(cv2.absdiff(image, clean), (0,) * 3, (DIFFERENCE_LEVELS - 1,) * 3) == 0
+    return textured | (mask & differs)
+
+
+def plant(effect: str, files: FrameFiles, other: FrameFiles, scene: Scene, seed: int) -> Iterator[Trial]:
+    """Every kind of fault in one frame. `other` is a frame of another scene."""
+    frame, _ = decode(files)
+    image, labels, mask = frame.image, frame.labels, frame.mask
+    assert image is not None and labels is not None and mask is not None
+    rng = np.random.RandomState(seed)
+    evidence, telling = (
+        gather_evidence(image, scene.image, scene.labels),
+        telling_pixels(image, scene.image, mask),
+    )
+
+    def trial(kind: str, wrong_px: Mask, mask: Mask, labels: U8) -> Trial:
+        findings = weigh_evidence(files.key, evidence, mask, labels, Convention())
+        found = any(finding.level == "fault" for finding in findings)
+        return Trial(effect, kind, files.key, np.count_nonzero(wrong_px), found)
+
+    for kind, wrong in wrong_masks(mask, read_mask(other.members["mask"]), rng, drops=effect == "rain"):
+        yield trial(kind, (wrong != mask) & telling, wrong, labels)
+    for kind, wrong in wrong_labels(labels, read_labels(other.members["labels"]), rng):
+        yield trial(kind, wrong != labels, mask, wrong)
+
+
+def trials_of(sweep: Path, sources: list[Path]) -> Iterator[Trial]:
+    scenes = find_scenes(sources, split=None)
+    for level in take_inventory(sweep):
+        assert level.manifest is not None
+        for index, files in enumerate(level.frames if level.manifest.severity >= 2 else ()):
+            assert files.row is not None
+            [effect] = level.manifest.subsets[files.subset].effects
+            later = level.frames[index:] + level.frames[:index]
+            other = next(f for f in later if f.subset == files.subset and f.row.scene != files.row.scene)
+            seed = int(files.row.digests["image"][:8], 16)
+            yield from plant(effect, files, other, scenes[files.row.scene].read(), seed)
+
+
+def table(trials: list[Trial]) -> tuple[str, bool]:
+    """Markdown with found / planted in each cell, and whether every effect reaches the target."""
+    cells: dict[str, dict[str, Counter[bool]]] = defaultdict(lambda: defaultdict(Counter))
+    shown, apart = "**All that show**", "Too little contrast to show"
+    for trial in trials:
+        for row in (trial.kind, shown) if trial.shows else (apart,):
+            cells[row][trial.effect][trial.found] += 1
+    effects = sorted({trial.effect for trial in trials})
+    shares = [cells[shown][effect][True] / max(cells[shown][effect].total(), 1) for effect in effects]
+    rows = [["Fault", *map(str.capitalize, effects)], ["---"] * (len(effects) + 1)]
+    for row in [*dict.fromkeys(trial.kind for trial in trials), shown, apart]:
+        counts = [cells[row][effect] for effect in effects]
+        rows.append([row, *(f"{c[True]} / {c.total()}" if c else "-" for c in counts)])
+    rows.insert(-1, ["**Share found**", *(f"**{share:.1%}**" for share in shares)])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows), min(shares) >= TARGET
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("sweeps", type=Path, nargs="+")
+    parser.add_argument("--source", type=Path, action="append", required=True)
+    arguments = parser.parse_args()
+    trials, alarms, frames = [], [], 0
+    for sweep in arguments.sweeps:
+        audit = audit_dataset(sweep, arguments.source, workers=1)
+        frames += sum(len(level.frames) for level in audit.datasets)
+        alarms += [finding for finding in audit.findings if finding.level == "fault"]
+        trials += trials_of(sweep, arguments.source)
+    text, reached = table(trials)
+    print(f"{text}\n\n{len(alarms)} fault(s) reported on {frames} unaltered frames.")
+    for alarm in alarms:
+        print(f"False alarm: {alarm.dataset}/{alarm.frame}: {alarm.message}")
+    for trial in trials:
+        if trial.shows and not trial.found:
+            print(f"Missed: {trial.frame}: {trial.kind}, with {trial.showing_px} px that show")
+    return 0 if reached and not alarms else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
