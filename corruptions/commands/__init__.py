@@ -4,6 +4,7 @@ Modules here import the library inside their commands, so that `--help` stays qu
 """
 
 import importlib
+import io
 import sys
 
 import typer
@@ -40,6 +41,8 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. Always ends in `SystemExit`."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the terminal cannot show must not stop a run.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app()(arguments, prog_name="corruptions")
     except CorruptionsError as error:

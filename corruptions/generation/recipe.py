@@ -82,7 +82,9 @@ class Recipe(Record):
 
     format_version: Literal[1]
     name: Annotated[str, Field(coerce_numbers_to_str=True)]
-    description: Annotated[str, Field(coerce_numbers_to_str=True)] = ""
+    description: Annotated[
+        str, BeforeValidator(lambda text: text or ""), Field(coerce_numbers_to_str=True)
+    ] = ""
     seed: Annotated[int, Field(ge=0, lt=1 << 53)]
     severity: Annotated[float, Field(ge=0, le=MAX_SEVERITY)]
     extra_inputs: Annotated[tuple[Extra, ...], _OneOrMany]

@@ -1,3 +1,4 @@
+import io
 import re
 from pathlib import Path
 
@@ -154,3 +155,15 @@ def test_the_manual_s_examples_do_what_they_say(tmp_path):
     overrides = re.findall(r"^    --set '?(.*?)'?$", manual, re.MULTILINE)
     changed = [load_recipe("bravo", [override]).as_data() for override in overrides]
     assert len(changed) == 4 and load_recipe("bravo").as_data() not in changed
+
+
+def test_an_empty_description_is_none_at_all(tmp_path):
+    (tmp_path / "mine.yaml").write_text("description:\nextends: synrain\n")
+    assert load_recipe(tmp_path / "mine.yaml").description == ""
+
+
+def test_text_that_the_terminal_cannot_show_is_escaped(cli, tmp_path, monkeypatch):
+    (tmp_path / "mine.yaml").write_text("description: Münster\nextends: synrain\n", "utf-8")
+    monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+    assert cli("recipes", tmp_path / "mine.yaml").status == 0
+    assert b"M\\xfcnster" in terminal.buffer.getvalue()
