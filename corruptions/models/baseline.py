@@ -4,7 +4,7 @@ Its folder holds all that it needs: `baseline.json`, `head.safetensors`, and a c
 """
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -20,9 +20,8 @@ from corruptions.core.parallel import Progress, no_progress
 from corruptions.core.records import Record
 from corruptions.core.seeding import Rng
 from corruptions.formats.cityscapes import SceneFiles, find_scenes
-from corruptions.formats.files import write_file
-from corruptions.formats.trees import file_member, is_litter
-from corruptions.models.attention import attend_in_blocks
+from corruptions.formats.files import refuse_inside, write_file
+from corruptions.formats.trees import Paths, as_paths, file_member, is_litter
 from corruptions.models.linear import LinearHead, fit_linear_head
 from corruptions.models.networks import Network, import_transformers, read_config, scaled_to_height
 from corruptions.models.options import Inference, Runtime, Side
@@ -37,7 +36,7 @@ _BACKBONE_FOLDER = "backbone"
 _BACKBONE_TYPES = ("dinov2", "dinov2_with_registers")
 # Larger sources give an equal random share of each frame. This many patches of dinov2-small take 400 MB.
 _MAX_PATCHES = 1 << 18
-# The best cross-entropy on held-out frames, in a cross-validation over ten Cityscapes train frames.
+# Tempers the confidence of a head that has seen few frames, and hardly matters with many.
 _PENALTY = 100.0
 
 
@@ -62,10 +61,7 @@ def _load_backbone(name: str, runtime: Runtime) -> Network:
         raise InputError(
             f"The backbone {name} is a {config.model_type}; give a DINOv2, as {DEFAULT_BACKBONE} is"
         )
-    backbone = Network(name, "AutoModel", config.patch_size, runtime)
-    if runtime.precision == "bfloat16" and backbone.module.device.type == "cpu":
-        attend_in_blocks(backbone)
-    return backbone
+    return Network(name, "AutoModel", config.patch_size, runtime)
 
 
 def patch_features(backbone: Network, image: U8) -> F32:
@@ -116,9 +112,15 @@ def _save(out: Path, card: BaselineCard, head: LinearHead, backbone: Network) ->
         raise
 
 
+def _check_out(out: Path, sources: Sequence[Path]) -> None:
+    refuse_inside(out, sources)
+    if out.exists() and (not out.is_dir() or not all(is_litter(entry.name) for entry in out.iterdir())):
+        raise InputError(f"{out} is not an empty folder; choose another --out")
+
+
 def fit_baseline(
-    sources: Iterable[Path],
-    out: Path,
+    sources: Paths,
+    out: Path | str,
     *,
     split: str = "train",
     backbone: str = DEFAULT_BACKBONE,
@@ -131,10 +133,11 @@ def fit_baseline(
 
     `limit` takes that many frames, drawn evenly from all cities by a fixed seed.
     """
-    out = Path(out)
+    out, sources = Path(out), as_paths(sources)
     Inference(height=height)  # Refuses a height that the saved model could not run at.
-    if out.exists() and (not out.is_dir() or not all(is_litter(entry.name) for entry in out.iterdir())):
-        raise InputError(f"{out} is not an empty folder; choose another --out")
+    if limit is not None and limit < 1:
+        raise InputError(f"limit is {limit}; give at least 1")
+    _check_out(out, sources)
     import_transformers()
     scenes = Rng("baseline").shuffled(list(find_scenes(sources, split=split).values()))[:limit]
     network = _load_backbone(backbone, runtime or Runtime())

@@ -11,7 +11,7 @@ from corruptions.models.networks import Network, import_transformers, read_confi
 from corruptions.models.options import Runtime
 from corruptions.models.scores import Scores
 
-_MASK_CLASSIFIERS = ("mask2former", "maskformer")
+_MASK_CLASSIFIERS = ("mask2former", "maskformer", "eomt")
 # The coarsest feature map of the usual backbones has a cell for every 32 pixels.
 _STRIDE = 32
 # A hundred masks at 2048x1024 would take 800 MB at once.

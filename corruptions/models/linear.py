@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from corruptions.core.arrays import F32, F64
+from corruptions.core.errors import import_extra
 from corruptions.models.scores import softmax
 
 _MAX_STEPS = 500
@@ -49,6 +50,9 @@ def fit_linear_head(features: F32, shares: F32, *, penalty: float) -> LinearHead
         return (loss + penalty / 2 * np.square(weights).sum()) / total, gradient.ravel() / total
 
     start = np.zeros(len(shares) * (features.shape[1] + 1))
-    return head(
-        minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": _MAX_STEPS}).x
-    )
+    # NumPy and SciPy each bring a pool of BLAS threads, and taking turns, each spins while the other works.
+    with import_extra("threadpoolctl", "models").threadpool_limits(1, "blas"):
+        best = minimize(
+            loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": _MAX_STEPS}
+        )
+    return head(best.x)

@@ -27,6 +27,8 @@ _PREPROCESSING = {
     "image_std": (0.229, 0.224, 0.225),
     "do_flip_channel_order": False,
 }
+# MobileViT's processor never normalises, whatever its file says, and wants BGR unless it says otherwise.
+_MOBILEVIT_TYPES = ("mobilevit", "mobilevitv2")
 # Weights that play no part in a prediction, and that checkpoints often leave out.
 _UNUSED_WEIGHTS = ("auxiliary_head.", "criterion.", "num_batches_tracked", "swin.layernorm.")
 
@@ -88,7 +90,7 @@ def read_config(name: str) -> Any:
         return import_transformers().AutoConfig.from_pretrained(name, trust_remote_code=False)
 
 
-def _read_preprocessing(name: str) -> dict[str, Any]:
+def _read_preprocessing(name: str, model_type: str) -> dict[str, Any]:
     transformers = import_transformers()
     files = (_PREPROCESSOR_FILE, "processor_config.json")
     stated = {}
@@ -98,6 +100,8 @@ def _read_preprocessing(name: str) -> dict[str, Any]:
             for f in files
         ):
             stated = transformers.ImageProcessingMixin.get_image_processor_dict(name)[0]
+    if model_type in _MOBILEVIT_TYPES:
+        stated = {"do_flip_channel_order": True} | stated | {"do_normalize": False}
     return {
         key: default if stated.get(key) is None else stated[key] for key, default in _PREPROCESSING.items()
     }
@@ -126,11 +130,12 @@ class Network:
         self.name, self._stride, self._precision = name, stride, runtime.precision
         self._device = _device(self.torch, runtime.device)
         self.torch.set_num_threads(runtime.threads or min(worker_count(None), self.torch.get_num_threads()))
-        self._preprocessing = _read_preprocessing(name)
-        remedy = (
-            "If it has only a pytorch_model.bin, which is a pickle, and you trust it, add --allow-pickle."
-        )
-        with _loading(name, "Copy or download it again." if runtime.allow_pickle else remedy):
+        remedy = "Copy or download it again."
+        if not runtime.allow_pickle and not any(Path(name).glob("*.safetensors")):
+            remedy = (
+                "If it has only a pytorch_model.bin, which is a pickle, and you trust it, add --allow-pickle."
+            )
+        with _loading(name, remedy):
             module, report = getattr(transformers, auto_class).from_pretrained(
                 name,
                 use_safetensors=None if runtime.allow_pickle else True,
@@ -143,6 +148,7 @@ class Network:
                 f"The model {name} lacks {len(missing)} of its weights, such as {missing[0]}, which would be "
                 "random; give a checkpoint of the whole trained model"
             )
+        self._preprocessing = _read_preprocessing(name, module.config.model_type)
         self.module = module.eval().to(self._device)
 
     def save(self, folder: Path) -> None:

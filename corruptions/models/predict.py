@@ -12,7 +12,7 @@ from corruptions.core.arrays import U8
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.parallel import Progress, no_progress, parallel_map
 from corruptions.core.records import Record
-from corruptions.formats.files import PARTIAL_SUFFIX, write_file
+from corruptions.formats.files import PARTIAL_SUFFIX, refuse_inside, write_file
 from corruptions.formats.images import read_labels, read_map, read_rgb
 from corruptions.formats.manifest import sweep_levels
 from corruptions.formats.submissions import MARK_NAME, mark_submission, prediction_paths, write_prediction
@@ -131,8 +131,7 @@ def _is_partial(path: Path) -> bool:
 
 
 def _check_out(datasets: Sequence[Path], out: Path, *, sweep: bool) -> None:
-    if any(out.resolve().is_relative_to(dataset_root(path)) for path in datasets):
-        raise InputError(f"--out {out} lies inside the images' own folder; choose one outside it")
+    refuse_inside(out, map(dataset_root, datasets))
     if out.exists() and not out.is_dir():
         raise InputError(f"--out {out} is a file; give a folder")
     if sweep and out.exists():

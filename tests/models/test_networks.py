@@ -11,6 +11,7 @@ from PIL import Image
 from corruptions.core.classes import CLASS_NAMES
 from corruptions.core.errors import InputError
 from corruptions.models.baseline import fit_baseline
+from corruptions.models.networks import Network
 from corruptions.models.options import Inference, Runtime
 from corruptions.models.predictor import load_predictor
 from tests.streets import street, write_source
@@ -41,6 +42,22 @@ def build(kind, names=CLASS_NAMES):
         layers = {"encoder_layers": 1, "decoder_layers": 2, "num_attention_heads": 2, "num_queries": 25}
         config = hf.Mask2FormerConfig(backbone_config=backbone, init_std=0.3, **sizes, **layers, **shared)
         model = hf.Mask2FormerForUniversalSegmentation(config)
+    elif kind == "maskformer":
+        backbone = hf.MaskFormerSwinConfig(embed_dim=8, num_heads=[1] * 4, window_size=2, **stages)
+        decoder = hf.DetrConfig(
+            d_model=32, decoder_layers=1, decoder_ffn_dim=32, num_queries=25, init_std=0.3
+        )
+        sizes = {"fpn_feature_size": 32, "mask_feature_size": 32, "init_std": 0.3}
+        config = hf.MaskFormerConfig(backbone_config=backbone, decoder_config=decoder, **sizes, **shared)
+        model = hf.MaskFormerForInstanceSegmentation(config)
+    elif kind == "eomt":
+        sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "num_blocks": 1}
+        model = hf.EomtForUniversalSegmentation(
+            hf.EomtConfig(image_size=64, num_queries=25, **sizes, **shared)
+        )
+    elif kind == "mobilevit":
+        sizes = {"hidden_sizes": [8] * 3, "neck_hidden_sizes": [8] * 7, "aspp_out_channels": 8}
+        model = hf.MobileViTForSemanticSegmentation(hf.MobileViTConfig(**sizes, **shared))
     else:
         sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "patch_size": 4}
         if kind == "dinov2":
@@ -56,17 +73,15 @@ def saved(model, folder):
     return folder
 
 
-def direct(model):
-    """The model's class scores for `IMAGE`, by the textbook formulas in PyTorch."""
+def direct(model, image=IMAGE):
+    """The model's class scores, by the textbook formulas in PyTorch."""
     import torch
 
     def enlarged(planes):
-        return torch.nn.functional.interpolate(planes, IMAGE.shape[:2], mode="bilinear", align_corners=False)[
-            0
-        ]
+        return torch.nn.functional.interpolate(planes, image.shape[:2], mode="bilinear")[0]
 
     with torch.no_grad():
-        output = model(torch.tensor((IMAGE / 255 - MEAN) / DEVIATION).float().permute(2, 0, 1)[None])
+        output = model(torch.tensor((image / 255 - MEAN) / DEVIATION).float().permute(2, 0, 1)[None])
     if "logits" in output:
         return enlarged(output.logits).softmax(dim=0).numpy()
     classes = output.class_queries_logits[0].softmax(dim=1)[:, :-1]
@@ -82,8 +97,30 @@ def test_per_pixel_heads(kind, tmp_path):
     assert_allclose(prediction.confidence / 65536, truth.max(axis=0), atol=1e-3)
 
 
-def test_mask_scores_above_one_keep_their_order(tmp_path):
-    model = build("mask2former")
+@pytest.mark.parametrize(("kind", "processor"), [("segformer", "Segformer"), ("mobilevit", "MobileViT")])
+def test_a_network_sees_what_its_own_processor_gives_it(kind, processor, tmp_path):
+    build(kind).save_pretrained(tmp_path)
+    own = getattr(pytest.importorskip("transformers"), f"{processor}ImageProcessor")()
+    own.save_pretrained(tmp_path)
+    network, seen = Network(str(tmp_path), "AutoModelForSemanticSegmentation", 32, Runtime(device="cpu")), {}
+    network.module.register_forward_pre_hook(lambda _, __, given: seen.update(given), with_kwargs=True)
+    network(IMAGE)
+    truth = own(IMAGE.copy(), do_resize=False, do_center_crop=False, return_tensors="pt").pixel_values
+    assert_allclose(seen["pixel_values"], truth, atol=1e-5)
+
+
+def test_a_network_of_one_size_runs_in_windows(tmp_path):
+    model = build("eomt")
+    with pytest.raises(InputError, match="--window"):
+        load_predictor(saved(model, tmp_path))(IMAGE)
+    classes = load_predictor(tmp_path, inference=Inference(window=(64, 64), overlap=0))(IMAGE).classes
+    truth = np.hstack([direct(model, half).argmax(axis=0) for half in np.hsplit(IMAGE, 2)])
+    assert np.mean(classes == truth) > 0.999 and len(np.unique(truth)) > 1
+
+
+@pytest.mark.parametrize("kind", ["mask2former", "maskformer"])
+def test_mask_scores_above_one_keep_their_order(kind, tmp_path):
+    model = build(kind)
     truth, prediction = direct(model), load_predictor(saved(model, tmp_path))(IMAGE)
     top = truth.max(axis=0).ravel()
     assert np.mean(top > 1) > 0.5
@@ -140,7 +177,7 @@ def test_damaged_weights_and_absent_devices_are_named(tmp_path):
     with pytest.raises(InputError, match="cuda:99"):
         load_predictor(tmp_path, runtime=Runtime(device="cuda:99"))
     (tmp_path / "model.safetensors").write_bytes((tmp_path / "model.safetensors").read_bytes()[:-100])
-    with pytest.raises(InputError, match="cannot be loaded"):
+    with pytest.raises(InputError, match=r"cannot be loaded.*\nCopy"):
         load_predictor(tmp_path)
 
 
@@ -174,15 +211,6 @@ def test_a_fitted_baseline_learns_the_streets_and_needs_nothing_else(cli, tmp_pa
     (moved / "head.safetensors").write_bytes(b"")
     with pytest.raises(InputError, match=r"head\.safetensors is truncated"):
         load_predictor(moved)
-
-
-def test_blocked_attention_is_pytorchs():
-    from corruptions.models.attention import blocked_attention
-
-    torch = pytest.importorskip("torch")
-    query, key, value = torch.randn(3, 1, 2, 300, 8, generator=torch.Generator().manual_seed(0))
-    truth = torch.nn.functional.scaled_dot_product_attention(query, key, value, scale=0.3).transpose(1, 2)
-    assert_allclose(blocked_attention(None, query, key, value, None, scaling=0.3)[0], truth, atol=1e-5)
 
 
 def test_a_bad_training_source_is_refused_whole(tmp_path):
