@@ -1,4 +1,4 @@
-"""Regrade a picture and lay smooth layers of light over it, in one pass. Rain and flare both end here.
+"""Regrade a picture and lay a smooth layer of light over it, in one pass. Rain and flare both end here.
 
 A layer is float32 (rows, 4, columns) and spans the whole frame at any resolution. Its planes are linear
 red, green and blue, which it adds, and `OPACITY`, the share of the light beneath that it takes away.
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corruptions.core.arrays import F32, F64, I64, REFERENCE_HEIGHT, REFERENCE_WIDTH, U8, U16, Mask
+from corruptions.core.arrays import F32, F64, I64, REFERENCE_HEIGHT, REFERENCE_WIDTH, U8, Mask
 from corruptions.core.colour import luminance
 from corruptions.core.jit import kernel
 
@@ -21,6 +21,7 @@ Taps = tuple[U32, F32]
 
 OPACITY = 3
 _ALIASING_CELL_PX = 4.0  # Drops and rays need cells no larger than this, in reference pixels.
+_STRONG_SATURATION = np.float32(0.5)  # In linear light.
 _ONE, _ZERO, _HALF = np.float32(1), np.float32(0), np.float32(0.5)
 
 # A response is a table of the byte that the camera records for each of these amounts of light.
@@ -32,8 +33,8 @@ class Grade(NamedTuple):
     """From a picture's bytes to linear light."""
 
     tables: F32  # (3, 256): for each channel, the light of each byte.
-    greying: float = 0.0  # The share of its colour that black loses.
-    highlight_greying: float = 0.0  # The share that white loses.
+    greying: float = 0.0  # The share of its colour that a pale pixel loses. Strong colours keep theirs.
+    highlight_greying: float = 0.0  # The share that a bright one loses, if that is more.
 
 
 def pixels_per_reference(shape: tuple[int, int]) -> float:
@@ -54,7 +55,7 @@ def detailed_grid_shape(shape: tuple[int, int], cell_px: float) -> tuple[int, in
 
 
 def no_finer_than(shape: tuple[int, int], layer: F32) -> F32:
-    """A layer on a `detailed_grid_shape`, averaged down to the frame's pixels if it is finer than they are."""
+    """A layer on a `detailed_grid_shape`, averaged down to the frame's pixels if it is finer."""
     split = layer.shape[0] // shape[0]
     if split <= 1:
         return layer
@@ -67,48 +68,72 @@ def empty_layer(grid: tuple[int, int]) -> F32:
 
 
 @kernel
-def _grade_row(pixels: U8, tables: F32, greying: float, highlight_greying: float, light: F32) -> None:
-    red, green, blue = light[0], light[1], light[2]
-    for u in range(red.size):
-        red[u] = tables[0, pixels[u, 0]]
-        green[u] = tables[1, pixels[u, 1]]
-        blue[u] = tables[2, pixels[u, 2]]
+def _grade_row(pixels: U8, grade: Grade, light: F32) -> None:
+    """`pixels` is one row of a picture, flat."""
+    tables, greying, highlight_greying = grade
+    for u in range(light.shape[1]):
+        red, green, blue = (
+            tables[0, pixels[3 * u]],
+            tables[1, pixels[3 * u + 1]],
+            tables[2, pixels[3 * u + 2]],
+        )
+        light[0, u], light[1, u], light[2, u] = red, green, blue
     if greying == 0 and highlight_greying == 0:
         return
-    least, rise = np.float32(greying), np.float32(highlight_greying - greying)
-    for u in range(red.size):
-        grey = luminance(red[u], green[u], blue[u])
-        share = least + rise * min(grey + grey, _ONE)
-        red[u] += share * (grey - red[u])
-        green[u] += share * (grey - green[u])
-        blue[u] += share * (grey - blue[u])
+    pale, bright = np.float32(greying), np.float32(highlight_greying)
+    reds, greens, blues = light[0], light[1], light[2]
+    for u in range(light.shape[1]):
+        red, green, blue = reds[u], greens[u], blues[u]
+        grey, most, least = (
+            luminance(red, green, blue),
+            max(max(red, green), blue),
+            min(min(red, green), blue),
+        )
+        strength = (most - least) / (most * _STRONG_SATURATION + np.float32(1e-6))
+        share = max(pale * (_ONE - strength * strength), bright * min(grey + grey, _ONE))
+        reds[u] = red + share * (grey - red)
+        greens[u] = green + share * (grey - green)
+        blues[u] = blue + share * (grey - blue)
 
 
 @kernel
-def _shrunk(image: U8, tables: F32, greying: float, highlight_greying: float, rows: int, edges: U32) -> F32:
-    (height, width), columns = image.shape[:2], edges.size - 1
-    out = np.empty((rows, 3, columns), np.float32)
-    light = np.empty((3, width), np.float32)
-    for v in range(rows):
-        _grade_row(image[(2 * v + 1) * height // (2 * rows)], tables, greying, highlight_greying, light)
+def _shrunk(image: U8, grade: Grade, down: U32, across: U32, out: F32) -> None:
+    """Each cell is the mean of two pixels: `down` and `across` hold the first's place, then the second's."""
+    columns = out.shape[2]
+    picks, light = np.empty(6 * columns, np.uint8), np.empty((3, 2 * columns), np.float32)
+    for v in range(len(out)):
+        for side in range(2):
+            row = image[down[2 * v + side]]
+            for u in range(columns):
+                for c in range(3):
+                    picks[3 * (side * columns + u) + c] = row[across[2 * u + side], c]
+        _grade_row(picks, grade, light)
         for c in range(3):
             for u in range(columns):
-                total = _ZERO
-                for x in range(edges[u], edges[u + 1]):
-                    total += light[c, np.uint32(x)]
-                out[v, c, u] = total / np.float32(edges[u + 1] - edges[u])
-    return out
+                out[v, c, u] = _HALF * (light[c, u] + light[c, np.uint32(columns + u)])
 
 
 def graded_thumbnail(image: U8, grade: Grade, grid: tuple[int, int]) -> F32:
-    """The graded picture as (rows, 3, columns), each cell the mean of its middle row of pixels."""
-    edges = np.arange(grid[1] + 1) * image.shape[1] // grid[1]
-    return _shrunk(image, *grade, grid[0], edges.astype(np.uint32))
+    """The graded picture as (rows, 3, columns), each cell the mean of two pixels on its diagonal."""
+    down, across = ((2 * np.arange(2 * n) + 1) * image.shape[i] // (4 * n) for i, n in enumerate(grid))
+    out = np.empty((grid[0], 3, grid[1]), np.float32)
+    _shrunk(image, grade, down.astype(np.uint32), across.astype(np.uint32), out)
+    return out
 
 
 def _taps(size: int, new_size: int) -> Taps:
     position = np.clip((np.arange(new_size) + 0.5) * size / new_size - 0.5, 0, size - 1)
     return position.astype(np.uint32), (position - np.floor(position)).astype(np.float32)
+
+
+def enlarged(layer: F32, grid: tuple[int, int]) -> F32:
+    """Small (rows, planes, columns), resampled bilinearly."""
+    for axis, size, spread in ((2, grid[1], np.s_[:]), (0, grid[0], np.s_[:, None, None])):
+        before, weight = _taps(layer.shape[axis], size)
+        step = np.diff(layer, axis=axis, append=layer.take([-1], axis)).take(before, axis)
+        step *= weight[spread]
+        layer = np.add(step, layer.take(before, axis), out=step)
+    return layer
 
 
 @kernel
@@ -132,67 +157,48 @@ def _hold_rows(layer: F32, top: int, across: Taps, held: I64, wide: F32) -> None
 
 
 @kernel
-def _lay_over(light: F32, upper: F32, lower: F32, down: np.float32) -> None:
-    up = _ONE - down
-    for u in range(light.shape[1]):
-        kept = _ONE - (upper[OPACITY, u] * up + lower[OPACITY, u] * down)
-        for c in range(3):
-            light[c, u] = light[c, u] * kept + (upper[c, u] * up + lower[c, u] * down)
-
-
-@kernel
-def _record_row(light: F32, response: U8, steps: U16, out: U8) -> None:
-    brightest = np.float32(response.size - 1)
-    for c in range(3):
-        for u in range(light.shape[1]):
-            step = light[c, u] * np.float32(_STEPS_PER_WHITE) + _HALF
-            steps[c, u] = np.int32(min(step, brightest) if step > 0 else _ZERO)
-    for u in range(light.shape[1]):
-        out[u, 0] = response[steps[0, u]]
-        out[u, 1] = response[steps[1, u]]
-        out[u, 2] = response[steps[2, u]]
-
-
-@kernel
 def _composed(
-    image: U8,
-    tables: F32,
-    greying: float,
-    highlight_greying: float,
-    layers: tuple[tuple[F32, Taps, Taps], ...],
-    response: U8,
-    held: I64,
-) -> U8:
-    height, width = image.shape[:2]
-    out = np.empty((height, width, 3), np.uint8)
+    image: U8, grade: Grade, layer: F32, down: Taps, across: Taps, held: I64, response: U8, out: U8
+) -> None:
+    width, brightest = across[0].size, np.float32(response.size - 1)
     light, steps = np.empty((3, width), np.float32), np.empty((3, width), np.uint16)
-    wide = np.empty((2 * len(layers), 4, width), np.float32)
-    for v in range(height):
-        _grade_row(image[v], tables, greying, highlight_greying, light)
-        for k in range(len(layers)):
-            layer, (tops, downs), across = layers[k]
-            top, rows = np.int64(tops[v]), wide[2 * k : 2 * k + 2]
-            _hold_rows(layer, top, across, held[k], rows)
-            _lay_over(light, rows[top & 1], rows[(top + 1) & 1], downs[v])
-        _record_row(light, response, steps, out[v])
+    wide, pixels = np.empty((2, 4, width), np.float32), np.empty(3 * width, np.uint8)
+    for v in range(len(image)):
+        source = image[v]
+        for i in range(pixels.size):  # A writable copy, so that `_grade_row` compiles only once.
+            pixels[i] = source[i]
+        _grade_row(pixels, grade, light)
+        top, weight = int(down[0][v]), down[1][v]
+        _hold_rows(layer, top, across, held, wide)
+        upper, lower, rest, row = wide[top & 1], wide[(top + 1) & 1], _ONE - weight, out[v]
+        for c in range(3):
+            for u in range(width):
+                kept = _ONE - (upper[OPACITY, u] * rest + lower[OPACITY, u] * weight)
+                total = light[c, u] * kept + (upper[c, u] * rest + lower[c, u] * weight)
+                step = total * np.float32(_STEPS_PER_WHITE) + _HALF
+                steps[c, u] = np.int32(min(step, brightest) if step > 0 else _ZERO)
+        for u in range(width):
+            red, green, blue = response[steps[0, u]], response[steps[1, u]], response[steps[2, u]]
+            row[3 * u], row[3 * u + 1], row[3 * u + 2] = red, green, blue
+
+
+def _with_taps(layer: F32, shape: tuple[int, ...]) -> tuple[F32, Taps, Taps, I64]:
+    """The layer, how to enlarge it down and across, and which of its rows are held: none yet."""
+    return layer, _taps(layer.shape[0], shape[0]), _taps(layer.shape[2], shape[1]), np.full(2, -1, np.int64)
+
+
+def compose(image: U8, grade: Grade, layer: F32, response: U8) -> U8:
+    """The graded picture beneath a layer, as recorded through `response`."""
+    out, flat = np.empty_like(image), (len(image), -1)
+    _composed(image.reshape(flat), grade, *_with_taps(layer, image.shape), response, out.reshape(flat))
     return out
 
 
-def _with_taps(layer: F32, shape: tuple[int, ...]) -> tuple[F32, Taps, Taps]:
-    return layer, _taps(layer.shape[0], shape[0]), _taps(layer.shape[2], shape[1])
-
-
-def compose(image: U8, grade: Grade, under: F32, over: F32, response: U8) -> U8:
-    """The graded picture beneath two layers, as recorded through `response`."""
-    layers = _with_taps(under, image.shape), _with_taps(over, image.shape)
-    return _composed(image, *grade, layers, response, np.full((2, 2), -1, np.int64))
-
-
 @kernel
-def _above(layer: F32, down: Taps, across: Taps, threshold: np.float32, held: I64, out: Mask) -> None:
+def _above(layer: F32, down: Taps, across: Taps, held: I64, threshold: np.float32, out: Mask) -> None:
     wide = np.empty((2, 1, out.shape[1]), np.float32)
     for v in range(out.shape[0]):
-        top, weight = np.int64(down[0][v]), down[1][v]
+        top, weight = int(down[0][v]), down[1][v]
         _hold_rows(layer, top, across, held, wide)
         upper, lower = wide[top & 1, 0], wide[(top + 1) & 1, 0]
         for u in range(out.shape[1]):
@@ -202,8 +208,14 @@ def _above(layer: F32, down: Taps, across: Taps, threshold: np.float32, held: I6
 def enlarged_above(plane: F32, shape: tuple[int, int], threshold: float) -> Mask:
     """Where a plane exceeds `threshold`, once it is enlarged exactly as `compose` enlarges it."""
     layer, mask = np.ascontiguousarray(plane)[:, None], np.empty(shape, np.bool_)
-    _above(*_with_taps(layer, shape), np.float32(threshold), np.full(2, -1, np.int64), mask)
+    _above(*_with_taps(layer, shape), np.float32(threshold), mask)
     return mask
+
+
+def put_under(layer: F32, over: F32) -> None:
+    """Turn `layer` into the one that does the work of both."""
+    layer *= _ONE - over[:, OPACITY:]
+    layer += over
 
 
 @kernel

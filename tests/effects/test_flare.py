@@ -42,12 +42,30 @@ def test_the_mask_is_the_flares_own_and_ignores_a_white_scene():
     assert (white & on_black.invalid).sum() / (white | on_black.invalid).sum() > 0.9
 
 
+@pytest.mark.parametrize("severity", [0.1, 0.5, 1, 2.5, 5])
+def test_at_every_severity_the_mask_is_what_the_flare_alone_turns_white(severity):
+    frame = paint(effect("flare", *placed(0.3, 0.3), "ghost_linear=0.3"), plain(0, (512, 1024)), 1, severity)
+    darkest = frame.image.min(axis=2)
+    assert darkest[frame.invalid].min() >= 252
+    assert (darkest[~frame.invalid] >= 254).sum() <= 0.01 * frame.invalid.sum()
+    # A ghost can be white too.
+    assert frame.invalid[256:, 512:].any() == (darkest[256:, 512:] >= 254).any()
+    assert frame.invalid[256:, 512:].any() or severity < 1
+
+
+def test_without_light_or_dimming_the_camera_gives_every_byte_back():
+    ramp = bare(np.arange(256, dtype=np.uint8).repeat(3).reshape(16, 16, 3))
+    flare = effect("flare", "levels.brightness_factor=0", "levels.exposure_stops=0")
+    assert_array_equal(paint(flare, ramp).image, ramp.image)
+
+
 def test_core_and_glare_are_as_the_recipe_states():
     keys = (
         "core_share=0.001",
         "glare_at_200_px_linear=0.1",
         "glare_falloff_power=1.4",
         "colour_temperature_k=6500",
+        "vivid_share=0",
     )
     flare, scene = effect("flare", *placed(0.5, 0.5), *SMOOTH, *keys, "ghost_count=0"), plain(0)
     frame, radius = paint(flare, scene), radii_px(sample(flare, scene), scene.shape)
@@ -86,7 +104,8 @@ def test_a_pattern_has_many_coloured_rays_and_a_streak_for_each_blade(pattern):
     assert np.std(np.log(rays[..., 0] / rays[..., 2])) > 0.2
     blades = blade_count(pattern)
     near_blade = ndimage.maximum_filter1d(grey.mean(axis=0), 41, mode="wrap")
-    assert near_blade[2 * ANGLES * np.arange(blades) // blades % ANGLES].min() > 2
+    normals = ANGLES // 2 - 2 * ANGLES * np.arange(blades) // blades  # Angles count from the vertical.
+    assert near_blade[normals % ANGLES].min() > 2
 
 
 def test_no_two_frames_share_parameters():
@@ -94,11 +113,11 @@ def test_no_two_frames_share_parameters():
     assert len({sample(effect("flare"), scene, seed).source for seed in range(200)}) == 200
 
 
-def test_default_tints_are_sunlight_and_vivid_ones_are_any_hue():
+def test_tints_run_from_sunlight_to_any_strong_hue():
     scene = street()
     natural, vivid = (
         np.array([sample(effect("flare", *keys), scene, seed).tint for seed in range(40)])
-        for keys in ((), ("vivid_share=1",))
+        for keys in (("vivid_share=0",), ("vivid_share=1",))
     )
     assert (np.diff(natural, axis=1) <= 0).all()
     assert set(vivid.argmax(axis=1)) == {0, 1, 2}
@@ -171,12 +190,8 @@ def test_every_bad_photograph_is_listed_at_once(tmp_path):
     Image.new("RGB", (40, 40), "white").save(tmp_path / "white.png")
     with pytest.raises(InputError) as refusal:
         effect("flare", flares=(tmp_path,)).variants()
-    assert [name in str(refusal.value) for name in ("cut.png", "black.png", "white.png", "good.png")] == [
-        1,
-        1,
-        1,
-        0,
-    ]
+    named = {name for name in ("cut", "black", "white", "good") if f"{name}.png" in str(refusal.value)}
+    assert named == {"cut", "black", "white"}
 
 
 def test_a_dataset_from_photographs_records_them_and_needs_them_to_replay(cli, tmp_path):

@@ -5,8 +5,6 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from corruptions.assets.library import AssetLibrary, Pictures
-from corruptions.core import exact
-from corruptions.core.colour import LINEAR_OF_BYTE
 from corruptions.core.records import AssetUse, at
 from corruptions.core.scene import Frame, Scene
 from corruptions.core.seeding import Rng
@@ -18,11 +16,9 @@ from corruptions.effects.flare.glare import paint_glare
 from corruptions.effects.flare.photographs import Photograph, check_photographs, paint_photograph, prepare
 from corruptions.effects.flare.placement import believable_place
 from corruptions.effects.flare.records import FlareParameters, FlareSettings, Lens
-from corruptions.effects.flare.response import response
+from corruptions.effects.flare.response import exposed, response
 
-# The cells of the two layers, in reference pixels.
-_RAY_CELL_PX = 2.0
-_GHOST_CELL_PX = 4.0
+_CELL_PX = 2.0  # Of the flare's layer, in reference pixels.
 _ZOOM = (0.85, 1.25)
 _HALO_RADIUS_PX = (260.0, 520.0)
 
@@ -71,7 +67,7 @@ class Flare(Effect[FlareSettings, FlareParameters]):
             core_share=rng.log_uniform(*settings.core_share),
             stretch=rng.uniform(*settings.stretch_factor),
             turn=rng.uniform(0, 1),
-            tint=sample_tint(settings, rng, natural=not names),
+            tint=sample_tint(settings, rng, simulated=not names),
             source=rng.choice(names) if names else self._sample_lens(rng),
         )
 
@@ -94,20 +90,18 @@ class Flare(Effect[FlareSettings, FlareParameters]):
     def render(self, scene: Scene, parameters: FlareParameters, severity: float) -> Frame:
         levels, source = self.settings.levels, parameters.source
         brightness = at(levels.brightness_factor, severity)
-        glare = overlay.empty_layer(overlay.detailed_grid_shape(scene.shape, _RAY_CELL_PX))
-        ghosts = overlay.empty_layer(overlay.detailed_grid_shape(scene.shape, _GHOST_CELL_PX))
+        layer = overlay.empty_layer(overlay.detailed_grid_shape(scene.shape, _CELL_PX))
         if isinstance(source, str):
-            paint_photograph(glare, parameters, self._photograph(source), brightness)
+            paint_photograph(layer, parameters, self._photograph(source), brightness)
         else:
             centre = (scene.camera.u0 + 0.5) / scene.shape[1], (scene.camera.v0 + 0.5) / scene.shape[0]
-            paint_glare(glare, parameters, source, brightness)
-            paint_ghosts(ghosts, parameters, source, centre, brightness)
-        glare, ghosts = (overlay.no_finer_than(scene.shape, layer) for layer in (glare, ghosts))
-        exposure = np.float32(exact.power(2.0, at(levels.exposure_stops, severity)))
-        grade = overlay.Grade(np.tile(LINEAR_OF_BYTE * exposure, (3, 1)))
-        weakest = np.minimum(np.minimum(glare[:, 0], glare[:, 1]), glare[:, 2])
+            paint_glare(layer, parameters, source, brightness)
+            paint_ghosts(layer, parameters, source, centre, brightness)
+        layer = overlay.no_finer_than(scene.shape, layer)
+        grade = exposed(at(levels.exposure_stops, severity))
+        weakest = np.minimum(np.minimum(layer[:, 0], layer[:, 1]), layer[:, 2])
         return Frame(
-            image=overlay.compose(scene.image, grade, ghosts, glare, response(min(severity, 1))),
+            image=overlay.compose(scene.image, grade, layer, response()),
             labels=scene.labels,
             invalid=overlay.enlarged_above(weakest, scene.shape, self.settings.invalid_above_linear),
         )

@@ -27,10 +27,12 @@ def _glowing(temperature_k: float) -> F64:
     return colour / colour.max()
 
 
-def sample_tint(settings: FlareSettings, rng: Rng, *, natural: bool) -> tuple[float, float, float]:
-    """Sunlight if `natural` and else white, moved by the recipe's `vivid_share` towards any strong hue."""
+def sample_tint(settings: FlareSettings, rng: Rng, *, simulated: bool) -> tuple[float, float, float]:
+    """Sunlight, or white for a photograph, moved some way towards any strong hue."""
     temperature_k = rng.log_uniform(*settings.colour_temperature_k)
-    base = _glowing(temperature_k) if natural else np.ones(3)
-    tint = base + settings.vivid_share * (hue_colour(rng.random(), rng.uniform(*_VIVID_SATURATION)) - base)
+    base = _glowing(temperature_k) if simulated else np.ones(3)
+    vivid = hue_colour(rng.random(), rng.uniform(*_VIVID_SATURATION))
+    share = rng.uniform(*(settings.vivid_share if simulated else settings.photograph_vivid_share))
+    tint = base * exact.power(vivid / base, share)
     red, green, blue = (max(round(float(value), 3), 0.01) for value in tint / tint.max())
     return red, green, blue

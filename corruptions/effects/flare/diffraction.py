@@ -30,7 +30,8 @@ _RINGS = 400  # The spectrum is read on this many circles, evenly spaced in the 
 _LOWEST_FREQUENCY = 3.0
 _CHANNEL_PEAKS_NM = (610.0, 545.0, 465.0)
 _CHANNEL_WIDTH_NM = 45.0
-_BRIGHTEST_RAY = (9.0, 2.5)  # Near the light and far from it, in multiples of the mean.
+_BRIGHTEST_RAY = (2.5, 6.0)  # In multiples of the mean, drawn for each pattern.
+_FLICKER_CELL = (8, 5)  # In angles and in radii.
 _RAY_WIDTH = 13  # In angles; odd. Anything narrower counts as a fine ray.
 
 
@@ -39,19 +40,14 @@ def blade_count(pattern: int) -> int:
     return (7, 6, 9, 8, 5)[pattern % 5]
 
 
-@kernel
-def _iris(normals: F64) -> F64:
-    """A polygon whose blades are a little curved."""
-    out = np.empty((_SIZE, _SIZE))
-    for v in range(_SIZE):
-        for u in range(_SIZE):
-            x, y = u - _SIZE / 2, v - _SIZE / 2
-            straight = 0.0
-            for blade in range(len(normals)):
-                straight = max(straight, x * normals[blade, 0] + y * normals[blade, 1])
-            distance = 0.985 * straight + 0.015 * math.sqrt(x * x + y * y)
-            out[v, u] = min(max(_IRIS_RADIUS - distance, 0.0), 1.0)
-    return out
+def _iris(angles: F64) -> F64:
+    """A polygon whose blades face these ways, and are a little curved."""
+    x = (np.arange(_SIZE) - _SIZE // 2).astype(np.float32)
+    y, straight = x[:, None], np.zeros((_SIZE, _SIZE), np.float32)
+    for cosine, sine in np.stack([exact.cos(angles), exact.sin(angles)], axis=1).astype(np.float32):
+        np.maximum(straight, x * cosine + y * sine, out=straight)
+    distance = np.float32(0.985) * straight + np.float32(0.015) * np.sqrt(x * x + y * y)
+    return np.clip(np.float32(_IRIS_RADIUS) - distance, 0, 1).astype(np.float64)
 
 
 @kernel
@@ -85,10 +81,10 @@ def _marks(rng: Rng, count: int, length: tuple[float, float], radius: tuple[floa
 def _aperture(pattern: int) -> F64:
     rng, blades = Rng("flare aperture", pattern), blade_count(pattern)
     angles = exact.TAU * (np.arange(blades) + 0.04 * rng.randoms(blades)) / blades
-    aperture = _iris(np.stack([exact.cos(angles), exact.sin(angles)], axis=1))
+    aperture = _iris(angles)
     _soil(aperture, _marks(rng, rng.integer(900, 2000), length=(0, 3), radius=(0.6, 4)))
-    _soil(aperture, _marks(rng, rng.integer(120, 260), length=(120, 420), radius=(0.1, 0.9)))
-    _soil(aperture, _marks(rng, rng.integer(2, 6), length=(300, 600), radius=(1.5, 5)))
+    _soil(aperture, _marks(rng, rng.integer(120, 260), length=(60, 380), radius=(0.1, 0.9)))
+    _soil(aperture, _marks(rng, rng.integer(1, 5), length=(300, 600), radius=(1.5, 5)))
     return aperture
 
 
@@ -131,18 +127,30 @@ def _around(values: F64, width: int) -> F64:
     return (totals[:, width:] - totals[:, :-width]) / width
 
 
-def _developed(light: F32) -> F32:
-    """Deepen the fine rays and blunt the streaks, then give each radius a mean of one.
+def _flicker(rng: Rng) -> F64:
+    """Smooth noise around 1 over (RADII, ANGLES), in patches a few rays wide."""
+    across, along = _FLICKER_CELL
+    knots = rng.randoms(RADII // along + 2, ANGLES // across)
+    cells, within = np.divmod(np.arange(RADII), along)
+    lines = knots[cells] + exact.smoothstep(0, along, within)[:, None] * (knots[cells + 1] - knots[cells])
+    noise = _around(lines.repeat(across, axis=1), across + 1)
+    return 0.15 + 2.8 * noise * noise
 
-    This step is not physics. A real lens has far more dirt than the grid can hold, and so crisper rays,
-    while the size of a real source softens the streaks.
+
+def _developed(light: F32, rng: Rng) -> F32:
+    """Deepen the fine rays, let them fade in and out, blunt the streaks, and give each radius a mean of one.
+
+    This step is not physics. A real lens has far more dirt than the grid can hold, and so crisper rays; its
+    scratches are uneven; and the size of a real source softens the streaks and blends the nearest colours.
     """
     grey = (light[0] + light[1] + light[2]).astype(np.float64) / 3
     fine = grey / _around(_around(grey, _RAY_WIDTH), _RAY_WIDTH)
-    deepened = grey * fine * fine
-    ceiling = _BRIGHTEST_RAY[0] + (_BRIGHTEST_RAY[1] - _BRIGHTEST_RAY[0]) * np.arange(RADII)[:, None] / RADII
+    deepened = grey * fine * fine * _flicker(rng)
+    outward = np.arange(RADII)[:, None] / RADII
+    ceiling = rng.log_uniform(*_BRIGHTEST_RAY)
     blunted = deepened / (1 + deepened / ceiling)
-    pattern = light / grey * (blunted / (np.cumsum(blunted, axis=1)[:, -1:] / ANGLES))
+    colours = 1 + (light / grey - 1) * (0.25 + 0.75 * exact.smoothstep(0.15, 0.42, outward))
+    pattern = colours * (blunted / (np.cumsum(blunted, axis=1)[:, -1:] / ANGLES))
     pattern = np.concatenate([pattern, pattern[..., :1]], axis=2)
     return np.ascontiguousarray(pattern.transpose(1, 2, 0), np.float32)
 
@@ -154,7 +162,7 @@ def _spectral_weights() -> tuple[F64, F32]:
     frequencies = _LOWEST_FREQUENCY * exact.exp(span * np.arange(_RINGS) / (_RINGS - 1))
     roots = np.arange(RADII) / (RADII - 1)
     # The lowest frequencies hold the Airy rings, which the source's size would wash out.
-    green = _GREEN_FREQUENCY_AT_REACH * (0.14 + 0.86 * roots * roots)
+    green = _GREEN_FREQUENCY_AT_REACH * (0.12 + 0.4 * roots + 0.48 * roots * roots)
     wavelengths_nm = _CHANNEL_PEAKS_NM[1] * green[:, None] / frequencies
     off_peak = (wavelengths_nm - np.array(_CHANNEL_PEAKS_NM)[:, None, None]) / _CHANNEL_WIDTH_NM
     weights = exact.exp(-off_peak * off_peak / 2)
@@ -169,4 +177,4 @@ def ray_pattern(pattern: int) -> F32:
     angles = exact.PI * np.arange(ANGLES) / ANGLES
     frequencies, weights = _spectral_weights()
     rings = _rings(np.roll(power, _SIZE // 2, axis=0), frequencies, exact.cos(angles), exact.sin(angles))
-    return _developed(_sum_over_spectrum(rings, weights))
+    return _developed(_sum_over_spectrum(rings, weights), Rng("flare rays", pattern))

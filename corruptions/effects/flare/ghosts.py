@@ -25,9 +25,9 @@ _DISPERSION = 0.025  # Red is this much larger than green, and blue smaller.
 _ROUNDNESS = 0.3
 _DUST_SPREAD_PX = 1700.0
 _DUST_SHARE = 0.3  # Of the glare, for the brightest speck.
-_SPARK_RADIUS_PX = 5.0
-_SPARK_REACH = 20.0  # In radii.
-_SPARK_GAIN = 30.0  # Over the light of the first ghost.
+_SPARK_RADIUS_PX = (3.0, 6.5)
+_SPARK_REACH = 28.0  # In radii.
+_SPARK_GAIN = 36.0  # Over the light of the first ghost.
 
 
 def sample_ghosts(settings: FlareSettings, rng: Rng) -> tuple[Ghost, ...]:
@@ -49,7 +49,7 @@ def sample_ghosts(settings: FlareSettings, rng: Rng) -> tuple[Ghost, ...]:
 
 @kernel
 def _add_spark(layer: F32, x: float, y: float, size: float, axis: F32, colour: F32) -> None:
-    """A point of light in a glow, drawn out along the axis into a comet by the lens's coma."""
+    """A point of light in a glow, which the lens's coma draws out into a tail and two wings."""
     reach = _SPARK_REACH * size
     for v in range(max(int(y - reach), 0), min(int(y + reach) + 1, layer.shape[0])):
         for u in range(max(int(x - reach), 0), min(int(x + reach) + 1, layer.shape[2])):
@@ -58,8 +58,10 @@ def _add_spark(layer: F32, x: float, y: float, size: float, axis: F32, colour: F
             squared = along * along + aside * aside
             window = max(1.0 - squared / (_SPARK_REACH * _SPARK_REACH), 0.0)
             point = 1.0 / (1.0 + squared)
-            tail = 1.0 / (1.0 + along * along * (0.02 if along > 0 else 0.2) + aside * aside * 0.6)
-            glow = 0.35 * tail * tail + 0.25 / (1.0 + 0.12 * squared)
+            tail = 1.0 / (1.0 + along * along * (0.01 if along > 0 else 0.2) + aside * aside * 0.6)
+            swept = along - 0.025 * aside * aside
+            wings = 1.0 / (1.0 + 0.35 * swept * swept + 0.012 * aside * aside)
+            glow = 0.4 * tail * tail + 0.22 * wings * wings + 0.14 / (1.0 + 0.08 * squared)
             for c in range(3):
                 layer[v, c, u] += window * window * (colour[c] * glow + colour[3] * point * point)
 
@@ -105,8 +107,8 @@ def _add_dust(layer: F32, parameters: FlareParameters, lens: Lens, normals: F32,
     """Specks on the front glass catch the light. Far out of focus, each shows as a faint iris."""
     rows, _, columns = layer.shape
     per_px, no_axis = pixels_per_reference((rows, columns)), np.zeros(2, np.float32)
-    for number in range(lens.dust_count):
-        across, down, size, shine = (hash_unit(lens.seed, number, index) for index in range(1, 5))
+    draws = hash_unit(lens.seed, np.arange(lens.dust_count, dtype=np.int64)[:, None], np.arange(1, 5))
+    for across, down, size, shine in draws.tolist():
         dx, dy = (across - 0.5) * _DUST_SPREAD_PX, (down - 0.5) * _DUST_SPREAD_PX
         light = _DUST_SHARE * lens.glare_linear * shine * shine / (1 + (dx * dx + dy * dy) / (400 * 400))
         x, y = parameters.across * columns + dx * per_px, parameters.down * rows + dy * per_px
@@ -130,11 +132,13 @@ def paint_ghosts(
         light = _SPARK_GAIN * lens.ghosts[0].light * brightness
         colour = np.append(hue_colour(lens.ghosts[0].hue, 0.8) * np.sqrt(parameters.tint), 1.5) * light
         x, y = centre[0] * columns - 0.5 - dx, centre[1] * rows - 0.5 - dy
-        _add_spark(layer, x, y, _SPARK_RADIUS_PX * per_px, axis, colour.astype(np.float32))
+        smallest, largest = _SPARK_RADIUS_PX
+        size = (smallest + (largest - smallest) * hash_unit(lens.seed, 0, 7)) * per_px
+        _add_spark(layer, x, y, size, axis, colour.astype(np.float32))
     _add_dust(layer, parameters, lens, normals, brightness)
     for ghost in lens.ghosts:
         x, y = centre[0] * columns - 0.5 + ghost.along * dx, centre[1] * rows - 0.5 + ghost.along * dy
-        softness = max((9 + 0.07 * ghost.radius_px) * per_px, 1.0)
-        colour = hue_colour(ghost.hue, 0.72) * np.sqrt(parameters.tint) * (ghost.light * brightness)
+        softness = max((8 + 0.3 * max(0.9 - ghost.rim_share, 0) * ghost.radius_px) * per_px, 1.0)
+        colour = hue_colour(ghost.hue, 0.65) * parameters.tint * (ghost.light * brightness)
         place = x, y, ghost.radius_px * per_px, softness
         _add_ghost(layer, place, float(ghost.rim_share), axis, normals, colour.astype(np.float32))

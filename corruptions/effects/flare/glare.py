@@ -20,10 +20,14 @@ from corruptions.effects.overlay import pixels_per_reference
 _SOURCE_RADIUS_PX = 10.0  # The sun's, at Cityscapes' focal length.
 _GLARE_RADIUS_PX = 200.0
 _GLARE_KNEE_PX = 85.0
-_RAY_LENGTH_PX = 420.0  # Beyond this, rays dissolve into the glare.
+_RAY_LENGTH_PX = 520.0  # Beyond this, rays dissolve into the glare.
 _PROFILE_STEPS = 16  # Entries of the radial profile to each radius of the pattern.
 _HALO_SCALE_OF_CHANNEL = (1.05, 1.0, 0.94)  # Red is diffracted farthest.
-_HALO_WIDTH = 0.055
+_HALO_WIDTH = 0.07
+_FAN_DEPTH = 0.24
+_FANS_FROM_PX = 520.0  # By this radius, only the fans have rays.
+_BEND_TURNS_PER_PX = 2.4e-5  # At most. A curved windscreen bends every ray towards one side.
+_SINE = exact.sin(exact.PI * np.arange(2 * ANGLES) / ANGLES)
 
 
 def _softened(radius: np.ndarray, knee: float, power: float) -> np.ndarray:
@@ -40,24 +44,27 @@ def _profile(parameters: FlareParameters, lens: Lens) -> F32:
     glare = _softened(radius, _GLARE_KNEE_PX, lens.falloff_power)
     glare = glare * (lens.glare_linear / glare[-1]) * tint
     # An overexposed sensor leaks between its channels, so the core is paler than the glare.
-    core = _softened(radius, _SOURCE_RADIUS_PX, 3.0) * exact.power(tint, 0.7)
+    core = _softened(radius, _SOURCE_RADIUS_PX, 3.0) * exact.power(tint, 0.85)
     core *= max(WHITE - glare[-2].min() - lens.veil_linear * tint.min(), 0.1) / core[-2].min()
     off_ring = (radius / (lens.halo_radius_px * np.array(_HALO_SCALE_OF_CHANNEL)) - 1) / _HALO_WIDTH
     halo = lens.halo_linear * exact.exp(-off_ring * off_ring / 2) * np.sqrt(tint)
-    in_rays = lens.ray_share * (0.45 + 0.55 * exact.smoothstep(0.5 * core_px, 2.5 * core_px, radius))
+    # The source's own width smooths the rays next to it into a corona.
+    in_rays = lens.ray_share * (0.15 + 0.85 * exact.smoothstep(0.7 * core_px, 3.5 * core_px, radius))
     in_rays = in_rays / (1 + radius * radius / (_RAY_LENGTH_PX * _RAY_LENGTH_PX) * np.sqrt(radius / REACH_PX))
     direct = core + glare + halo
     even = direct * (1 - in_rays) + lens.veil_linear * tint
     return np.concatenate([even, direct * in_rays], axis=1).astype(np.float32)
 
 
-def _lobes(seed: int) -> F32:
-    """The rays' strength by angle over a whole turn. Smears on the glass favour some directions."""
-    turns = np.arange(2 * ANGLES + 1) / (2 * ANGLES)
-    total = np.ones(turns.size)
-    for waves, depth in ((1, 0.3), (2, 0.3), (5, 0.3), (9, 0.25), (17, 0.2), (31, 0.2), (53, 0.2)):
-        total *= 1 + depth * exact.sin(exact.TAU * (waves * turns + hash_unit(seed, waves, 0)))
-    return total.astype(np.float32)
+def _fans(seed: int) -> F32:
+    """The rays' strength by angle over a whole turn: near the source, and in the fans that reach far."""
+    waves = np.array([1, 2, 3, 5, 8, 13, 23, 41], np.int64)
+    phases = (hash_unit(seed, waves, 0) * _SINE.size).astype(np.int64)
+    steps = (waves[:, None] * np.arange(_SINE.size + 1) + phases[:, None]) % _SINE.size
+    near = np.cumprod(1 + _FAN_DEPTH * _SINE[steps], axis=0)[-1]
+    far = near * near * near
+    far = far / (1 + far / 4)
+    return np.stack([near, far * (far.size / np.cumsum(far)[-1])], axis=1).astype(np.float32)
 
 
 @helper
@@ -72,16 +79,17 @@ def _turns(y: np.float32, x: np.float32) -> np.float32:
 
 
 @kernel
-def _paint(
-    rays: F32, lobes: F32, profile: F32, xs: F32, ys: F32, turn: float, zoom: float, layer: F32
-) -> None:
+def _paint(rays: F32, fans: F32, profile: F32, xs: F32, ys: F32, warp: F32, layer: F32) -> None:
+    """`warp` is the pattern's turn, its further turn per pixel across and down, and its zoom."""
+    turn, bend_x, bend_y, zoom = warp[0], warp[1], warp[2], warp[3]
+    to_fans = np.float32(REACH_PX / _FANS_FROM_PX / (RADII - 1) ** 2)
     one = np.float32(1)
     angles, roots = np.empty(xs.size, np.float32), np.empty(xs.size, np.float32)
-    outermost, to_pattern = np.float32(RADII - 1.001), np.float32(1 / math.sqrt(zoom))
+    outermost, to_pattern = np.float32(RADII - 1.001), one / np.sqrt(zoom)
     for v in range(ys.size):
         y = ys[v]
         for u in range(xs.size):
-            angle = _turns(y, xs[u]) + np.float32(1 + turn)
+            angle = _turns(y, xs[u]) + (one + turn + bend_x * xs[u] + bend_y * y)
             angles[u] = (angle - np.floor(angle)) * np.float32(2 * ANGLES)
             root = np.sqrt(np.sqrt(xs[u] * xs[u] + y * y) * np.float32(1 / REACH_PX))
             roots[u] = min(root * np.float32(RADII - 1), outermost)
@@ -91,10 +99,12 @@ def _paint(
             b, k = np.uint32(a + 1), np.uint32(j + 1)
             s, t = angles[u] - np.float32(whole), ring - np.float32(j)
             step = np.uint32(roots[u] * np.float32(_PROFILE_STEPS) + np.float32(0.5))
+            far = min(roots[u] * roots[u] * to_fans, one)
+            strength = fans[whole, 0] + far * (fans[whole, 1] - fans[whole, 0])
             for c in range(3):
                 inner = rays[j, a, c] * (one - s) + rays[j, b, c] * s
                 outer = rays[k, a, c] * (one - s) + rays[k, b, c] * s
-                ray = (inner + t * (outer - inner)) * lobes[whole]
+                ray = (inner + t * (outer - inner)) * strength
                 layer[v, c, u] = profile[step, c] + profile[step, c + 3] * ray
 
 
@@ -110,4 +120,6 @@ def paint_glare(layer: F32, parameters: FlareParameters, lens: Lens, brightness:
     """Fill the colour planes of `layer`."""
     xs, ys = offsets_px(parameters, (layer.shape[0], layer.shape[2]))
     profile = _profile(parameters, lens) * np.float32(brightness)
-    _paint(ray_pattern(lens.pattern), _lobes(lens.seed), profile, xs, ys, parameters.turn, lens.zoom, layer)
+    bends = (_BEND_TURNS_PER_PX * (hash_unit(lens.seed, 0, axis) - 0.5) for axis in (5, 6))
+    warp = np.array([parameters.turn, *bends, lens.zoom], np.float32)
+    _paint(ray_pattern(lens.pattern), _fans(lens.seed), profile, xs, ys, warp, layer)

@@ -18,9 +18,8 @@ from corruptions.effects.flare.response import WHITE, before_response
 
 _LONGEST_SIDE = 1024  # Larger photographs are shrunk, to about the resolution of the flare's layer.
 _SPAN_PX = (1300.0, 3000.0)  # Limits to the longer side in the frame.
-_FADE_SHARE = (
-    0.5  # Of the way from an edge to the source, over which the light fades so that no border shows.
-)
+# The light fades over this share of the way from an edge to the source, so that no border shows.
+_FADE_SHARE = 0.5
 _CLIPPED = 0.9  # Of the brightest light: what is above it is taken for the source.
 _SOURCE_GAIN = 24.0  # How much brighter than recorded the middle of the source is assumed to be.
 # A flare photograph has a median below this byte, and a light at least this far above it.
@@ -84,7 +83,8 @@ def prepare(rgba: U8) -> Photograph:
     skip = max(max(rgba.shape) // (2 * _LONGEST_SIDE), 1)  # Bounds the memory that a huge picture takes.
     rgba = rgba[::skip, ::skip]
     shape = _fitted(rgba.shape, _LONGEST_SIDE)
-    light = resize(to_linear(rgba[..., :3]) * (rgba[..., 3:] / np.float32(255)), shape)
+    alpha = rgba[..., 3:].astype(np.float32) / np.float32(255)
+    light = resize(to_linear(rgba[..., :3]) * alpha, shape)
     light = before_response(light)
     sparse = light[::4, ::4].reshape(-1, 3)
     light = np.maximum(light - np.sort(sparse, axis=0)[len(sparse) // 100], np.float32(0))
@@ -117,12 +117,13 @@ def paint_photograph(
 ) -> None:
     """Fill the colour planes of `layer`, at the scale and then the gain that give the sampled core."""
     core_area_px = parameters.core_share * REFERENCE_HEIGHT * REFERENCE_WIDTH
-    scale = math.sqrt(np.count_nonzero(photograph.ranked > np.float32(WHITE)) / core_area_px)
+    white = WHITE / min(parameters.tint)
+    scale = math.sqrt(np.count_nonzero(photograph.ranked > np.float32(white)) / core_area_px)
     longest = max(photograph.light.shape)
     scale = min(max(scale, longest / _SPAN_PX[1]), longest / _SPAN_PX[0])
     core_pixels = int(core_area_px * scale * scale)
     at_core_edge = float(photograph.ranked[min(core_pixels, photograph.ranked.size - 1)])
-    gain = min(max(WHITE / max(at_core_edge, 1e-6), _GAIN_LIMITS[0]), _GAIN_LIMITS[1])
+    gain = min(max(white / max(at_core_edge, 1e-6), _GAIN_LIMITS[0]), _GAIN_LIMITS[1])
     angle = exact.TAU * parameters.turn
     warp = np.array([*photograph.source_xy, scale * exact.cos(angle), scale * exact.sin(angle)], np.float32)
     gains = (np.array(parameters.tint) * (gain * brightness)).astype(np.float32)

@@ -15,8 +15,8 @@ _ODDS_OF_LABEL = np.full(256, 1e-9)
 _ODDS_OF_LABEL[classes.SKY] = 1.0
 _ODDS_OF_LABEL[classes.VEGETATION] = 0.02
 _ODDS_OF_LABEL[[classes.BUILDING, classes.VOID]] = 0.0005
-# The source keeps this share of the height from the frame's edges, so that most of its core shows.
-_EDGE_SHARE = 0.04
+# The source keeps this share of the frame from its edges, so that most of its core shows.
+_EDGE_SHARE = 0.06
 
 
 def believable_place(scene: Scene, rng: Rng) -> tuple[float, float]:

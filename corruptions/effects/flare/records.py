@@ -12,7 +12,6 @@ Light = Annotated[float, Field(ge=0, le=10)]
 CoreShare = Annotated[float, Field(ge=0.0001, le=0.2)]
 Falloff = Annotated[float, Field(ge=0.5, le=3)]
 Stretch = Annotated[float, Field(ge=0.5, le=2)]
-Exposure = Annotated[float, Field(ge=0.25, le=4)]
 Position = Annotated[float, Field(ge=-2, le=3)]
 Tint = Annotated[float, Field(ge=0.01, le=1)]
 DustCount = Annotated[int, Field(ge=0, le=500)]
@@ -44,7 +43,8 @@ class FlareSettings(Record):
     ghost_linear: Range[Light]
     dust_count: Range[DustCount]
     colour_temperature_k: Range[Annotated[float, Field(ge=2000, le=12000)]]
-    vivid_share: Share
+    vivid_share: Range[Share]
+    photograph_vivid_share: Range[Share]
     pattern_count: Annotated[int, Field(ge=1, le=1000)]
     invalid_above_linear: Annotated[float, Field(ge=0.01, le=100)]
 
@@ -63,7 +63,7 @@ class Lens(Record):
     """A simulated flare."""
 
     pattern: Annotated[int, Field(ge=0, lt=1000)]
-    seed: Seed  # Of the dust, and of the smears that make rays stronger on some sides.
+    seed: Seed  # Of the dust, and of the smears that bend the rays and gather them into fans.
     zoom: Stretch  # Of the pattern.
     glare_linear: Light
     falloff_power: Falloff

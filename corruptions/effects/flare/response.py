@@ -1,24 +1,34 @@
 """The camera's response to light: linear, then a parabola that levels off in place of a hard clip."""
 
+from functools import cache
+
 import numpy as np
 
+from corruptions.core import exact
 from corruptions.core.arrays import F32, U8
-from corruptions.core.colour import to_srgb
-from corruptions.effects.overlay import RESPONSE_LIGHT
+from corruptions.core.colour import LINEAR_OF_BYTE, to_srgb
+from corruptions.effects.overlay import RESPONSE_LIGHT, Grade
 
 _SHOULDER = 0.5  # The parabola runs from 1 - this to 1 + this.
 WHITE = 1.3  # From this light on, the recorded value is within 1% of white.
+_LEAST_CLIPPED = 1.41  # The least light that is recorded as 255.
 
 
-def response(share: float) -> U8:
-    """The table for `overlay.compose`. As `share` falls from 1 to 0, it becomes plain sRGB."""
-    shoulder = _SHOULDER * share
-    light = np.minimum(RESPONSE_LIGHT, np.float32(1 + shoulder))
-    over = np.maximum(light - np.float32(1 - shoulder), np.float32(0))
-    return to_srgb(light - over * over / np.float32(max(4 * shoulder, 1e-6)))
+@cache
+def response() -> U8:
+    """The table for `overlay.compose`."""
+    light = np.minimum(RESPONSE_LIGHT, np.float32(1 + _SHOULDER))
+    over = np.maximum(light - np.float32(1 - _SHOULDER), np.float32(0))
+    return to_srgb(light - over * over / np.float32(4 * _SHOULDER))
 
 
 def before_response(recorded: F32) -> F32:
-    """The light that the full response records as these linear values."""
+    """The light that is recorded as these linear values."""
     headroom = np.sqrt(np.maximum(1 - recorded, 0) * np.float32(4 * _SHOULDER))
-    return np.where(recorded > np.float32(1 - _SHOULDER), np.float32(1 + _SHOULDER) - headroom, recorded)
+    light = np.minimum(np.float32(1 + _SHOULDER) - headroom, np.float32(_LEAST_CLIPPED))
+    return np.where(recorded > np.float32(1 - _SHOULDER), light, recorded)
+
+
+def exposed(stops: float) -> Grade:
+    """The scene's light at another exposure. At 0 stops, `response` gives every byte back."""
+    return Grade(np.tile(before_response(LINEAR_OF_BYTE) * np.float32(exact.power(2.0, stops)), (3, 1)))

@@ -12,9 +12,8 @@ from corruptions.effects.rain.refraction import surroundings, water_layer
 from corruptions.effects.rain.road import road_layer
 from corruptions.effects.rain.water import Glass, landed, sample_drops
 
-# The cells of the two layers, in reference pixels. Defocus and smear leave no finer detail in either.
-_WATER_CELL_PX = 2.5
-_WEATHER_CELL_PX = 4.0
+# The layers' cells, in reference pixels, are about as large as the defocus, which leaves no finer detail.
+_FINEST_CELL_PX, _COARSEST_CELL_PX = 2.0, 4.0
 
 
 class Rain(Effect[RainSettings, RainParameters]):
@@ -42,10 +41,9 @@ class Rain(Effect[RainSettings, RainParameters]):
             at(shares, severity) if settings.grade else 0.0
             for shares in (levels.overcast_share, levels.mist_share, levels.wet_road_share)
         )
+        cell_px = min(max(1.05 * parameters.defocus_sigma_px, _FINEST_CELL_PX), _COARSEST_CELL_PX)
         grade = overcast_grade(scene.image, settings.overcast, overcast)
-        thumbnail = overlay.graded_thumbnail(
-            scene.image, grade, overlay.grid_shape(scene.shape, _WEATHER_CELL_PX)
-        )
+        thumbnail = overlay.graded_thumbnail(scene.image, grade, overlay.grid_shape(scene.shape, cell_px))
         weather = road_layer(scene, thumbnail, settings.wet_road, wetness, seed)
         add_mist(weather, thumbnail, mist)
         sparse = weather[::2, :, ::2]
@@ -53,7 +51,7 @@ class Rain(Effect[RainSettings, RainParameters]):
             thumbnail[::2, :, ::2] * (1 - sparse[:, overlay.OPACITY :]) + sparse[:, : overlay.OPACITY]
         )
 
-        glass = Glass(overlay.detailed_grid_shape(scene.shape, _WATER_CELL_PX), seed)
+        glass = Glass(overlay.detailed_grid_shape(scene.shape, cell_px), seed)
         cover_share = parameters.cover_factor * at(levels.cover_share, severity)
         for number, (drop, grown) in enumerate(landed(parameters.drops, cover_share)):
             glass.add(number, drop, grown)
@@ -66,8 +64,9 @@ class Rain(Effect[RainSettings, RainParameters]):
             sky_light=settings.sky_light_linear,
         )
         water = overlay.no_finer_than(scene.shape, water)
+        overlay.put_under(weather, water)
         return Frame(
-            image=overlay.compose(scene.image, grade, weather, water, to_srgb(overlay.RESPONSE_LIGHT)),
+            image=overlay.compose(scene.image, grade, weather, to_srgb(overlay.RESPONSE_LIGHT)),
             labels=scene.labels,
             invalid=overlay.enlarged_above(
                 water[:, overlay.OPACITY], scene.shape, settings.invalid_above_opacity

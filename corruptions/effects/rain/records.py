@@ -25,7 +25,7 @@ class RainLevels(Record):
 
 class Overcast(Record):
     white_balance_share: Share
-    colour_loss_share: Share
+    pale_colour_loss_share: Share
     highlight_colour_loss_share: Share
     highlight_loss_share: Annotated[float, Field(ge=0, le=0.6)]
     upper_quartile_linear: Share

@@ -11,43 +11,49 @@ from functools import cache
 import numpy as np
 
 from corruptions.core import exact
-from corruptions.core.arrays import F32
+from corruptions.core.arrays import F32, F64
 from corruptions.core.filters import resize
 from corruptions.core.jit import helper, kernel
-from corruptions.core.noise import value_noise
+from corruptions.core.noise import hash_unit
 from corruptions.effects.overlay import OPACITY, blur_planes, empty_layer, pixels_per_reference
+from corruptions.effects.rain.overcast import CLOUD_LIGHT
 
 _WATER_INDEX = 1.333
 _FOCAL_PX = 2263.0  # Cityscapes' focal length.
 # Drops shrink the scene about tenfold, so they read it from a picture this small.
-_VIEW_SHAPE = (64, 128)
+_VIEW_SHAPE = (48, 96)
 # The surroundings reach this many frames beyond each edge of the picture.
 _MARGIN = 1
 _WHOLE_SHAPE = ((2 * _MARGIN + 1) * _VIEW_SHAPE[0], (2 * _MARGIN + 1) * _VIEW_SHAPE[1])
 _BROAD_SHAPE = (8, 11)
 # Water sags into a wedge that turns its view upwards, by this share of its distance from the frame's top.
-_UPWARD_SHARE = 0.45
-_GLINT_SHARE = 0.14  # Of the sky's light.
+_UPWARD_SHARE = 0.4
+_GLINT_SHARE = 0.45  # Of the sky's light.
 _CABIN_LIGHT = 0.01  # What a steep rim mirrors in place of the light that it does not pass.
 _SLOPE_STEPS, _STEEPEST = 1024, 4.0
 # The windscreen leans back, so its top is nearer to the lens and more out of focus than its foot.
 _DEFOCUS_TOP_TO_FOOT = (1.2, 0.8)
 
 
-@kernel
+def _waves(seed: int, across: F64) -> F64:
+    """An uneven line between -1 and 1, with a few humps to each frame's width."""
+    first, second = (
+        exact.sin(exact.TAU * (f * across + hash_unit(seed, n, 0))) for n, f in enumerate((1.3, 2.9))
+    )
+    return 0.6 * first + 0.4 * second
+
+
 def _open_sky(view: F32, sky: float, seed: int) -> None:
     """Above the frame, let the street end in an uneven skyline under bright cloud. Below it is the car."""
-    rows, columns = _VIEW_SHAPE
-    for u in range(view.shape[1]):
-        off_axis = abs(u / columns - _MARGIN - 0.5)
-        skyline = 0.55 * min(off_axis, 0.8) + 0.45 * value_noise(seed, 6.0 * u / columns, 0.0) - 0.15
-        for v in range(_MARGIN * rows):
-            above = _MARGIN - (v + 0.5) / rows
-            share = exact.smoothstep(max(skyline, 0.0), max(skyline, 0.0) + 0.25, above)
-            cloud = sky * (0.6 + 0.5 * value_noise(seed + 1, 3.0 * u / columns, 3.0 * above))
-            for c in range(3):
-                view[v, u, c] += share * (cloud * (0.95 + 0.05 * c) - view[v, u, c])
-                view[view.shape[0] - 1 - v, u, c] *= 1.0 - 0.6 * min(2.0 * above, 1.0)
+    rows = _MARGIN * _VIEW_SHAPE[0]
+    across = np.arange(view.shape[1]) / _VIEW_SHAPE[1] - _MARGIN - 0.5
+    above = (_MARGIN - (np.arange(rows) + 0.5) / _VIEW_SHAPE[0])[:, None]
+    skyline = np.maximum(0.55 * np.minimum(abs(across), 0.8) + 0.14 * _waves(seed, across) + 0.02, 0)
+    share = exact.smoothstep(0.0, 0.25, above - skyline).astype(np.float32)
+    cloud = (sky * (0.85 + 0.2 * _waves(seed + 1, across / 2))).astype(np.float32)
+    for c, tint in enumerate(CLOUD_LIGHT):
+        view[:rows, :, c] += share * (cloud * np.float32(tint) - view[:rows, :, c])
+    view[-rows:] *= (1 - 0.6 * np.minimum(2 * above[::-1, :, None], 1)).astype(np.float32)
 
 
 @cache
@@ -58,8 +64,8 @@ def _in_frame() -> F32:
 
 
 def _mirrored(view: F32) -> F32:
-    rows, columns, _ = view.shape
-    return np.pad(view, ((_MARGIN * rows,) * 2, (_MARGIN * columns,) * 2, (0, 0)), mode="symmetric")
+    down, across = (np.pad(np.arange(size), _MARGIN * size, mode="symmetric") for size in view.shape[:2])
+    return view.take(across, axis=1).take(down, axis=0)
 
 
 def surroundings(picture: F32, sky_light: float, seed: int) -> F32:
@@ -88,8 +94,8 @@ def _optics_by_slope() -> F32:
 
 @helper
 def _glint(sx: np.float32, sy: np.float32, off_centre: np.float32) -> np.float32:
-    """From 0 to 1: the sky's mirror image, an arc on the upper flank that leans towards the frame's middle."""
-    along = (sx - np.float32(0.5) * off_centre) * np.float32(1.8)
+    """From 0 to 1: the sky's mirror image, an arc on the upper flank that shifts with the drop's place."""
+    along = (sx - np.float32(0.5) * off_centre) * np.float32(3)
     across = (np.sqrt(sx * sx + sy * sy) - np.float32(0.72)) * np.float32(9)
     inside = max(np.float32(1) - along * along - across * across, np.float32(0))
     return inside * inside if sy > 0 else np.float32(0)

@@ -7,11 +7,10 @@ grazing view smears the image far more vertically than sideways. Nothing hidden 
 
 import numpy as np
 
-from corruptions.core import classes, exact
-from corruptions.core.arrays import F32, U8, Mask
-from corruptions.core.colour import luminance
+from corruptions.core import classes
+from corruptions.core.arrays import F32, F64, I64, U8, Mask
 from corruptions.core.filters import resize_nearest
-from corruptions.core.jit import helper, kernel
+from corruptions.core.jit import kernel
 from corruptions.core.noise import hash_unit, value_noise
 from corruptions.core.scene import Scene
 from corruptions.effects.overlay import OPACITY, blur_planes, empty_layer, pixels_per_reference
@@ -24,200 +23,163 @@ _KIND_OF_LABEL[classes.PERSON : classes.CLASS_COUNT] = _THING
 _KIND_OF_LABEL[classes.TERRAIN] = _VERGE
 _KIND_OF_LABEL[[classes.ROAD, classes.SIDEWALK]] = _PAVED
 # Void in training, but as wet as the road: unlabeled, the bonnet, the borders, ground, parking and rails.
-_WET_VOID_IDS = (0, 1, 2, 3, 6, 9, 10)
+_IS_WET_VOID = np.isin(np.arange(256), (0, 1, 2, 3, 6, 9, 10))
 
 _WATER_REFLECTANCE = 0.02  # Seen from straight above.
-_BRIGHTEST_WALL = 0.7  # In the mirror. A wall that the sun had lit would otherwise turn the road white.
+# A wall's light x is mirrored as x / (1 + this * x). One that the sun had lit would turn the road white.
+_WALL_DIMMING = np.float32(1.4)
 _UNDERSIDE_SHARE = 0.2  # A vehicle's ground clearance and its mirror image, over the camera's height.
 _GRAIN_SHARE = 0.4  # Of the reflection, carried by the road's own texture so that it does not look varnished.
 
 
 def _kinds(scene: Scene, labels: U8, horizon: float) -> U8:
-    kinds = _KIND_OF_LABEL[labels]
+    kinds = _KIND_OF_LABEL.take(labels)
     if scene.label_ids is not None and (kinds == _PAVED).any():
-        flat = np.isin(resize_nearest(scene.label_ids, (labels.shape[0], labels.shape[1])), _WET_VOID_IDS) & (
-            labels == classes.VOID
-        )
-        kinds[flat] = _PAVED
+        label_ids = resize_nearest(scene.label_ids, (labels.shape[0], labels.shape[1]))
+        kinds[_IS_WET_VOID.take(label_ids) & (labels == classes.VOID)] = _PAVED
     sky_side = kinds[: max(int(horizon), 0)]
     sky_side[sky_side >= _VERGE] = _BACKDROP
     return kinds
 
 
-@kernel
-def _backdrop_feet(kinds: U8, horizon: float) -> F32:
+def _backdrop_feet(kinds: U8) -> I64:
     """For each column, the row where the backdrop meets the ground. Where that is hidden, it is bridged."""
-    rows, columns = kinds.shape
-    feet = np.full(columns, horizon, np.float32)
-    known = -1
-    for u in range(columns):
-        for v in range(rows - 1, 0, -1):
-            if kinds[v, u] >= _VERGE and kinds[v - 1, u] == _BACKDROP:
-                start = feet[known] if known >= 0 else np.float32(v)
-                for between in range(known + 1, u + 1):
-                    feet[between] = start + (v - start) * (between - known) / (u - known)
-                known = u
-                break
-    for u in range(max(known, 0), columns):
-        feet[u] = feet[max(known, 0)]
-    return feet
+    meets = (kinds[1:] >= _VERGE) & (kinds[:-1] == _BACKDROP)
+    known, columns = np.flatnonzero(meets.any(axis=0)), np.arange(kinds.shape[1], dtype=np.int64)
+    if not known.size:
+        return np.full_like(columns, (kinds >= _VERGE).any(axis=1).argmax())
+    feet = len(meets) - meets[::-1].argmax(axis=0)
+    after = np.searchsorted(known, columns)
+    left, right = known[np.maximum(after - 1, 0)], known[np.minimum(after, known.size - 1)]
+    return feet[left] + (feet[right] - feet[left]) * (columns - left) // np.maximum(right - left, 1)
 
 
 @kernel
-def _running_totals(thumbnail: F32, wall: Mask) -> F32:
-    """For each row, the sum of the light above it, with bright walls dimmed."""
-    rows, _, columns = thumbnail.shape
-    totals = np.zeros((rows + 1, 3, columns), np.float32)
+def _mirror(thumbnail: F32, wall: Mask, kinds: U8, feet: I64, smear: float, sharp: F32, rough: F32) -> None:
+    """Fill the mirror images of standing water and of damp asphalt, which hold the frame's last rows.
+
+    An image is sharp at its foot. Farther on it is the mean of up to `smear` rows either way, and it also
+    bleeds towards the camera, the more so on asphalt.
+    """
+    rows, columns = kinds.shape
+    first, one = rows - len(sharp), np.float32(1)
+    sharp_keep, rough_keep = np.float32(smear / (smear + 6)), np.float32(smear / (smear + 1))
+    totals = np.zeros((rows + 1, 3, columns), np.float32)  # For each row, the sum of the light above it.
+    # For each column: the top and foot rows of the two nearest things above, and the top of one under way.
+    things, dimming = np.zeros((columns, 5), np.int32), np.empty(columns, np.float32)
     for v in range(rows):
-        for c in range(3):
-            for u in range(columns):
-                dimming = np.float32(1) + np.float32(wall[v, u] / _BRIGHTEST_WALL) * thumbnail[v, 1, u]
-                totals[v + 1, c, u] = totals[v, c, u] + thumbnail[v, c, u] / dimming
-    return totals
-
-
-@helper
-def _mean_of_rows(totals: F32, u: int, c: int, centre: float, reach: float) -> float:
-    """The mean of a column's rows around `centre`, from its running totals, within the frame."""
-    rows = totals.shape[0] - 1
-    low = min(max(int(centre - reach), 0), rows - 1)
-    high = min(max(int(centre + reach) + 1, low + 1), rows)
-    return (totals[high, c, u] - totals[low, c, u]) / np.float32(high - low)
-
-
-@kernel
-def _mirror(totals: F32, kinds: U8, feet: F32, smear: float) -> F32:
-    """The mirror image under each ground cell: sharp at a foot, and smeared by up to `smear` rows beyond."""
-    rows, columns = kinds.shape
-    out = np.zeros((rows, 3, columns), np.float32)
-    # For each column, the two nearest things above the current row, as (top row, foot row).
-    near, far = np.zeros((columns, 2), np.int64), np.zeros((columns, 2), np.int64)
-    top = np.zeros(columns, np.int64)
-    for v in range(1, rows):
         for u in range(columns):
-            if kinds[v, u] == _THING and kinds[v - 1, u] != _THING:
-                top[u] = v
-            if kinds[v, u] >= _VERGE and kinds[v - 1, u] == _THING:
-                far[u, 0], far[u, 1] = near[u, 0], near[u, 1]
-                near[u, 0], near[u, 1] = top[u], v
-            if kinds[v, u] < _VERGE and kinds[v - 1, u] < _VERGE and kinds[min(v + 2, rows - 1), u] < _VERGE:
+            dimming[u] = one / (one + np.float32(wall[v, u]) * _WALL_DIMMING * thumbnail[v, 1, u])
+        for c in range(3):
+            so_far, light, total = totals[v, c], thumbnail[v, c], totals[v + 1, c]
+            for u in range(columns):
+                total[u] = so_far[u] + light[u] * dimming[u]
+        for u in range(columns if v else 0):
+            here, above = kinds[v, u], kinds[v - 1, u]
+            if here != above:
+                if here == _THING:
+                    things[u, 4] = v
+                elif here >= _VERGE and above == _THING:
+                    things[u, 2], things[u, 3] = things[u, 0], things[u, 1]
+                    things[u, 0], things[u, 1] = things[u, 4], v
+            if v < first or (here < _VERGE and above < _VERGE and kinds[min(v + 2, rows - 1), u] < _VERGE):
                 continue
             foot = min(feet[u], v)
-            if 2 * near[u, 1] - v > near[u, 0]:
-                foot = near[u, 1]
-            elif 2 * far[u, 1] - v > far[u, 0]:
-                foot = far[u, 1]
+            if 2 * things[u, 1] - v > things[u, 0]:
+                foot = things[u, 1]
+            elif 2 * things[u, 3] - v > things[u, 2]:
+                foot = things[u, 3]
             below = v - foot
-            reach = smear * below / (below + 2 * smear + 1e-6)
+            reach = int(smear * below / (below + 2 * smear + 1e-6) + 0.5)
+            low = max(foot - below - 1 - reach, 0)
+            high = max(foot - below + reach, low + 1)
+            share, joined = one / np.float32(high - low), np.float32(v > first and min(here, above) >= _VERGE)
+            # Unsigned, which spares each index the test for being negative.
+            top, bottom = np.uint32(low), np.uint32(high)
+            row, before = np.uint32(v - first), np.uint32(max(v - first - 1, 0))
             for c in range(3):
-                out[v, c, u] = _mean_of_rows(totals, u, c, foot - 1 - below, reach)
-    return out
+                seen = (totals[bottom, c, u] - totals[top, c, u]) * share
+                sharp[row, c, u] = seen + joined * sharp_keep * (sharp[before, c, u] - seen)
+                rough[row, c, u] = seen + joined * rough_keep * (rough[before, c, u] - seen)
 
 
 @kernel
-def _smear_down(layer: F32, kinds: U8, keep: float) -> None:
-    """Run a decaying average down and up each stretch of ground."""
-    rows, _, columns = layer.shape
-    for step in (1, -1):
-        for n in range(1, rows):
-            v = n if step == 1 else rows - 1 - n
-            for c in range(3):
-                for u in range(columns):
-                    joined = (kinds[v, u] >= _VERGE) & (kinds[v - step, u] >= _VERGE)
-                    share = np.float32(keep) * np.float32(joined)
-                    layer[v, c, u] += share * (layer[v - step, c, u] - layer[v, c, u])
-
-
-@kernel
-def _wet_and_open(paved: Mask, vehicle: Mask, horizon: float) -> F32:
-    """Two planes: where there is water, and where that mirrors more than the dark underside of a vehicle."""
-    rows, columns = paved.shape
-    out = np.empty((rows, 2, columns), np.float32)
-    recovered = np.ones(columns, np.float32)
-    for v in range(rows):
-        step = np.float32(1 / max(_UNDERSIDE_SHARE * (v - horizon), 1.0))
-        for u in range(columns):
-            recovered[u] = np.float32(0) if vehicle[v, u] else min(recovered[u] + step, np.float32(1))
-            out[v, 0, u] = np.float32(paved[v, u])
-            out[v, 1, u] = np.float32(paved[v, u]) * recovered[u]
-    return out
+def _wet_and_open(kinds: U8, labels: U8, below_horizon: F64, out: F32) -> None:
+    """Fill two planes of ones: where there is water, and how far clear of a vehicle's dark underside."""
+    zero, one = np.float32(0), np.float32(1)
+    for v in range(len(kinds)):
+        step = np.float32(1 / max(_UNDERSIDE_SHARE * below_horizon[v], 1.0))
+        wet, above, here = out[v, 0], out[max(v - 1, 0), 1], out[v, 1]
+        for u in range(wet.size):
+            vehicle = (labels[v, u] >= classes.CAR) & (labels[v, u] <= classes.TRAIN)
+            wet[u] = np.float32(kinds[v, u] == _PAVED)
+            here[u] = zero if vehicle else min(above[u] + step, one)
 
 
 @kernel
 def _shade(
-    thumbnail: F32,
-    water: F32,
-    sharp: F32,
-    rough: F32,
-    camera: tuple[float, float, float, float],
-    look: tuple[float, float, float],
-    seed: int,
-    layer: F32,
+    thumbnail: F32, water: F32, sharp: F32, rough: F32, camera: F64, look: F64, seed: int, layer: F32
 ) -> None:
-    horizon, u0, focal, height_m = camera
-    darkening, reflection, puddle_share = look
+    horizon, u0, focal, height_m = camera[0], camera[1], camera[2], camera[3]
+    darkening, reflection, puddle_share = look[0], look[1], look[2]
     rows, _, columns = water.shape
-    wet, exposed = water[:, 0], water[:, 1]
-    for v in range(max(int(horizon), 0), rows):
+    for v in range(rows):
         drop = max(v - horizon, 1.0)
-        distance_m = focal * height_m / drop
+        cell_m = height_m / drop
+        distance_m = focal * cell_m
         away = 1.0 - drop / np.sqrt(drop * drop + focal * focal)
         fresnel = _WATER_REFLECTANCE + (1 - _WATER_REFLECTANCE) * away * away * away * away * away
         resolved = 1.0 / (1.0 + distance_m * distance_m / 900.0)  # Far puddles blend into their mean.
-        puddle, puddle_until = 0.0, 0
+        puddle, ripple, level, ripple_until, level_until = 0.0, 0.0, 0.0, 0, 0
         for u in range(columns):
-            if wet[v, u] == 0:
+            wet = water[v, 0, u]
+            if wet == 0:
                 continue
-            x = (u - u0) * distance_m / focal
-            if u >= puddle_until:  # Puddles are wide, so two cells share a value.
-                level = 0.6 * value_noise(seed, 0.9 * x, 0.3 * distance_m)
-                level += 0.4 * value_noise(seed + 1, 2.7 * x + 0.3 * distance_m, 1.3 * distance_m)
-                puddle = exact.smoothstep(0.65, 0.95, level + 0.75 * puddle_share)
-                puddle, puddle_until = puddle_share + resolved * (puddle - puddle_share), u + 2
-            ripple = 0.5 * (
-                value_noise(seed + 2, 9.0 * x, 14.0 * distance_m) + hash_unit(seed, u >> 1, v) - 1
-            )
-            shifted = min(max(u + ripple * drop * 0.03, 0.0), columns - 1.0)
-            left = int(shifted)
-            right = min(left + 1, columns - 1)
-            clear = (0.25 + 0.6 * puddle) * wet[v, left] * wet[v, right]
-            speckle = 1.0 + (1.0 - puddle) * resolved * (0.25 * ripple + 0.25 * (hash_unit(seed, u, v) - 0.5))
-            strength = exposed[v, u] * reflection * fresnel * (0.65 + 0.35 * puddle) * speckle
+            # Perspective makes puddles and ripples wide, so runs of cells share them, staggered like bricks.
+            x = (u - u0) * cell_m
+            if u >= level_until:
+                level_until = u + 4 - (u + 2 * v) % 4
+                level = 0.6 * value_noise(seed, 0.8 * x, 0.35 * distance_m)
+                level += 0.4 * value_noise(seed + 1, 2.2 * x + 0.5 * distance_m, 1.7 * distance_m)
+            if u >= ripple_until:
+                ripple_until = u + 2
+                ripple = resolved * (value_noise(seed + 2, 6 * x + 1.3 * distance_m, 7 * distance_m) - 0.5)
+                puddle = min(max((level + 0.12 * ripple + 0.75 * puddle_share - 0.6) * 2.5, 0.0), 1.0)
+                puddle = puddle_share + resolved * (puddle * puddle * (3 - 2 * puddle) - puddle_share)
+            grit = hash_unit(seed, u, v) - 0.5
+            shifted = min(max(u + (ripple + 0.4 * grit) * drop * 0.04, 0.0), columns - 1.0)
+            left, right = np.uint32(shifted), np.uint32(min(shifted + 1, columns - 1.0))
+            clear = (0.1 + 0.7 * puddle) * water[v, 0, left] * water[v, 0, right]
+            speckle = 1.0 + (1.0 - puddle) * (0.25 * ripple + 0.25 * resolved * grit)
+            strength = water[v, 1, u] * reflection * fresnel * (0.55 + 0.45 * puddle) * speckle
             for c in range(3):
                 image = sharp[v, c, left] + (shifted - left) * (sharp[v, c, right] - sharp[v, c, left])
                 seen = rough[v, c, u] + clear * (image - rough[v, c, u])
-                layer[v, c, u] = strength * seen
-            shine = luminance(layer[v, 0, u], layer[v, 1, u], layer[v, 2, u])
-            own = luminance(thumbnail[v, 0, u], thumbnail[v, 1, u], thumbnail[v, 2, u])
-            for c in range(3):
-                layer[v, c, u] *= 1 - _GRAIN_SHARE
-            carried = _GRAIN_SHARE * shine / (own + 0.02)
-            layer[v, OPACITY, u] = wet[v, u] * darkening * (0.9 + 0.1 * puddle) - carried
+                layer[v, c, u] = (1 - _GRAIN_SHARE) * strength * seen
+            carried = _GRAIN_SHARE / (1 - _GRAIN_SHARE) * layer[v, 1, u] / (thumbnail[v, 1, u] + 0.02)
+            layer[v, OPACITY, u] = wet * darkening * (0.9 + 0.1 * puddle) - carried
 
 
 def road_layer(scene: Scene, thumbnail: F32, settings: WetRoad, share: float, seed: int) -> F32:
     """The water on road and sidewalk, as an overlay of the thumbnail's size. Empty if there is neither."""
-    grid = thumbnail.shape[0], thumbnail.shape[2]
-    down, across = grid[0] / scene.shape[0], grid[1] / scene.shape[1]
+    rows, columns = grid = thumbnail.shape[0], thumbnail.shape[2]
+    down, across = rows / scene.shape[0], columns / scene.shape[1]
     horizon = (scene.camera.horizon_v + 0.5) * down - 0.5
     labels = resize_nearest(scene.labels, grid)
     kinds, layer = _kinds(scene, labels, horizon), empty_layer(grid)
-    paved = kinds == _PAVED
-    if share == 0 or not paved.any():
+    if share == 0 or not (kinds == _PAVED).any():
         return layer
-    per_px = pixels_per_reference(grid)
-    smear = settings.smear_px * per_px
-    nearness = np.clip(np.arange(grid[0]) - horizon, 0, grid[0])
-    totals = _running_totals(thumbnail, (kinds == _BACKDROP) & (labels != classes.SKY))
-    sharp = _mirror(totals, kinds, _backdrop_feet(kinds, horizon), smear)
-    _smear_down(sharp, kinds, smear / (smear + 8))
-    sharp = blur_planes(sharp, nearness * 0.008)
-    rough = sharp.copy()
-    _smear_down(rough, kinds, smear / (smear + 1))
-    rough = blur_planes(rough, nearness * 0.03)
-    vehicle = (labels >= classes.CAR) & (labels <= classes.TRAIN)
-    water = blur_planes(_wet_and_open(paved, vehicle, horizon), 3 * per_px)
-    camera = horizon, scene.camera.u0 * across, scene.camera.fy * down, float(scene.camera.height_m)
-    look = share * settings.darkening_share, share * settings.reflection_share, settings.puddle_share
-    _shade(thumbnail, water, sharp, rough, camera, look, seed, layer)
+    per_px, first = pixels_per_reference(grid), max(int(horizon), 0)
+    below_horizon = np.clip(np.arange(first, rows) - horizon, 0, rows)
+    sharp, rough = np.zeros((2, rows - first, 3, columns), np.float32)
+    wall = (kinds == _BACKDROP) & (labels != classes.SKY)
+    _mirror(thumbnail, wall, kinds, _backdrop_feet(kinds), settings.smear_px * per_px, sharp, rough)
+    sharp, rough = blur_planes(sharp, below_horizon * 0.01), blur_planes(rough, below_horizon * 0.055)
+    water = np.ones((rows - first, 2, columns), np.float32)
+    _wet_and_open(kinds[first:], labels[first:], below_horizon, water)
+    water[:, 1] *= water[:, 0]
+    water = blur_planes(water, 3 * per_px)
+    camera = [horizon - first, scene.camera.u0 * across, scene.camera.fy * down, scene.camera.height_m]
+    look = [share * settings.darkening_share, share * settings.reflection_share, settings.puddle_share]
+    _shade(thumbnail[first:], water, sharp, rough, np.array(camera), np.array(look), seed, layer[first:])
     return layer
