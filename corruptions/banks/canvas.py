@@ -16,7 +16,7 @@ from corruptions.core.colour import luminance, to_linear
 from corruptions.core.scene import Scene
 from corruptions.effects.objects import Spot
 
-# The hole's margins around the planned box, as shares of the object's height. The sides leave room for a shadow.
+# The hole's margins around the planned box, as shares of the object's height. A shadow needs the sides.
 _MARGIN_ABOVE, _MARGIN_BESIDE, _MARGIN_BELOW = 0.15, 0.3, 0.2
 _CONTEXT = 1.5  # The square's side over the hole's.
 _HEIGHT_RATIO = (0.7, 1.25)  # The real height that the painting implies, over the planned one.
@@ -64,6 +64,11 @@ class Canvas:
         self.hole = np.zeros((side, side), np.bool_)
         self.hole[self._inner] = True
 
+    def blanked(self) -> U8:
+        """What the painter is given. It never sees the hole's pixels, so no cut-out can hold a copy."""
+        around = np.rint(self.image[~self.hole].mean(axis=0)).astype(np.uint8)
+        return np.where(self.hole[..., None], around, self.image)
+
     def take(self, painting: U8, segment: Segmenter) -> Painted:
         """The object in a painting of this canvas. Raises `UnusableError` if there is no good one."""
         left, top, width, height = self.spot.box_xywh
@@ -79,7 +84,7 @@ class Canvas:
     def _lifted(self, painting: U8, mask: Mask) -> Painted:
         change = np.abs(painting[mask].astype(np.int16) - self.image[mask]).max(axis=1)
         if np.mean(change > _NEW_STEPS) < _NEW_SHARE:
-            raise UnusableError("nothing painted", "what SAM found is the scene's own")
+            raise UnusableError("nothing painted", "what SAM found looks like the scene")
         if (mask & ~ndimage.binary_erosion(self.hole)).any():
             raise UnusableError("cut off", "it reaches the edge of the painted area")
         screening.require_whole(mask[self._inner], 0)
@@ -129,8 +134,10 @@ class Canvas:
         before, after = (
             (coarse(light * seen) / np.maximum(share, 1e-6))[nearest] for light in (before, after)
         )
-        # A road marking that the model painted over is not a shadow.
-        gain = after / (drift * np.minimum(ndimage.grey_opening(before, size=(5, 5)) * 1.1, before))
+        # A marking or a pale sidewalk that the model painted over is not a shadow. That must be darker
+        # than both the scene and most of the painted ground.
+        unmarked = np.minimum(ndimage.grey_opening(before, size=(5, 5)) * 1.1, before)
+        gain = after / np.minimum(drift * unmarked, np.percentile(after[known], 60))
         pieces, _ = matting.piece_areas((gain < _FAINTEST_SHADOW) & (coarse(self._ground) > 0.25))
         attached = np.isin(pieces, pieces[ndimage.binary_dilation(coarse(body) > 0) & (pieces > 0)])
         darkness = np.where(attached, 1 - np.maximum(gain, _DEEPEST_SHADOW), 0)

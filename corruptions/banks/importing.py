@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 
 from corruptions.assets import props
-from corruptions.assets.bank import OPAQUE, SHADOW_SUFFIX
+from corruptions.assets.bank import INDEX_NAME, OPAQUE, SHADOW_SUFFIX, Entry
 from corruptions.banks import matting, screening
 from corruptions.banks.naming import Facts
 from corruptions.banks.writer import BankWriter, Outcome, UnusableError, file_name
@@ -18,14 +18,20 @@ from corruptions.formats.images import IMAGE_SUFFIXES, read_photo, read_rgb
 from corruptions.formats.trees import Member, Paths, as_paths, file_member, list_tree
 
 _POLYGON_SLACK = 0.025  # How far a drawn outline strays, as a share of the object's size.
+_SLATTED = ("bench",)  # A polygon has no holes, so it takes in what shows between slats.
 
 
-def find_pictures(paths: Iterable[Path]) -> list[Member]:
+def find_pictures(paths: Iterable[Path], *, banks_too: bool = False) -> list[Member]:
     """The pictures that are named, and those in the named folders and archives."""
     pictures = []
     for path in paths:
         single = path.name.lower().endswith(IMAGE_SUFFIXES) and not path.is_dir()
         members = [file_member(path)] if single else list_tree(path)
+        if any(PurePosixPath(member.name).name == INDEX_NAME for member in members) and not banks_too:
+            raise InputError(
+                f"{path} holds a bank, whose origins and licences would be lost; "
+                "give it to `generate` as it is, with --objects"
+            )
         found = [m for m in members if m.name.lower().endswith(IMAGE_SUFFIXES)]
         if not found:
             raise InputError(f"{path} holds no PNG, JPEG or WebP pictures")
@@ -38,7 +44,7 @@ class _Photographs:
 
     def __init__(self, folders: Sequence[Path]) -> None:
         self._by_name: dict[str, list[Member]] = defaultdict(list)
-        for member in find_pictures(folders):
+        for member in find_pictures(folders, banks_too=True):
             self._by_name[PurePosixPath(member.name).name].append(member)
 
     def find(self, file: str) -> Member | None:
@@ -66,15 +72,15 @@ class _Importer:
     def __init__(self, bank: BankWriter, facts: Facts, min_height_px: int) -> None:
         self.bank, self.facts, self.min_height_px = bank, facts, min_height_px
 
-    def _usable(self, rgba: U8) -> U8:
+    def _add(self, name: str, rgba: U8, entry: Entry) -> None:
         screening.require_size(rgba[..., 3] >= OPAQUE, 1)  # Cleaning can leave nothing of a thin outline.
-        return rgba
+        self.bank.add(name, rgba, entry)
 
     def picture(self, member: Member) -> None:
-        class_name = self.facts.class_of_picture(member)
         rgba = read_photo(member)
         if rgba[..., 3].min() == 255:
-            raise UnusableError("not cut out", "nothing in it is transparent; use `corruptions objects cut`")
+            raise UnusableError("not cut out", "give its annotation file, or use `corruptions objects cut`")
+        class_name = self.facts.class_of_picture(member)
         rgba[rgba[..., 3] == 0] = 0
         path = PurePosixPath(member.name)
         name, entry = file_name(class_name, path.stem, pixel_digest(rgba)[:8]), self.facts.entry(path.name)
@@ -84,7 +90,7 @@ class _Importer:
         screening.require_size(mask, self.min_height_px)
         if class_name not in props.CLASSES:  # Furniture has straight edges of its own.
             screening.require_round_edges(mask)
-        self.bank.add(name, self._usable(matting.tidied(rgba)), entry)
+        self._add(name, matting.tidied(rgba), entry)
 
     def annotated(self, image: AnnotatedImage, photographs: _Photographs) -> None:
         member = photographs.find(image.file)
@@ -111,8 +117,9 @@ class _Importer:
                     f"{image.address or image.file}, annotation {instance.id}", image.licence
                 )
                 if not self.bank.has(name, entry):
-                    rgba = matting.cut_out(_as_annotated(member, image.shape), mask, _POLYGON_SLACK)
-                    self.bank.add(name, self._usable(rgba), entry)
+                    screening.require_light(photo := _as_annotated(member, image.shape), mask)
+                    rgba = matting.cut_out(photo, mask, _POLYGON_SLACK, slatted=class_name in _SLATTED)
+                    self._add(name, rgba, entry)
 
 
 def _image_folders(annotation_files: Sequence[Path]) -> list[Path]:
@@ -141,12 +148,12 @@ def import_objects(
         raise InputError(
             "--class is for pictures; give annotated categories a class with --map CATEGORY=CLASS"
         )
-    with BankWriter(out, paths) as bank:
+    with BankWriter(out, paths + as_paths(images)) as bank:
         importer = _Importer(bank, facts, min_height_px)
         pictures, annotated = find_pictures(path for path in paths if path not in files), []
         for file in files:
             with bank.reading():
-                found = read_annotations(file_member(file))
+                found = read_annotations(file)
                 annotated += [i for i in found if any(facts.class_of(x.category) for x in i.instances)]
         total = len(pictures) + len(annotated)
         if annotated:

@@ -1,9 +1,10 @@
 """`objects inpaint`: objects that a diffusion model paints into the scenes that they will be used in."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 
 from corruptions.assets.bank import MAX_HEIGHT_M, Entry, Inpainting, tidy_class
@@ -17,7 +18,7 @@ from corruptions.core.seeding import Rng, rounded
 from corruptions.effects.objects import Settings, Spot, plan_spot
 from corruptions.generation.job import Job
 from corruptions.generation.plan import ranked_scenes
-from corruptions.models.inpaint import Diffusion, Inpainter
+from corruptions.models.inpaint import Diffusion, Inpainter, require_extra
 from corruptions.models.options import Runtime
 from corruptions.models.sam import DEFAULT_SAM, Sam
 
@@ -46,6 +47,7 @@ class _Task:
 def load_models(
     diffusion: Diffusion, sam: str = DEFAULT_SAM, runtime: Runtime | None = None
 ) -> tuple[Painter, Segmenter]:
+    require_extra()
     segmenter = Sam(sam, runtime)
     return Inpainter(diffusion, segmenter.device), segmenter
 
@@ -59,12 +61,11 @@ def _chosen_classes(settings: Settings, wanted: Sequence[str] | None) -> list[st
     return [known[name] for name in chosen]
 
 
-def _plan(job: Job, subset: str, classes: Sequence[str], count: int) -> Iterator[_Task | Rejection]:
+def _plan(job: Job, subset: str, classes: Sequence[str], per_class: int) -> Iterator[_Task | Rejection]:
     """Classes go round-robin over the ranked scenes. A scene without room yields to the next."""
     recipe, ranked = job.recipe, ranked_scenes(list(job.scenes), job.recipe.seed, subset)
     all_classes, homeless = recipe.effects["objects"].classes, set()
-    for position in range(count):
-        number, name = position // len(classes), classes[position % len(classes)]
+    for number, name in product(range(per_class), classes):
         # As if every class were asked for, so that runs for different classes fit together.
         first = (number * len(all_classes) + all_classes.index(name)) % len(ranked)
         for scene in () if name in homeless else chain(ranked[first:], ranked[:first]):
@@ -106,7 +107,7 @@ class _Studio:
 
     def _paint(self, task: _Task, name: str, prompt: str, seed: int) -> None:
         (painter, segmenter), canvas = self.models(), Canvas(self.job.read(task.scene), task.spot)
-        if (painting := painter(canvas.image, canvas.hole, prompt, seed)) is None:
+        if (painting := painter(canvas.blanked(), canvas.hole, prompt, seed)) is None:
             raise UnusableError("withheld", "the model's safety filter withheld the picture")
         found = canvas.take(painting, segmenter)
         place = Inpainting(
@@ -129,7 +130,7 @@ def inpaint_objects(
     out: Path,
     *,
     classes: Sequence[str] | None = None,
-    count: int | None = None,
+    per_class: int | None = None,
     attempts: int = DEFAULT_ATTEMPTS,
     prompt: str = DEFAULT_PROMPT,
     licence: str | None = None,
@@ -139,7 +140,8 @@ def inpaint_objects(
 ) -> Outcome:
     """Paint objects into a job's scenes, and add them to the bank `out`. The same call again resumes.
 
-    `count` is by default the job's number of object frames. Each object gets up to `attempts` seeds.
+    `per_class` is by default a class's share of the job's object frames, rounded up. Each object gets up to
+    `attempts` seeds.
     """
     diffusion = diffusion or Diffusion()
     subset = next((name for name, s in job.recipe.subsets.items() if "objects" in s.effects), None)
@@ -148,16 +150,17 @@ def inpaint_objects(
     if "{object}" not in prompt:
         raise InputError("--prompt must hold {object}, which stands for each class's name")
     chosen = _chosen_classes(job.recipe.effects["objects"], classes)
-    count = job.frame_count(subset) if count is None else count
+    if per_class is None:
+        per_class = math.ceil(job.frame_count(subset) / len(job.recipe.effects["objects"].classes))
     # A folder's path would tell others about the user's machine.
     model = Path(diffusion.model).resolve().name if Path(diffusion.model).is_dir() else diffusion.model
     models = cache(partial(load, diffusion))
     with BankWriter(out, job.sources) as bank:
         studio = _Studio(job=job, bank=bank, models=models, model_name=model, prompt=prompt, licence=licence)
-        for done, task in enumerate(_plan(job, subset, chosen, count), 1):
+        for done, task in enumerate(_plan(job, subset, chosen, per_class), 1):
             if isinstance(task, Rejection):
                 bank.outcome.rejected.append(task)
             else:
                 studio.fulfil(task, attempts)
-            progress(done, count)
+            progress(done, per_class * len(chosen))
     return bank.outcome

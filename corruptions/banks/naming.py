@@ -11,7 +11,7 @@ from corruptions.core.errors import InputError, suggestion
 from corruptions.formats.trees import Member
 from corruptions.generation.recipe import load_recipe
 
-# Names of COCO, LVIS and everyday use. 'chair' and 'bear' are left out: most are not armchairs or polar bears.
+# Names of COCO, LVIS and everyday use. 'chair' and 'bear' are left out: few are armchairs or polar bears.
 SYNONYMS = {
     "couch": "sofa",
     "potted plant": "plant",

@@ -8,7 +8,7 @@ from skimage.morphology import convex_hull_image
 
 from corruptions.banks.matting import piece_areas, window
 from corruptions.banks.writer import UnusableError
-from corruptions.core.arrays import Mask, bounding_box
+from corruptions.core.arrays import U8, Mask, bounding_box
 from corruptions.formats.coco import Instance
 
 MIN_HEIGHT_PX = 64
@@ -17,6 +17,8 @@ _WHOLE_SHARE = 0.97  # Of the area, in the largest piece.
 _COVERED_SHARE = 0.04
 _STRAIGHT_SHARE = 0.4
 _TOUCH_PX = 3
+_BACKDROP_RATIO = 4  # What an object stands on or before has at least this many times its area.
+_DARKEST_HIGHLIGHT = 90
 
 
 def require_size(mask: Mask, min_height_px: int) -> None:
@@ -52,6 +54,13 @@ def require_round_edges(mask: Mask) -> None:
             raise UnusableError("cut off", f"it runs along the picture's {name}")
 
 
+def require_light(image: U8, mask: Mask) -> None:
+    """A dark object will do, but not one whose surroundings are as dark."""
+    levels = image[window(mask, 8)].max(axis=2)
+    if 20 * np.count_nonzero(levels > _DARKEST_HIGHLIGHT) < levels.size:
+        raise UnusableError("dark", "the photograph is underexposed")
+
+
 def _lowest_row(mask: Mask) -> int:
     return int(np.flatnonzero(mask.any(axis=1))[-1])
 
@@ -60,7 +69,8 @@ def require_alone(instance: Instance, mask: Mask, others: Sequence[tuple[Instanc
     """Nothing else that is annotated may crowd the object, or cover it.
 
     A thing covers it if it touches it, reaches into its convex hull, and either stands lower in the picture
-    or lies mostly within that hull, as a cat on a sofa does. What it stands on or before contains it instead.
+    or lies mostly within that hull, as a cat on a sofa does. What it stands on or before contains it instead,
+    and is much larger; a container that is not, such as the plant in a vase, is one thing with it.
     """
     around = window(mask, _TOUCH_PX)
     own = mask[around]
@@ -72,6 +82,8 @@ def require_alone(instance: Instance, mask: Mask, others: Sequence[tuple[Instanc
     for other, its in touching:
         within = its[around] & hull
         backdrop = (its[around] & own).sum() > 0.7 * area
+        if backdrop and other.category != instance.category and 1.5 < its.sum() / area < _BACKDROP_RATIO:
+            raise UnusableError("crowded", f"it is part of the {other.category}")
         if not backdrop and (_lowest_row(its) > _lowest_row(mask) or within.sum() > 0.7 * its.sum()):
             covered |= within
             culprits.add(other.category)

@@ -22,7 +22,7 @@ _SAVE_EVERY_S = 5.0  # The index is written whole, so not after every picture.
 
 
 class UnusableError(Exception):
-    """A candidate that would make a bad cut-out. `reason` is a word or two, by which rejections are counted."""
+    """A candidate that would make a bad cut-out. Rejections are counted by `reason`, a word or two."""
 
     def __init__(self, reason: str, detail: str) -> None:
         super().__init__(f"{reason}: {detail}")
@@ -73,7 +73,8 @@ class BankWriter:
             names = (path.name for path in self.folder.iterdir())
             if any(not (is_litter(n) or n == _LOCK_NAME or n.endswith(PARTIAL_SUFFIX)) for n in names):
                 raise InputError(
-                    f"{folder} holds other files and no {INDEX_NAME}; give --out a bank, or a new or empty folder"
+                    f"{folder} holds other files and no {INDEX_NAME}; "
+                    "give --out a bank, or a new or empty folder"
                 )
         self.outcome = Outcome(self.folder)
         self._entries = self._stored()

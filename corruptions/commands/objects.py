@@ -151,8 +151,8 @@ def inpaint(
     classes: Annotated[
         str | None, typer.Option(metavar="A,B", help="Only these classes.", show_default="the recipe's")
     ] = None,
-    count: Annotated[
-        int | None, typer.Option(min=1, help="Objects in all.", show_default="one for each object frame")
+    per_class: Annotated[
+        int | None, typer.Option(min=1, help="Objects of each class.", show_default="its share of the frames")
     ] = None,
     attempts: Annotated[int, typer.Option(min=1, max=100, help="Seeds to try for each object.")] = 4,
     model: Annotated[
@@ -184,7 +184,7 @@ def inpaint(
             Job(load_recipe(recipe, overrides or (), seed=seed), source, split=split, frames=frames),
             out,
             classes=common.comma_list(classes),
-            count=count,
+            per_class=per_class,
             attempts=attempts,
             licence=licence,
             diffusion=Diffusion(**settings),

@@ -4,6 +4,7 @@ import json
 import warnings
 from collections import defaultdict
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,11 @@ import numpy as np
 from corruptions.core.arrays import Mask
 from corruptions.core.errors import InputError, import_extra
 from corruptions.formats.images import MAX_PIXELS
-from corruptions.formats.trees import Member
 
 
 @dataclass(frozen=True, eq=False)
 class Instance:
-    id: int
+    id: str
     category: str
     crowd: bool
     segmentation: Any  # Polygons or run lengths, as stored.
@@ -70,7 +70,7 @@ def _images(data: Any) -> list[AnnotatedImage]:
     for note in data["annotations"]:
         category, crowd = categories[note["category_id"]], bool(note.get("iscrowd"))
         instances[note["image_id"]].append(
-            Instance(int(note["id"]), category, crowd, note.get("segmentation"))
+            Instance(str(note["id"]), category, crowd, note.get("segmentation"))
         )
     images = []
     for image in data["images"]:
@@ -89,13 +89,15 @@ def _images(data: Any) -> list[AnnotatedImage]:
     return images
 
 
-def read_annotations(member: Member) -> list[AnnotatedImage]:
+def read_annotations(path: Path) -> list[AnnotatedImage]:
     """The images of an annotation file, in its order. Masks are decoded only when asked for."""
-    content = member.read()
     try:
-        return _images(json.loads(content))
+        return _images(json.loads(path.read_bytes()))
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}") from error
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         found = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(
-            f"{member} does not hold COCO or LVIS instances ({found}); give a file such as instances_val2017.json"
+            f"{path} does not hold COCO or LVIS instances ({found}); "
+            "give a file such as instances_val2017.json"
         ) from error

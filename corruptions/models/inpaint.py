@@ -12,10 +12,10 @@ from corruptions.core.errors import InputError, import_extra
 from corruptions.models.networks import import_transformers
 from corruptions.models.options import Options
 
-# Stable Diffusion, as for the official frames. It needs about 2 GB of weights.
+# Stable Diffusion, as for the official frames.
 DEFAULT_MODEL = "stable-diffusion-v1-5/stable-diffusion-inpainting"
 _TRANSFORMER_SIDE = 1024  # What pipelines without a U-Net are trained at.
-_LEAST_STRENGTH = 0.99  # With less, the empty road shows through and no object appears.
+_LEAST_STRENGTH = 0.99  # With less, the blank hole shows through and no object appears.
 
 
 class Diffusion(Options):
@@ -28,9 +28,15 @@ class Diffusion(Options):
     negative_prompt: str = "empty road, drawing, cartoon, toy, cropped, blurry, text, car, person"
 
 
+def require_extra() -> None:
+    """Say what to install before anything is downloaded."""
+    for module in ("torch", "transformers", "diffusers"):
+        import_extra(module, "inpaint")
+
+
 def _load(name: str, dtype: Any) -> Any:
     loader = import_extra("diffusers", "inpaint").AutoPipelineForInpainting
-    # Half-precision files are half the download, and the only safetensors that the default model has.
+    # Half-precision files are half the download, and the only safetensors that some models have.
     for variant in ("fp16", None):
         try:
             return loader.from_pretrained(name, variant=variant, use_safetensors=True, torch_dtype=dtype)
@@ -39,7 +45,7 @@ def _load(name: str, dtype: Any) -> Any:
     cause = str(failure).strip().partition("\n")[0]
     raise InputError(
         f"The model {name} cannot be loaded: {cause}\n"
-        "Give --model the Hugging Face id or folder of a diffusers inpainting pipeline with safetensors weights."
+        "Give --model the Hugging Face id or folder of a diffusers inpainting pipeline in safetensors."
     ) from failure
 
 
@@ -89,7 +95,8 @@ class Inpainter:
         except (RuntimeError, ValueError) as error:  # Out of memory, or a size that it cannot take.
             cause = str(error).partition("\n")[0]
             raise InputError(
-                f"The model {self._diffusion.model} failed at {self.side} pixels: {cause}\nTry another --side."
+                f"The model {self._diffusion.model} failed at {self.side} pixels: {cause}\n"
+                "Try another --side."
             ) from error
         if any(getattr(result, "nsfw_content_detected", None) or ()):
             return None

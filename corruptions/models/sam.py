@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from corruptions.core.arrays import U8, Mask
 from corruptions.core.errors import InputError
-from corruptions.models.networks import Network, read_config, resized_image
+from corruptions.models.networks import Network, import_transformers, read_config, resized_image
 from corruptions.models.options import Runtime
 
 DEFAULT_SAM = "facebook/sam-vit-base"
@@ -18,13 +18,21 @@ Point = tuple[float, float]
 class Proposal(NamedTuple):
     mask: Mask
     score: float  # The model's estimate of the mask's IoU with the truth.
+    stability: float = 1.0  # The IoU of the masks at a higher and a lower threshold; low for a vague outline.
 
 
 class Sam:
     """Proposes three masks for each prompt: the whole, a part and a smaller part, in no fixed order."""
 
     def __init__(self, name: str = DEFAULT_SAM, runtime: Runtime | None = None) -> None:
-        config = read_config(name)
+        import_transformers()
+        try:
+            config = read_config(name)
+        except InputError as error:  # Its advice is for segmentation models.
+            raise InputError(
+                f"The model {name} cannot be loaded; give --sam a Hugging Face id that can be reached, "
+                f"or a folder with a copy of {DEFAULT_SAM}"
+            ) from error
         if config.model_type != "sam":
             raise InputError(f"The model {name} is a {config.model_type}; give a SAM, such as {DEFAULT_SAM}")
         network = Network(name, "SamModel", 1, runtime or Runtime())
@@ -47,7 +55,8 @@ class Sam:
                 answer = self._model(image_embeddings=embedding, multimask_output=True, **prompt)
                 logits = self._enlarged(answer.pred_masks[0], (self._side, self._side))[..., :rows, :columns]
                 masks = (self._enlarged(logits, image.shape[:2])[0] > 0).cpu().numpy()
-                proposals += map(Proposal, masks, answer.iou_scores[0, 0].tolist())
+                stability = (logits > 1).sum((0, 2, 3)) / (logits > -1).sum((0, 2, 3)).clamp(min=1)
+                proposals += map(Proposal, masks, answer.iou_scores[0, 0].tolist(), stability.tolist())
         return proposals
 
     def _tensor(self, values: Any) -> Any:
