@@ -35,8 +35,10 @@ _FAINT_SHARE, _FAINT_GAIN = 0.2, 0.45
 # Compression, resampling and autoencoders lose the grain. Coarser detail is used if it agrees this much more.
 _STEPS = (1, 2, 4, 8)
 _AMPLE_SHARE, _BETTER, _CHANCE_SHARE = 0.65, 1.15, 0.02
+_BLACK_PERCENTILE = 2  # Haze and flare lift a scene's black, and no shadow takes that light away.
 _TONES = 16
 _SHOULDER = 0.55  # Where glare lifts the scene above this light, a camera compresses its detail.
+_BLACK_PERCENTILE = 2  # Haze and flare lift a scene's black, and no shadow takes that light away.
 _TONES = 16
 _NEIGHBOURHOOD_BLOCKS = 5.0
 
@@ -118,13 +120,9 @@ class _Comparison:
 
 def _fitted(pair: _Comparison, paved: Mask) -> Detail:
     """Fit the gain and the veil where the pictures agree, and spread both over the frame."""
-    mean, clean_mean, agreeing, slopes, weight = (
-        pair.mean,
-        pair.clean_mean,
-        pair.agreeing,
-        pair.slopes,
-        pair.weight,
-    )
+    mean, clean_mean, agreeing, slopes = pair.mean, pair.clean_mean, pair.agreeing, pair.slopes
+    if pair.exact:
+        return Detail(1, pair.own, pair.found, pair.weight, _shade(mean, clean_mean), 1.0, False, True)
     paved = resized(paved.view(np.uint8) * np.uint8(255), mean.shape) > 127
     block_mean, block_clean = _blocks(mean), _blocks(clean_mean)
     fit = _Fit(
@@ -135,12 +133,17 @@ def _fitted(pair: _Comparison, paved: Mask) -> Detail:
     log_gain, block_log_gain = fit.smooth(np.log(slopes))
     gain = cv2.exp(log_gain)
     veil, _ = fit.smooth(block_mean - np.exp(block_log_gain) * block_clean)
-    shade = np.clip((mean - veil) / (gain * clean_mean + np.float32(1e-5)), 0.02, 1)
-    if not pair.exact:
-        weight[(mean > _SHOULDER) & (mean - gain * clean_mean > STRONG_GLARE)] = 0
+    pair.weight[(mean > _SHOULDER) & (mean - gain * clean_mean > STRONG_GLARE)] = 0
     typical = float(np.median(slopes[agreeing]))
     faint = pair.step > 1 or pair.share < _FAINT_SHARE or typical < _FAINT_GAIN
-    return Detail(pair.step, pair.own * gain, pair.found, weight, shade, typical, faint, pair.exact)
+    shade = _shade((mean - veil) / gain, clean_mean)
+    return Detail(pair.step, pair.own * gain, pair.found, pair.weight, shade, typical, faint, False)
+
+
+def _shade(light: F32, clean_light: F32) -> F32:
+    darkest = np.float32(np.percentile(clean_light[::8, ::8], _BLACK_PERCENTILE))
+    black = np.minimum(darkest, np.float32(0.9) * clean_light)
+    return np.clip((light - black) / (clean_light - black + np.float32(1e-5)), 0.02, 1)
 
 
 def _tone(light: F32) -> U8:

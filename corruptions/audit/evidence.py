@@ -50,7 +50,7 @@ def weigh_evidence(
     """What the evidence contradicts in a mask and in labels."""
     detail = evidence.detail
     rows, columns = evidence.scene_labels.shape
-    if evidence.likeness < SAME_SCENE and detail is None:
+    if evidence.likeness < SAME_SCENE and (detail is None or detail.faint):
         message = f"The image does not show its scene: their textures correlate by {evidence.likeness:.2f}."
         return [finding("fault", key, "wrong-scene", evidence.likeness, message, (0, 0, columns, rows))]
     findings = []

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from corruptions.audit.detail import STRONG_GLARE
 from corruptions.audit.regions import components
@@ -23,7 +24,10 @@ _BELOW_SHOULDER = 0.75  # Cameras compress light above this, so the falloff is m
 _FITTED_SPAN = 1.5  # The falloff steepens inwards, so it is fitted on the innermost radii, over this factor.
 _WHITE_LIGHT = (1.0, 1.3)  # What a camera records as white: with a hard clip, and with strong compression.
 _FALLOFF_POWERS = (0.5, 4.0)  # Glare falls with a power of distance in this range; a white object does not.
-_OVER_WHITE = 1.08  # The glare counts as white alone from this much, which leaves room for that compression.
+_EDGE_BYTE = 254  # A little whiter than any mask asks for.
+# The light that a clean frame's byte stands for, if its camera compressed the highlights as much as any does.
+_SCENE_LIGHT = LINEAR_OF_BYTE + np.float32(1.6) * np.maximum(LINEAR_OF_BYTE - np.float32(0.5), 0) ** 2
+_RAY_DIRECTIONS = 15  # A ray is narrower than this, and its light falls off more slowly than the rest.
 
 
 @dataclass(frozen=True)
@@ -36,20 +40,26 @@ class Glare:
 
 def find_glare(image: U8, clean: U8, exposure: float) -> Glare | None:
     """The frame's blinding light, if it has one. `exposure` is the gain on the scene's light."""
-    weakest, scene = _weakest(image), _weakest(clean)
-    white = weakest >= WHITE
+    white = cv2.inRange(image, (WHITE,) * 3, (255,) * 3) > 0
+    if np.count_nonzero(white) < _FEWEST_WHITE_PX:
+        return None
+    # The channel in which the glare is weakest turns white last.
+    sparse = LINEAR_OF_BYTE[image[::4, ::4]] - exposure * LINEAR_OF_BYTE[clean[::4, ::4]]
+    channel = int(np.maximum(sparse, 0).sum(axis=(0, 1)).argmin())
+    light = cv2.LUT(cv2.extractChannel(image, channel), LINEAR_OF_BYTE)
+    clean = cv2.extractChannel(clean, channel)
+    added = light - np.float32(exposure) * cv2.LUT(clean, LINEAR_OF_BYTE)
     numbers, areas = components(white)
-    gains = np.bincount(numbers[white], 1 - exposure * LINEAR_OF_BYTE[scene[white]], areas.size)
-    if gains.max(initial=0) < _FEWEST_WHITE_PX * _FAINTEST:
+    gains = np.bincount(numbers[white], added[white], areas.size)
+    if gains.max() < _FEWEST_WHITE_PX * _FAINTEST:
         return None
     patch = numbers == gains.argmax()
-    light = cv2.LUT(weakest, LINEAR_OF_BYTE)
-    added = light - np.float32(exposure) * cv2.LUT(scene, LINEAR_OF_BYTE)
+    scene = np.float32(exposure) * cv2.LUT(clean, _SCENE_LIGHT)
     rows, columns = np.nonzero(patch)
     centre = np.average([columns, rows], axis=1, weights=np.maximum(added[patch], 1e-3) ** 2)
     reach = int(4 * np.sqrt(rows.size / np.pi)) + 16
     for _ in range(4):  # The patch leans towards the sky, so its middle is only a first guess.
-        if (outline := _burnt_outline(light, added, centre, reach)) is None:
+        if (outline := _burnt_outline(light, scene, centre, reach)) is None:
             return None
         centre = outline.mean(axis=0)
     burnt = np.zeros(white.shape, np.uint8)
@@ -57,21 +67,16 @@ def find_glare(image: U8, clean: U8, exposure: float) -> Glare | None:
     return Glare(white, patch, burnt.view(np.bool_) & patch, added > STRONG_GLARE)
 
 
-def _weakest(image: U8) -> U8:
-    red, green, blue = cv2.split(image)
-    return cv2.min(cv2.min(red, green), blue)
-
-
-def _burnt_outline(light: F32, added: F32, centre: F32, reach: int) -> F32 | None:
+def _burnt_outline(light: F32, scene: F32, centre: F32, reach: int) -> F32 | None:
     """Where the glare alone turns white, in each direction from `centre`; None unless light falls off so."""
     angles = np.arange(_DIRECTIONS) * (2 * np.pi / _DIRECTIONS)
     ways = np.stack([np.cos(angles), np.sin(angles)], axis=1)
     radii = np.arange(1, reach + 1)
     points = (centre + ways[:, None] * radii[:, None]).astype(np.float32)
-    light, added = (
-        cv2.remap(layer, points, None, cv2.INTER_NEAREST, borderValue=np.nan) for layer in (light, added)
+    light, scene = (
+        cv2.remap(layer, points, None, cv2.INTER_NEAREST, borderValue=np.nan) for layer in (light, scene)
     )
-    edge = (~(light >= LINEAR_OF_BYTE[255])).argmax(axis=1)
+    added, edge = light - scene, (~(light >= LINEAR_OF_BYTE[_EDGE_BYTE])).argmax(axis=1)
     usable = (light < _BELOW_SHOULDER) & (added > _FAINTEST) & (radii > edge[:, None])
     usable &= radii < _FITTED_SPAN * radii[usable.argmax(axis=1), None] + 4
     seen = usable.sum(axis=1) >= 4
@@ -83,12 +88,12 @@ def _burnt_outline(light: F32, added: F32, centre: F32, reach: int) -> F32 | Non
     power = -float(np.ma.median((off_x * y).sum(axis=1) / (off_x * off_x).sum(axis=1)))
     if not _FALLOFF_POWERS[0] < power < _FALLOFF_POWERS[1]:
         return None
-    scene = (light - added)[np.arange(_DIRECTIONS), edge]
+    scene = scene[np.arange(_DIRECTIONS), edge]
     at_edge = np.exp(y.mean(axis=1) + power * (x.mean(axis=1) - np.log(radii[edge[seen]])))
     white = np.clip(np.ma.median(at_edge + scene[seen]), *_WHITE_LIGHT)
-    radius = edge * (np.clip(1 - scene / white, 0, 1) / _OVER_WHITE) ** (1 / power)
+    radius = edge * np.clip(1 - scene / white, 0, 1) ** (1 / power)
     # Where the frame ends before the white does, the other directions stand in.
     if np.isnan(radius).all():
         return None
     radius = np.where(np.isnan(radius), np.nanpercentile(radius, 25), radius)
-    return centre + ways * radius[:, None]
+    return centre + ways * ndimage.grey_opening(radius, _RAY_DIRECTIONS, mode="wrap")[:, None]

@@ -1,0 +1,88 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from corruptions.audit import Audit
+from corruptions.audit.findings import UNITS
+from tests.audit.helpers import audit, edit, file_of, rain_key
+from tests.folders import snapshot
+
+
+def test_notes_give_status_0_and_faults_1(cli, dataset, source):
+    edit(file_of(dataset, rain_key(0), "mask"), np.zeros_like)
+    alone = cli("audit", dataset, "--workers", 1)
+    assert alone.status == 0 and "3 frames: 0 faults and 1 note." in alone.out
+    compared = cli("audit", dataset, "--source", source, "--workers", 1)
+    assert compared.status == 1 and "Fault: hidden-left-valid (1)" in compared.out
+
+
+def test_json_and_page_are_written_and_the_data_is_untouched(cli, dataset, source, tmp_path):
+    edit(file_of(dataset, rain_key(0), "mask"), np.fliplr)
+    before = snapshot(dataset), snapshot(source)
+    outputs = ("--json", tmp_path / "new/audit.json", "--report", tmp_path / "review.html")
+    for _ in range(2):  # An earlier audit may be replaced.
+        assert cli("audit", dataset, "--source", source, *outputs, "--workers", 1).status == 1
+    assert (snapshot(dataset), snapshot(source)) == before
+    text = outputs[1].read_text()
+    assert Audit.model_validate_json(text) == audit(dataset, source)
+    data = json.loads(text)
+    assert (data["format"], data["format_version"]) == ("bravo-corruptions-audit", 1)
+    keys = ["dataset", "frame", "check", "level", "amount", "unit", "box_xywh", "message"]
+    assert list(data["findings"][0]) == keys
+    assert not re.search(r"https?://(?!www.w3.org/2000/svg)", outputs[3].read_text())
+
+
+def test_outputs_replace_nothing_else(cli, dataset, source, tmp_path):
+    (thesis := tmp_path / "thesis.html").write_text("mine")
+    before = snapshot(tmp_path)
+    for options in (
+        ("--report", thesis),
+        ("--report", thesis / "page.html"),
+        ("--json", dataset / "audit.json"),
+        ("--json", source / "audit.json"),
+        ("--json", tmp_path / "both", "--report", tmp_path / "both"),
+    ):
+        assert cli("audit", dataset, "--source", source, *options).status == 2
+    assert snapshot(tmp_path) == before
+
+
+def test_a_missing_dataset_is_bad_input(cli, tmp_path):
+    result = cli("audit", tmp_path / "nothing")
+    assert result.status == 2 and "nothing" in result.err
+
+
+def test_names_stay_text_in_the_page(cli, dataset, tmp_path):
+    name = "<script>alert(1)<"
+    for tree in ("images", "truth"):
+        (dataset / tree / "bravo_synobjs/polar bear").rename(dataset / tree / "bravo_synobjs" / name)
+    (dataset / "images" / f"{name}.txt").touch()
+    renamed = shutil.move(dataset, tmp_path / name)
+    assert cli("audit", renamed, "--report", tmp_path / "page.html", "--workers", 1).status == 1
+    assert "<script>alert" not in (tmp_path / "page.html").read_text()
+
+
+def test_the_manual_lists_every_check():
+    manual = (Path(__file__).parents[2] / "docs/audit.md").read_text()
+    assert set(re.findall(r"^\| `([a-z-]+)` \| (?:fault|note)", manual, re.MULTILINE)) == set(UNITS)
+
+
+@pytest.mark.slow
+def test_processes_and_a_dask_cluster_give_the_same_files(cli, dataset, source, tmp_path):
+    from distributed import LocalCluster
+
+    def run(name, *options):
+        out = tmp_path / name
+        files = ("--json", out / "audit.json", "--report", out / "review.html")
+        assert cli("audit", dataset, "--source", source, *files, *options).status == 1
+        return snapshot(out)
+
+    edit(file_of(dataset, rain_key(0), "mask"), np.fliplr)
+    alone = run("alone", "--workers", 1)
+    assert run("processes", "--workers", 2) == alone
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        assert run("cluster", "--scheduler", cluster.scheduler_address) == alone
+        assert cluster.scheduler.n_tasks >= 3
