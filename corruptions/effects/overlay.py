@@ -5,7 +5,7 @@ red, green and blue, which it adds, and `OPACITY`, the share of the light beneat
 """
 
 import math
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -121,6 +121,7 @@ def graded_thumbnail(image: U8, grade: Grade, grid: tuple[int, int]) -> F32:
     return out
 
 
+@lru_cache(maxsize=16)
 def _taps(size: int, new_size: int) -> Taps:
     position = np.clip((np.arange(new_size) + 0.5) * size / new_size - 0.5, 0, size - 1)
     return position.astype(np.uint32), (position - np.floor(position)).astype(np.float32)

@@ -183,6 +183,18 @@ def test_a_photograph_is_moved_to_the_light_and_keeps_its_colour(tmp_path, name)
     assert abs(np.diff(frame.image[:, 220:].astype(int), axis=1)).max() <= 4
 
 
+def test_a_tinted_photograph_keeps_its_white_core(tmp_path):
+    write_lamp(tmp_path / "lamp.png")
+    flare, scene = (
+        effect("flare", *placed(0.5, 0.5), "photograph_vivid_share=1", flares=(tmp_path,)),
+        plain(0),
+    )
+    for seed in range(6):
+        assert paint(flare, scene, seed).invalid.mean() == pytest.approx(
+            sample(flare, scene, seed).core_share, rel=0.25
+        )
+
+
 def test_every_bad_photograph_is_listed_at_once(tmp_path):
     write_lamp(tmp_path / "good.png")
     (tmp_path / "cut.png").write_bytes((tmp_path / "good.png").read_bytes()[:200])

@@ -1,5 +1,6 @@
 """The pass that rain and flare share, and the rules that both keep."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import cv2
@@ -10,7 +11,7 @@ from scipy import ndimage
 
 from corruptions.core.colour import LINEAR_OF_BYTE, to_srgb
 from corruptions.effects import overlay
-from tests.effects.optics import bare, effect, linear, paint, sample
+from tests.effects.optics import bare, effect, linear, paint, relabelled, sample
 from tests.streets import street
 
 PLAIN = overlay.Grade(np.tile(LINEAR_OF_BYTE, (3, 1)))
@@ -114,6 +115,16 @@ def test_any_size_works_with_and_without_labels(name, shape):
         frame = paint(effect(name), source, seed, 5)
         assert frame.image.shape == (*shape, 3)
         assert (frame.image != scene.image).any()
+
+
+@both
+def test_any_labels_and_any_horizon_work(name):
+    random, scene = np.random.RandomState(0), street(shape=(32, 64))
+    for seed in range(30):
+        kinds = random.choice([0, 1, 2, 5, 9, 10, 11, 13, 255], random.randint(1, 5))
+        source = relabelled(scene, random.choice(kinds, scene.shape).astype(np.uint8))
+        source = replace(source, camera=replace(scene.camera, horizon_v=random.uniform(-20, 50)))
+        assert 0 < paint(effect(name), source, seed).invalid.mean() < 0.2
 
 
 @both

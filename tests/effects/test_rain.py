@@ -64,6 +64,18 @@ def test_the_mask_is_where_water_hides_more_than_half():
     assert shown[~invalid].min() > 0.49
 
 
+@pytest.mark.parametrize("sigma", [1.5, 4, 12])
+def test_a_drop_has_the_stated_defocus(sigma):
+    """Masks at 16% and 84% opacity lie two deviations apart, here on the drop's flanks at mid-height."""
+    parameters = with_drops((0.5, 0.5)).model_copy(update={"defocus_sigma_px": sigma})
+    scene = plain(90, (1024, 2048))
+    outer, inner = (
+        effect("rain", *DROPS_ONLY, f"invalid_above_opacity={opacity}").render(scene, parameters, 3).invalid
+        for opacity in (0.16, 0.84)
+    )
+    assert (outer & ~inner)[480:544].sum() / 64 / 4 == pytest.approx(sigma, abs=0.5 + 0.15 * sigma)
+
+
 def test_a_drop_shows_the_scene_upside_down_and_mirrored():
     image = np.zeros((256, 512, 3), np.uint8)
     image[:128, :, 0] = image[:, :256, 1] = 200  # Red above, green on the left.

@@ -1,5 +1,9 @@
 """Rain: drops on the windscreen, in front of an overcast street with a wet road."""
 
+from collections.abc import Sequence
+from functools import cache
+
+from corruptions.core.arrays import F32, U8
 from corruptions.core.colour import to_srgb
 from corruptions.core.records import at
 from corruptions.core.scene import Frame, Scene
@@ -14,6 +18,11 @@ from corruptions.effects.rain.water import Glass, landed, sample_drops
 
 # The layers' cells, in reference pixels, are about as large as the defocus, which leaves no finer detail.
 _FINEST_CELL_PX, _COARSEST_CELL_PX = 2.0, 4.0
+
+
+@cache
+def _response() -> U8:
+    return to_srgb(overlay.RESPONSE_LIGHT)
 
 
 class Rain(Effect[RainSettings, RainParameters]):
@@ -36,17 +45,32 @@ class Rain(Effect[RainSettings, RainParameters]):
         )
 
     def render(self, scene: Scene, parameters: RainParameters, severity: float) -> Frame:
-        settings, levels, seed = self.settings, self.settings.levels, parameters.seed
-        overcast, mist, wetness = (
-            at(shares, severity) if settings.grade else 0.0
-            for shares in (levels.overcast_share, levels.mist_share, levels.wet_road_share)
+        settings = self.settings
+        grade = overcast_grade(
+            scene.image, settings.overcast, self._weather(settings.levels.overcast_share, severity)
         )
+        layer, water_opacity = self._layer(scene, parameters, severity, grade)
+        return Frame(
+            image=overlay.compose(scene.image, grade, layer, _response()),
+            labels=scene.labels,
+            invalid=overlay.enlarged_above(water_opacity, scene.shape, settings.invalid_above_opacity),
+        )
+
+    def _weather(self, shares: Sequence[float], severity: float) -> float:
+        return at(shares, severity) if self.settings.grade else 0.0
+
+    def _layer(
+        self, scene: Scene, parameters: RainParameters, severity: float, grade: overlay.Grade
+    ) -> tuple[F32, F32]:
+        """The wet road, mist and water as one overlay, and the opacity of the water alone."""
+        settings, levels, seed = self.settings, self.settings.levels, parameters.seed
         cell_px = min(max(1.05 * parameters.defocus_sigma_px, _FINEST_CELL_PX), _COARSEST_CELL_PX)
-        grade = overcast_grade(scene.image, settings.overcast, overcast)
         thumbnail = overlay.graded_thumbnail(scene.image, grade, overlay.grid_shape(scene.shape, cell_px))
-        weather = road_layer(scene, thumbnail, settings.wet_road, wetness, seed)
-        add_mist(weather, thumbnail, mist)
-        sparse = weather[::2, :, ::2]
+        layer = road_layer(
+            scene, thumbnail, settings.wet_road, self._weather(levels.wet_road_share, severity), seed
+        )
+        add_mist(layer, thumbnail, self._weather(levels.mist_share, severity))
+        sparse = layer[::2, :, ::2]
         behind_glass = (
             thumbnail[::2, :, ::2] * (1 - sparse[:, overlay.OPACITY :]) + sparse[:, : overlay.OPACITY]
         )
@@ -64,14 +88,8 @@ class Rain(Effect[RainSettings, RainParameters]):
             sky_light=settings.sky_light_linear,
         )
         water = overlay.no_finer_than(scene.shape, water)
-        overlay.put_under(weather, water)
-        return Frame(
-            image=overlay.compose(scene.image, grade, weather, to_srgb(overlay.RESPONSE_LIGHT)),
-            labels=scene.labels,
-            invalid=overlay.enlarged_above(
-                water[:, overlay.OPACITY], scene.shape, settings.invalid_above_opacity
-            ),
-        )
+        overlay.put_under(layer, water)
+        return layer, water[:, overlay.OPACITY].copy()
 
 
 EFFECT = Rain
