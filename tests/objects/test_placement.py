@@ -143,3 +143,25 @@ def test_a_planned_spot_is_free_and_in_perspective(effect):
     assert plan_spot(labelled(scene, (classes.VOID, np.s_[:])), effect.settings, "panda", Rng(0)) is None
     with pytest.raises(InputError, match="did you mean 'panda'"):
         plan_spot(scene, effect.settings, "pnda", Rng(0))
+
+
+def test_noisy_disparity_never_makes_a_receding_object_grow(effect):
+    rows = np.maximum(np.arange(SHAPE[0]), CAMERA.horizon_v + 1)
+    noisy_m = CAMERA.ground_point(0, rows)[1] * np.where(np.arange(SHAPE[0]) // 5 % 2, 1.3, 0.8)
+    disparity = np.repeat(np.rint(475 / noisy_m * 256 + 1).astype(np.uint16)[:, None], SHAPE[1], axis=1)
+    scene = replace(square(), camera=replace(CAMERA, depth_at_unit_disparity_m=475.0), disparity=disparity)
+    for seed in range(12):
+        distances = sample(effect, scene, seed=seed).objects[0].track.distance_m
+        assert list(distances) == sorted(distances)
+
+
+def test_in_the_sun_an_object_keeps_off_the_edge_of_a_shadow(effect):
+    scene = square(road=(112, 114, 100), wall=(235, 235, 235))
+    v, u = np.mgrid[: SHAPE[0], : SHAPE[1]]
+    x, _ = CAMERA.ground_point(u, np.maximum(v, CAMERA.horizon_v + 1))
+    image = scene.image.copy()
+    image[(x > 0) & (scene.labels == classes.ROAD)] = (48, 56, 54)
+    for seed in range(20):
+        placed = sample(effect, replace(scene, image=image), seed=seed).objects[0]
+        half_width_m = placed.pose.height_m * 80 / 120 / 2
+        assert abs(Stand.on(placed.track, 3, CAMERA).x_m) > 0.9 * half_width_m

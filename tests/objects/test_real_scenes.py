@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from corruptions.assets.library import AssetLibrary
+from corruptions.core.scene import Scene
 from corruptions.core.seeding import Rng
 from corruptions.effects.base import Turn
 from corruptions.effects.objects.daylight import estimate_daylight
@@ -41,6 +42,22 @@ def test_sun_and_cloud_are_told_apart(data):
         daylight = estimate_daylight(files.read(), 50)
         assert (daylight.sunny > 0.5) == name.startswith(("frankfurt", "hamburg")), name
         assert daylight.towards_sun[0] > 0 or not name.startswith("frankfurt"), name
+
+
+def test_level_3_is_200_to_440_px_tall_unless_the_object_or_its_picture_is_too_small(data):
+    effect = objects(data / "objects/cutouts")
+    for seed, files in enumerate(find_scenes([data / "cityscapes"]).values()):
+        layout = files.read_layout()
+        scene = Scene(image=np.full((*layout.shape, 3), 80, np.uint8), **vars(layout))
+        for name in sorted(effect.accepts(scene))[seed % 2 :: 2]:
+            (placed,) = effect.sample(scene, Turn(name, seed), Rng(seed, name)).objects
+            heights_px = scene.camera.fy * placed.pose.height_m / np.array(placed.track.distance_m)
+            picture_px = effect.body(placed.pose).picture_height_px or np.inf
+            assert heights_px[1] > heights_px[2] > heights_px[3] > heights_px[4] > heights_px[5]
+            assert heights_px.max() <= 2.001 * picture_px
+            assert heights_px[3] <= 440
+            # To be 200 px tall, a lower object would stand under 8 m away, where the bonnet may be.
+            assert heights_px[3] >= 200 or placed.pose.height_m < 0.71 or picture_px < 120, placed
 
 
 @pytest.mark.parametrize("name", ["lindau_000000_000019", "munster_000090_000019", "frankfurt_000000_003357"])

@@ -12,7 +12,7 @@ from corruptions.core.camera import Camera
 from corruptions.core.errors import InputError, suggestion
 from corruptions.core.seeding import Rng
 
-__all__ = ["CLASSES", "SIZE_BOUNDS", "PropSize", "prop_size", "render_prop"]
+__all__ = ["CLASSES", "PropSize", "prop_size", "render_prop"]
 
 CLASSES: tuple[str, ...] = tuple(DESIGNS)
 
@@ -24,17 +24,6 @@ class PropSize:
     width_m: float
     height_m: float
     depth_m: float
-
-
-def _bounds(designs: tuple[Design, ...]) -> tuple[PropSize, PropSize]:
-    spans = list(zip(*((d.width_m, d.height_m, d.depth_m) for d in designs), strict=True))
-    return PropSize(*(min(map(min, axis)) for axis in spans)), PropSize(
-        *(max(map(max, axis)) for axis in spans)
-    )
-
-
-# For each class, the least and the greatest of each extent over all seeds.
-SIZE_BOUNDS: dict[str, tuple[PropSize, PropSize]] = {name: _bounds(DESIGNS[name]) for name in CLASSES}
 
 
 def _choose(name: str, seed: int) -> tuple[Design, PropSize, Rng]:
