@@ -80,7 +80,8 @@ def _deliver(result: "Result", outputs: "Outputs", *scored: Path) -> None:
     from corruptions.report.scores.summary import summary_text
 
     typer.echo(summary_text(result))
-    outputs.write(result, " against ".join(path.resolve().name for path in scored))
+    names = [path.resolve().name for path in scored]
+    outputs.write(result, "First: {}; second: {}".format(*names) if names[1:] else names[0])
 
 
 def evaluate(

@@ -102,7 +102,8 @@ def score_anomalies(
             tracks[name] = scorer.result()
         done += 2 * len(scorer.readers)
     problems.raise_any()
-    notes = found.notes + notes + _rounding_notes(tracks) + [n for s in scorers.values() for n in s.notes]
+    notes = found.notes + notes + _rounding_notes(tracks)
+    notes += [f"{name}: {note}" for name, scorer in scorers.items() for note in scorer.notes]
     result = AnomalyEvaluation(
         protocol=protocol,
         metrics=_joined(tracks, "metrics"),

@@ -6,7 +6,7 @@ from corruptions.core.classes import CLASS_NAMES
 from corruptions.evaluation.anomaly.results import AnomalyEvaluation
 from corruptions.evaluation.compare import Comparison
 from corruptions.evaluation.frames import FrameScore
-from corruptions.evaluation.metrics import MEANS, OOD, key_text
+from corruptions.evaluation.metrics import LOWER_IS_BETTER, MEANS, OOD, key_text
 from corruptions.evaluation.provenance import SubsetInfo
 from corruptions.evaluation.results import Evaluation, Result
 from corruptions.evaluation.sweeps import SeverityCurve, SweepEvaluation
@@ -37,7 +37,7 @@ ALL_SUBSETS = "all"
 # Every table that a result may have, so that their files can be checked before there is a result.
 TABLE_NAMES = {"subsets", "semantic", "ood", "controls", "means", "iou", "classes", "uiou", "objects"}
 TABLE_NAMES |= {"worst_frames", "datasets", "severity", "levels", "comparison", "all_differences", "pixels"}
-TABLE_NAMES |= {"frames", "components", "component_counts"}
+TABLE_NAMES |= {"robustness", "frames", "components", "component_counts"}
 
 
 def mean_label(name: str, result: Result) -> str:
@@ -81,7 +81,10 @@ def _by_subset(result: Evaluation, name: str, title: str, metrics: Sequence[str]
         if key_text((subset, metrics[0])) in result.metrics
     ]
     columns = ("subset", *(LABELS[metric].removeprefix("OOD ") for metric in metrics))
-    return Table(name, title, columns, rows, f"{scale_note(result)} Lower is better for ECE and FPR95.")
+    lower = " and ".join(
+        c for c, metric in zip(columns[1:], metrics, strict=True) if metric in LOWER_IS_BETTER
+    )
+    return Table(name, title, columns, rows, f"{scale_note(result)} Lower is better for {lower}.")
 
 
 def _means(result: Evaluation) -> Table:
@@ -145,7 +148,13 @@ def _breakdowns(result: Evaluation) -> list[Table]:
         for score in subset.frame_scores
     ]
     return [
-        Table("iou", "IoU by class", ("class", *semantic), iou if semantic else []),
+        Table(
+            "iou",
+            "IoU by class",
+            ("class", *semantic),
+            iou if semantic else [],
+            "A class that is predicted but has no valid pixel counts as 0.",
+        ),
         Table(
             "classes",
             "Classes",
@@ -203,6 +212,7 @@ def _sweep_tables(result: SweepEvaluation) -> list[Table]:
         ]
         for c in sweep_curves(result)
     ]
+    robustness = [[*row[1:3], *row[-2:]] for row in curves if row[0] == LABELS["miou_valid"]]
     shown = result.levels[result.detailed_severity]
     official = [
         [
@@ -233,6 +243,13 @@ def _sweep_tables(result: SweepEvaluation) -> list[Table]:
             ("subset", "frames", "scenes", "% valid at every level", "objects"),
             subsets,
         ),
+        Table(
+            "robustness",
+            "mIoU under corruption",
+            ("subset", f"at {levels[0]}", "mPC", "rPC"),
+            robustness,
+            note,
+        ),
         Table("datasets", "Datasets", ("severity", "dataset"), ids),
         Table(
             "severity",
@@ -256,7 +273,8 @@ def _comparison_tables(result: Comparison) -> list[Table]:
     for key, d in result.figures.items():
         label = f"{mean_label(d.metric, result)} {d.summary.replace('_', ' ').replace('pc', 'PC')}".strip()
         difference = Figure(result.metrics[key], result.intervals.get(key), signed=True)
-        row = [d.subset or ALL_SUBSETS, label, Figure(d.first), Figure(d.second), difference, d.better or ""]
+        verdict = d.better or ("undecided" if difference.interval and d.metric != "control_gap" else "")
+        row = [d.subset or ALL_SUBSETS, label, Figure(d.first), Figure(d.second), difference, verdict]
         main = d.metric in ("miou_valid", "auprc_ood", "hmean", *MEANS) and not d.summary.startswith("at")
         if d.first is not None or d.second is not None:
             rest.append(row)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from corruptions import __version__
-from corruptions.core.classes import CLASS_NAMES
+from corruptions.core.classes import CLASS_NAMES, COLOUR_OF_TRAIN_ID
 from corruptions.evaluation.anomaly.results import AnomalyEvaluation
 from corruptions.evaluation.compare import Comparison
 from corruptions.evaluation.frames import FrameScore
@@ -20,8 +20,10 @@ from corruptions.report.scores import plots
 from corruptions.report.scores.contents import figure, mean_label, result_tables, scale_note
 from corruptions.report.scores.panels import Panel, panels
 from corruptions.report.scores.plots import Plot
-from corruptions.report.scores.summary import remarks
+from corruptions.report.scores.summary import byline, remarks
 from corruptions.report.scores.tables import Figure, Table, cell_text, interval_text, printable
+
+_CLASS_LEGEND = {name: f"#{bytes(COLOUR_OF_TRAIN_ID[c]).hex()}" for c, name in enumerate(CLASS_NAMES)}
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,7 @@ def _evaluation_sections(result: Evaluation, suffix: str = "") -> list[Section]:
         Section(title=f"Objects{suffix}", tables=_some(tables, "objects", "controls")),
         Section(
             title=f"Worst frames{suffix}",
+            legend=_CLASS_LEGEND if any(s.classes for _, s in subsets) and any(strips.values()) else {},
             strips={name: own for name, own in strips.items() if own},
             folded=_some(tables, "worst_frames"),
         ),
@@ -100,7 +103,7 @@ def _sweep_sections(result: SweepEvaluation) -> list[Section]:
         "The OOD curves set each level's own objects against those pixels.",
         legend=palette,
         plots=plots.severity_plots(result, palette),
-        tables=_some(tables, "subsets", "datasets"),
+        tables=_some(tables, "robustness", "subsets", "datasets"),
         folded=_some(tables, "severity", "levels"),
     )
     return [curves, *_evaluation_sections(shown, f" at severity {result.detailed_severity:g}")]
@@ -125,8 +128,8 @@ def _anomaly_sections(result: AnomalyEvaluation) -> list[Section]:
 def _comparison_sections(result: Comparison) -> list[Section]:
     tables = result_tables(result)
     return [
-        Section(title="Scores", tables=_some(tables, "comparison"), folded=_some(tables, "all_differences")),
         Section(title="Differences", legend=plots.DIFFERENCE_LEGEND, plots=plots.difference_plots(result)),
+        Section(title="Scores", tables=_some(tables, "comparison"), folded=_some(tables, "all_differences")),
     ]
 
 
@@ -177,6 +180,7 @@ def score_page(result: Result, title: str) -> str:
         result=result,
         title=printable(title),
         release=__version__,
+        byline=byline(result),
         scale_note=scale_note(result),
         headlines={label: value for label, value in headlines.items() if value.value is not None},
         remarks=remarks(result),

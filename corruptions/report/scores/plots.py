@@ -88,16 +88,17 @@ def _precision_plot(what: str, curves: Mapping[str, Curve], palette: Mapping[str
             axes.step(
                 [0, *curve.recall], [curve.precision[0], *curve.precision], where="pre", color=palette[name]
             )
-        _unit_square(axes)
+        # Precision on right pixels never falls below the accuracy, so most of a unit square would be empty.
+        lowest = min((curve.precision.min() for curve in curves.values()), default=0)
+        floor = min(np.floor(10 * lowest) / 10, 0.9)
+        axes.set(xlim=(-0.02, 1.02), ylim=(floor - 0.02 * (1 - floor), 1 + 0.02 * (1 - floor)))
     return plots
 
 
 def _calibration_plots(subsets: Mapping[str, SubsetResult], palette: Mapping[str, str]) -> list[Plot]:
     plots: list[Plot] = []
     filled = {name: bins for name, s in subsets.items() if (bins := [b for b in s.calibration if b.pixels])}
-    with _drawing(
-        plots, "Reliability (a dot's area is its share of pixels)", "mean confidence", "accuracy"
-    ) as axes:
+    with _drawing(plots, "Reliability", "mean confidence (dot area: share of pixels)", "accuracy") as axes:
         for name, bins in filled.items():
             x, y = _floats([b.mean_confidence for b in bins]), _floats([b.accuracy for b in bins])
             shares = _floats([b.pixels for b in bins]) / sum(b.pixels for b in bins)
@@ -127,15 +128,17 @@ def evaluation_plots(result: Evaluation, palette: Mapping[str, str]) -> list[Plo
 _PERCENT = FuncFormatter(lambda value, _: f"{100 * value:.4g}")
 
 
+def _title(metric: str) -> str:
+    label = LABELS[metric].capitalize() if LABELS[metric].islower() else LABELS[metric]
+    return label + (" (lower is better)" if metric in LOWER_IS_BETTER else "")
+
+
 def severity_plots(result: SweepEvaluation, palette: Mapping[str, str]) -> list[Plot]:
     """Each metric against severity, with its intervals as bands."""
     plots: list[Plot] = []
     curves = sweep_curves(result)
     for metric in dict.fromkeys(curve.metric for curve in curves):
-        title = LABELS[metric] + (" (lower is better)" if metric in LOWER_IS_BETTER else "")
-        with _drawing(
-            plots, title[0].upper() + title[1:] if metric == "hmean" else title, "severity", "percent"
-        ) as axes:
+        with _drawing(plots, _title(metric), "severity", "percent") as axes:
             for curve in (c for c in curves if c.metric == metric and (c.subset or metric in MEANS)):
                 colour = palette.get(curve.subset, _INK)
                 axes.plot(result.severities, _floats(curve.values), "o-", markersize=3.5, color=colour)
@@ -152,12 +155,13 @@ def difference_plots(result: Comparison) -> list[Plot]:
     shown = {
         k: d for k, d in result.figures.items() if result.metrics[k] is not None and d.summary in ("", "mpc")
     }
-    for metric in (name for name in LABELS if name not in MEANS):
+    for metric in dict.fromkeys(("hmean", *(name for name in LABELS if name not in MEANS))):
         rows = {
             k: d for k, d in shown.items() if d.metric == metric or (metric == "hmean" and d.metric in MEANS)
         }
-        title = LABELS[metric] + (" (lower is better)" if metric in LOWER_IS_BETTER else "")
-        with _drawing(plots, title, "second - first, in points", "", 0.8 + 0.22 * max(len(rows), 1)) as axes:
+        with _drawing(
+            plots, _title(metric), "second - first, in points", "", 0.8 + 0.22 * max(len(rows), 1)
+        ) as axes:
             for row, (key, difference) in enumerate(rows.items()):
                 colour = {"first": _COLOURS[1], "second": _COLOURS[0]}.get(difference.better or "", _FAINT)
                 axes.plot(result.intervals.get(key) or (np.nan, np.nan), (row, row), color=colour)

@@ -50,15 +50,17 @@ def _shortened(table: Table) -> Table:
     return replace(table, rows=rows)
 
 
+def byline(result: Result) -> str:
+    """How it was scored. A comparison has no table of subsets to name its datasets in."""
+    datasets = ", ".join(result.dataset_ids) if isinstance(result, Comparison) else ""
+    where = f"Dataset: {printable(datasets)}. " if datasets else ""
+    return f"Protocol: {result.protocol}. {where}{scale_note(result)}"
+
+
 def summary_text(result: Result) -> str:
     """The main tables and the remarks."""
     parts = [as_text(_shortened(table)) for name, table in result_tables(result).items() if name in _PRINTED]
-    datasets = result.dataset_ids if isinstance(result, Comparison) else ()
-    parts.append(
-        f"Protocol: {result.protocol}. "
-        + (f"Dataset: {', '.join(datasets)}. " if datasets else "")
-        + scale_note(result)
-    )
+    parts.append(byline(result))
     parts += [
         "\n".join([f"{heading}:", *(f"  - {line}" for line in lines)])
         for heading, lines in remarks(result).items()
