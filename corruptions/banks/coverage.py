@@ -58,9 +58,8 @@ def _prop_picture(name: str) -> U8:
         name, 0, camera=camera, shape=(512, 512), x_m=0, z_m=distance_m, yaw_rad=0.5, light=_STUDIO_LIGHT
     )
     alpha = sprite.alpha[..., None]
-    return np.dstack(
-        [to_srgb(sprite.colour / np.maximum(alpha, 1e-6)), np.rint(255 * alpha).astype(np.uint8)]
-    )
+    colour = np.asarray(sprite.colour / np.maximum(alpha, 1e-6), np.float32)
+    return np.dstack([to_srgb(colour), np.rint(255 * alpha).astype(np.uint8)])
 
 
 def _tile(rgba: U8 | None, caption: str) -> Tile:

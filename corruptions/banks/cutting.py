@@ -34,7 +34,7 @@ _MIN_GUESSED_SHARE = 0.02  # Of the picture. Anything smaller is a detail and no
 
 def confident_masks(proposals: Sequence[Proposal]) -> list[Mask]:
     """The masks that SAM is sure of, cleaned, largest first."""
-    masks = [matting.despeckled(mask) for mask, score in proposals if score >= _MIN_SCORE and mask.any()]
+    masks = [matting.despeckled(p.mask) for p in proposals if p.score >= _MIN_SCORE and p.mask.any()]
     if not masks:
         raise UnusableError("no outline", f"SAM's best score is {max(p.score for p in proposals):.2f}")
     return sorted(masks, key=np.count_nonzero, reverse=True)

@@ -35,10 +35,11 @@ def despeckled(mask: Mask) -> Mask:
     return kept | (areas < _PINHOLE_SHARE * area)[gaps]
 
 
-def _local_colour(colour: F32, weight: F32, sigma: float) -> tuple[F32, F32]:
-    """The weighted mean colour around each pixel, and the weight that it rests on."""
+def _local_colour(colour: F32, weight: F32, sigma: float) -> F32:
+    """The weighted mean colour around each pixel."""
     spread = blur(np.dstack([colour * weight[..., None], weight]), sigma)
-    return spread[..., :3] / np.maximum(spread[..., 3:], np.float32(1e-12)), spread[..., 3]
+    mean = spread[..., :3] / np.maximum(spread[..., 3:], np.float32(1e-12))
+    return np.asarray(mean, np.float32)
 
 
 def _inner(a: F32, b: F32) -> F32:
@@ -49,8 +50,8 @@ def _coverage(colour: F32, mask: Mask, slack_px: float) -> F32:
     """Move the outline by up to `slack_px`, to where the object's colour gives way to the background's."""
     inside, outside = ndimage.distance_transform_edt(mask), ndimage.distance_transform_edt(~mask)
     depth = np.where(mask, inside - 0.5, 0.5 - outside).astype(np.float32) / np.float32(slack_px)
-    front, _ = _local_colour(colour, np.clip(depth - np.float32(0.4), 0, 1), 1.5 * slack_px)
-    back, _ = _local_colour(colour, np.clip(-depth - np.float32(0.4), 0, 1), 1.5 * slack_px)
+    front = _local_colour(colour, np.clip(depth - np.float32(0.4), 0, 1), 1.5 * slack_px)
+    rim, _ = _local_colour(colour, np.clip(-depth - np.float32(0.4), 0, 1), 1.5 * slack_px)
     contrast = _inner(front - back, front - back)
     likeness = _inner(colour - (front + back) / 2, front - back) / (
         contrast + _TELLING_CONTRAST * _TELLING_CONTRAST
@@ -137,5 +138,5 @@ def tidied(rgba: U8) -> U8:
     colour = layers[..., :3] / np.maximum(alpha, np.float32(1e-6))[..., None]
     if np.isin(alpha, (0, 1)).all():
         alpha = alpha * np.clip(np.float32(1.15) * blur(alpha, 0.7), 0.6, 1)
-    rgba = _finished(colour, alpha)
+    rgba = _finished(np.asarray(colour, np.float32), alpha)
     return rgba[window(rgba[..., 3] > 0, 1)]

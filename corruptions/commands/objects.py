@@ -235,6 +235,8 @@ def list_(
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(no_args_is_help=True, help="Build and inspect banks of object cut-outs.")
-    for name, command in {"import": import_, "cut": cut, "inpaint": inpaint, "list": list_}.items():
-        group.command(name)(command)
+    group.command("import")(import_)
+    group.command()(cut)
+    group.command()(inpaint)
+    group.command("list")(list_)
     app.add_typer(group, name="objects")

@@ -39,7 +39,7 @@ def _load(name: str, dtype: Any) -> Any:
     # Half-precision files are half the download, and the only safetensors that some models have.
     for variant in ("fp16", None):
         try:
-            return loader.from_pretrained(name, variant=variant, use_safetensors=True, torch_dtype=dtype)
+            return loader.from_pretrained(name, variant=variant, use_safetensors=True, dtype=dtype)
         except Exception as error:  # diffusers and the hub raise many kinds.
             failure = error
     cause = str(failure).strip().partition("\n")[0]
