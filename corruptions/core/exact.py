@@ -19,6 +19,18 @@ TAU = math.tau
 _LN2 = 0.6931471805599453
 
 
+def _wide(x: Any) -> Any:
+    return np.asarray(x, np.float64)[()]  # NumPy 1's `float64` would make a scalar of a one-element array.
+
+
+@overload(_wide)
+def _wide_in_kernels(x: Any) -> Any:
+    def scalar(x: Any) -> Any:
+        return np.float64(x)
+
+    return scalar
+
+
 def _frexp(x: Any) -> Any:
     return np.frexp(x)
 
@@ -34,7 +46,7 @@ def _frexp_in_kernels(x: Any) -> Any:
 @helper
 def exp(x: Any) -> Any:
     """e to the x, for x clamped to [-700, 700]."""
-    y = np.minimum(np.maximum(np.float64(x), -700.0), 700.0)
+    y = np.minimum(np.maximum(_wide(x), -700.0), 700.0)
     twos = np.floor(y / _LN2 + 0.5)
     rest = y - twos * _LN2
     total = 1.0 + rest * (1.0 / 11.0)
@@ -46,7 +58,7 @@ def exp(x: Any) -> Any:
 @helper
 def log(x: Any) -> Any:
     """The natural logarithm, with x raised to at least 1e-300."""
-    mantissa, twos = _frexp(np.maximum(np.float64(x), 1e-300))
+    mantissa, twos = _frexp(np.maximum(_wide(x), 1e-300))
     low = (mantissa < 0.7071067811865476) * 1.0
     mantissa = mantissa * (1.0 + low)
     s = (mantissa - 1.0) / (mantissa + 1.0)
@@ -59,13 +71,13 @@ def log(x: Any) -> Any:
 @helper
 def power(x: Any, y: Any) -> Any:
     """x to the y for positive x, and 0 for any other x."""
-    return exp(np.float64(y) * log(x)) * (x > 0)
+    return exp(_wide(y) * log(x)) * (x > 0)
 
 
 @helper
 def sin(x: Any) -> Any:
-    half_turns = np.floor(np.float64(x) / PI + 0.5)
-    rest = np.float64(x) - half_turns * PI
+    half_turns = np.floor(_wide(x) / PI + 0.5)
+    rest = _wide(x) - half_turns * PI
     total = 1.0 + rest * 0.0
     for n in range(18, 0, -2):
         total = 1.0 - total * rest * rest * (1.0 / (n * (n + 1)))
@@ -75,7 +87,7 @@ def sin(x: Any) -> Any:
 
 @helper
 def cos(x: Any) -> Any:
-    return sin(np.float64(x) + PI / 2)
+    return sin(_wide(x) + PI / 2)
 
 
 @helper
@@ -86,7 +98,7 @@ def tan(x: Any) -> Any:
 @helper
 def atan2(y: Any, x: Any) -> Any:
     """The angle of (x, y) in [-pi, pi]; 0 at the origin."""
-    across, up = np.abs(np.float64(x)), np.abs(np.float64(y))
+    across, up = np.abs(_wide(x)), np.abs(_wide(y))
     t = up / (np.sqrt(across * across + up * up) + across + 1e-300)
     for _ in range(2):  # Each step halves the angle, so the series converges fast.
         t = t / (1.0 + np.sqrt(1.0 + t * t))

@@ -88,3 +88,7 @@ def test_draws_have_their_distribution(draw, distribution):
 def test_integers_include_both_ends():
     rng = Rng("integers")
     assert {rng.integer(-1, 2) for _ in range(200)} == {-1, 0, 1, 2}
+
+
+def test_one_element_arrays_stay_arrays():
+    assert all(f(np.ones(1)).shape == (1,) for f in (exact.exp, exact.log, exact.sin, exact.cos))
