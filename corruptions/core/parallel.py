@@ -23,6 +23,8 @@ Progress = Callable[[int, int], None]
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
+# By default glibc returns frame-sized arrays to the system, and every frame pays to fault them in again.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 
 
 def no_progress(finished: int, total: int) -> None:
@@ -70,7 +72,8 @@ def _processes(count: int) -> Backend:
     # Unlike the standard pool, loky's does not run the caller's script again in each worker.
     from loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD)
+    settings = _ONE_THREAD | _KEEP_MEMORY
+    pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(os.getpid(),), env=settings)
     try:
         yield pool.submit, count
     except BrokenExecutor as error:
