@@ -10,8 +10,11 @@ __version__ = "0.1.0"
 
 _NAMES_BY_MODULE = {
     "assets.library": ("AssetLibrary",),
+    "audit.datasets": ("audit_dataset",),
     "core.errors": ("CheckError", "InputError"),
     "datasets": ("CorruptedDataset", "corrupt"),
+    "evaluation.anomaly.score": ("score_anomalies",),
+    "evaluation.compare": ("compare",),
     "evaluation.evaluate": ("evaluate",),
     "evaluation.scorer": ("Scorer",),
     "exporting.export": ("export",),
