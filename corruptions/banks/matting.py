@@ -51,7 +51,7 @@ def _coverage(colour: F32, mask: Mask, slack_px: float) -> F32:
     inside, outside = ndimage.distance_transform_edt(mask), ndimage.distance_transform_edt(~mask)
     depth = np.where(mask, inside - 0.5, 0.5 - outside).astype(np.float32) / np.float32(slack_px)
     front = _local_colour(colour, np.clip(depth - np.float32(0.4), 0, 1), 1.5 * slack_px)
-    rim, _ = _local_colour(colour, np.clip(-depth - np.float32(0.4), 0, 1), 1.5 * slack_px)
+    back = _local_colour(colour, np.clip(-depth - np.float32(0.4), 0, 1), 1.5 * slack_px)
     contrast = _inner(front - back, front - back)
     likeness = _inner(colour - (front + back) / 2, front - back) / (
         contrast + _TELLING_CONTRAST * _TELLING_CONTRAST
@@ -85,7 +85,7 @@ def _finished(colour: F32, alpha: F32) -> U8:
     """RGBA whose rim, which was mixed with the old background, has the colour from just inside."""
     core = ndimage.binary_erosion(alpha > 0.98).astype(np.float32)
     # What is too thin to have a core keeps its own colour.
-    rim, _ = _local_colour(colour, core + np.float32(0.01) * alpha, 1.2)
+    rim = _local_colour(colour, core + np.float32(0.01) * alpha, 1.2)
     rgba = np.dstack([np.where(core[..., None] > 0, colour, rim), 255 * alpha])
     rgba = np.rint(np.clip(rgba, 0, 255)).astype(np.uint8)
     rgba[rgba[..., 3] == 0] = 0
