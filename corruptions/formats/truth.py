@@ -17,7 +17,7 @@ from corruptions.formats.layouts import (
     KNOWN_SUBSETS,
     bravo_key,
 )
-from corruptions.formats.manifest import Manifest, Owner, Row
+from corruptions.formats.manifest import Header, Owner, Row
 from corruptions.formats.trees import Member
 
 
@@ -116,7 +116,7 @@ class Truth:
 
     frames: dict[str, TruthFrame] = field(default_factory=dict)
     broken: dict[str, BrokenFrame] = field(default_factory=dict)  # Empty after `select`.
-    manifests: dict[str, Manifest] = field(default_factory=dict)  # By subset, for those that have one.
+    manifests: dict[str, Header] = field(default_factory=dict)  # By subset, for those that have one.
     dataset_ids: dict[str, str] = field(default_factory=dict)  # By subset, from a manifest or a mark.
     downloads: set[str] = field(default_factory=set)  # Subsets read from ACDC's or SMIYC's own layout.
     left_out: set[str] = field(default_factory=set)  # Keys that `select` dropped.

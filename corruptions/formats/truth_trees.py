@@ -93,10 +93,11 @@ class _Scan:
     def _add_manifest(self, member: Member) -> None:
         """Parts of one dataset that were generated apart count as one."""
         manifest = read_manifest(member)
-        self.rows |= {row.key: row for row in manifest.frames}
+        # The effects' parameters are most of a manifest's size, and scoring never reads them.
+        self.rows |= {row.key: row.model_copy(update={"steps": ()}) for row in manifest.frames}
         for name in dict.fromkeys(row.subset for row in manifest.frames):
             self._claim(name, manifest.dataset_id)
-            self.truth.manifests[name] = manifest
+            self.truth.manifests[name] = manifest.header()
             self.subsets[name] = manifest.subset(name)
 
     def _add_file(self, member: Member) -> None:

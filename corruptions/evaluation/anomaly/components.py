@@ -6,7 +6,6 @@ what lies on other true components. A predicted component's PPV is the share of 
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -61,6 +60,8 @@ class Components:
 
 def _labelled(mask: Mask) -> tuple[NDArray[np.int32], I64]:
     """The 8-connected components, numbered from 1, and each number's area."""
+    import cv2  # Slow to import, and `evaluate` loads this module only for its types.
+
     _, numbers, stats, _ = cv2.connectedComponentsWithStats(
         mask.view(np.uint8), connectivity=8, ltype=cv2.CV_32S
     )

@@ -1,5 +1,6 @@
 """How many anomalous and normal pixels have each score, in bounded memory."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corruptions.core.arrays import F64, I64
+from corruptions.core.jit import kernel
 from corruptions.evaluation.curves import Ranking
 
 U64 = NDArray[np.uint64]
+_Columns = tuple[U64, I64, I64]  # A pool's keys, and its anomalous and normal counts.
 
 MAX_SCORES = 1 << 21
 _SIGNIFICAND_BITS = 53
@@ -20,21 +23,35 @@ _COARSE_QUANTILES = 256  # Likewise, of the pooled scores.
 
 def _keys(scores: NDArray[Any]) -> U64:
     """Integers in the order of the scores. Clearing their low bits rounds a score down."""
-    bits = (scores.astype(np.float64) + 0.0).view(np.uint64)  # The sum turns -0.0 into 0.0.
-    return np.where(bits & _SIGN, ~bits, bits | _SIGN)
+    bits = np.add(scores, 0.0, dtype=np.float64).view(np.int64)  # The sum turns -0.0 into 0.0.
+    bits ^= (bits >> 63) | np.iinfo(np.int64).min  # All bits of a negative score, else the sign alone.
+    return bits.view(np.uint64)
 
 
-def _bits_to_drop(keys: U64, least: int) -> int:
-    """The fewest low bits, `least` or more, without which these sorted keys take `MAX_SCORES` values."""
-    changes = keys[1:] ^ keys[:-1]
-    if np.count_nonzero(changes >> np.uint64(least)) < MAX_SCORES:
-        return least
-    low, high = least + 1, _SIGNIFICAND_BITS
-    while low < high:
-        middle = (low + high) // 2
-        fits = np.count_nonzero(changes >> np.uint64(middle)) < MAX_SCORES
-        low, high = (low, middle) if fits else (middle + 1, high)
-    return low
+def _scores(keys: U64) -> F64:
+    return np.where(keys & _SIGN, keys ^ _SIGN, ~keys).view(np.float64)
+
+
+@kernel
+def _merge(mine: _Columns, theirs: _Columns, kept_bits: np.uint64, out: _Columns) -> int:
+    """Merge two pools into `out`, by their keys' `kept_bits`. Returns the length, or -1 for lack of room."""
+    i = j = size = 0
+    while i < len(mine[0]) or j < len(theirs[0]):
+        if j == len(theirs[0]) or (i < len(mine[0]) and mine[0][i] <= theirs[0][j]):
+            key, anomalous, normal = mine[0][i] & kept_bits, mine[1][i], mine[2][i]
+            i += 1
+        else:
+            key, anomalous, normal = theirs[0][j] & kept_bits, theirs[1][j], theirs[2][j]
+            j += 1
+        if size and key == out[0][size - 1]:
+            out[1][size - 1] += anomalous
+            out[2][size - 1] += normal
+        elif size == len(out[0]):
+            return -1
+        else:
+            out[0][size], out[1][size], out[2][size] = key, anomalous, normal
+            size += 1
+    return size
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,21 +76,22 @@ class ScorePool:
         return first + cls(_keys(scores), np.zeros_like(counts), counts)
 
     def __add__(self, other: "ScorePool") -> "ScorePool":
-        keys = np.concatenate([self.keys, other.keys])
-        if not keys.size:
-            return self
-        order = np.argsort(keys, kind="stable")  # Which merges two sorted runs in linear time.
-        keys = keys[order]
-        dropped = _bits_to_drop(keys, max(self.dropped_bits, other.dropped_bits))
-        keys &= ~np.uint64((1 << dropped) - 1)
-        starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
-        pairs = ((self.anomalous, other.anomalous), (self.normal, other.normal))
-        anomalous, normal = (np.add.reduceat(np.concatenate(pair)[order], starts) for pair in pairs)
-        return ScorePool(keys[starts], anomalous, normal, dropped)
+        room = min(len(self.keys) + len(other.keys), MAX_SCORES)
+        out = np.empty(room, np.uint64), np.empty(room, np.int64), np.empty(room, np.int64)
+        mine, theirs = ((pool.keys, pool.anomalous, pool.normal) for pool in (self, other))
+
+        def merged(dropped: int) -> int:
+            return _merge(mine, theirs, ~np.uint64((1 << dropped) - 1), out)
+
+        dropped = max(self.dropped_bits, other.dropped_bits)
+        if (size := merged(dropped)) < 0:
+            dropped = bisect_left(range(_SIGNIFICAND_BITS), True, dropped + 1, key=lambda n: merged(n) >= 0)
+            size = merged(dropped)
+        return ScorePool(out[0][:size], out[1][:size], out[2][:size], dropped)
 
     @property
     def scores(self) -> F64:
-        return np.where(self.keys & _SIGN, self.keys ^ _SIGN, ~self.keys).view(np.float64)
+        return _scores(self.keys)
 
     @property
     def significant_bits(self) -> int | None:
@@ -93,7 +111,7 @@ class ScorePool:
         return float(tied / pairs / 2) if self.dropped_bits and pairs else 0.0
 
     def _at_ranks(self, counts: I64, ranks: NDArray[Any]) -> F64:
-        return self.scores[np.searchsorted(counts.cumsum(), ranks, side="right")]
+        return _scores(self.keys[np.searchsorted(counts.cumsum(), ranks, side="right")])
 
     def quantiles(self, counts: I64, shares: F64) -> F64:
         """The scores at these shares of `counts`, without interpolation; none if it is empty."""
@@ -108,9 +126,9 @@ class ScorePool:
 
     def histogram(self, edges: F64) -> I64:
         """[anomalous, normal][bin], for bins that include their lower edges."""
-        bins = np.searchsorted(edges, self.scores, side="right") - 1
+        starts = np.searchsorted(self.keys, _keys(np.append(edges, np.inf)))
         return np.array(
-            [np.bincount(bins, own, len(edges)) for own in (self.anomalous, self.normal)], np.int64
+            [np.diff(np.append(0, own.cumsum())[starts]) for own in (self.anomalous, self.normal)]
         )
 
     def _toolkit_edges(self, counts: I64) -> F64:
