@@ -34,7 +34,7 @@ _FEWEST_AGREEING = 0.04  # Of the blocks that have texture.
 _FAINT_SHARE, _FAINT_GAIN = 0.2, 0.45
 # Compression, resampling and autoencoders lose the grain. Coarser detail is used if it agrees this much more.
 _STEPS = (1, 2, 4, 8)
-_AMPLE_SHARE, _BETTER, _CHANCE_SHARE = 0.65, 1.15, 0.02
+_AMPLE_SHARE, _BETTER, _CHANCE_SHARE = 0.65, 1.3, 0.02
 _BLACK_PERCENTILE = 2  # Haze and flare lift a scene's black, and no shadow takes that light away.
 _TONES = 16
 _SHOULDER = 0.55  # Where glare lifts the scene above this light, a camera compresses its detail.
@@ -59,7 +59,7 @@ class Detail:
 
 def measure_detail(image: U8, clean: U8, paved: Mask) -> Detail | None:
     """None if the pictures share no detail at any scale. `paved` marks ground, which may be wet."""
-    light, clean_light = _luminance(image), _luminance(clean)
+    light, clean_light = luminance(image), luminance(clean)
     clipped = cv2.inRange(image, (0, 0, 0), (CLIPPED - 1,) * 3) == 0
     same = cv2.inRange(cv2.absdiff(image, clean), (0, 0, 0), (0, 0, 0))
     exact = np.count_nonzero(cv2.erode(same, np.ones((5, 5), np.uint8))[~clipped]) > _EXACT_SHARE * same.size
@@ -84,7 +84,7 @@ def measure_detail(image: U8, clean: U8, paved: Mask) -> Detail | None:
     return _fitted(best, paved) if best.share > _FEWEST_AGREEING else None
 
 
-def _luminance(image: U8) -> F32:
+def luminance(image: U8) -> F32:
     return cv2.transform(cv2.LUT(image, LINEAR_OF_BYTE), _LUMINANCE)
 
 

@@ -1,6 +1,6 @@
 """A frame set against its clean scene."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from corruptions.core.classes import paved
 from corruptions.core.filters import resize_nearest
 
 # A smaller patch of contradiction is not reported. Smaller frames scale it down, as far as chance allows.
-_SMALLEST_REFERENCE_PX = 200
+_SMALLEST_REFERENCE_PX = 150
 _SMALLEST_PX = 100
 _SMALLEST_GLARE_PX = 40
 
@@ -72,14 +72,16 @@ def _check_mask(
     if convention.objects_only:
         glare = None  # A white patch is then a white object.
     smallest = max(_SMALLEST_REFERENCE_PX * (mask.shape[0] / REFERENCE_HEIGHT) ** 2, _SMALLEST_PX)
-    found = contradictions(detail, mask, unjudged | glare.lit if glare else unjudged, convention)
+    if glare:
+        detail, unjudged = replace(detail, faint=True), unjudged | glare.lit
+    found = contradictions(detail, mask, unjudged, convention)
     hidden, untouched, shaded = (
         without_specks(p, smallest) for p in (found.hidden, found.untouched, found.shaded)
     )
     if glare and convention.glare_at_white:
         hidden |= without_specks(shrunk(glare.burnt, 1) & ~grown(mask, 2), _SMALLEST_GLARE_PX)
-        # Drops and objects are not white, so the mask must be the glare's alone: one patch, hiding nothing.
-        elsewhere = mask & ~parts_touching(mask, glare.patch)
+        # Drops and objects are not white, so the mask must be the glare's alone: all of it on the light.
+        elsewhere = mask & ~parts_touching(mask, glare.white & glare.lit)
         if not (convention.chained or without_specks(elsewhere | found.replaced, smallest).any()):
             dim = mask & ~elsewhere & ~grown(glare.white, 1)
             untouched |= dim if np.count_nonzero(dim) >= _SMALLEST_GLARE_PX else False

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from corruptions.core.arrays import Mask, bounding_box
@@ -9,6 +10,7 @@ from corruptions.core.records import Record
 
 Box = tuple[int, int, int, int]  # x, y, width, height
 Level = Literal["fault", "note"]
+_MOST_PATCHES = 16
 
 # Each check's name, and the unit of its measured amount. Both are part of the stored format.
 UNITS = {
@@ -48,6 +50,7 @@ class Finding(Record):
     amount: float
     unit: str
     box_xywh: Box | None  # In the frame's pixels; None if it concerns a whole file.
+    patches_xywh: tuple[Box, ...] = ()  # The largest separate patches within that box, largest first.
     message: str
 
 
@@ -70,5 +73,13 @@ def located(level: Level, frame: str, check: str, where: Mask, what: str) -> lis
     if not (box := bounding_box(where)):
         return []
     count = int(np.count_nonzero(where))
-    place = f"columns {box[0]} to {box[0] + box[2] - 1}, rows {box[1]} to {box[1] + box[3] - 1}"
-    return [finding(level, frame, check, count, f"{count:,} px ({place}) {what}.", box)]
+    pixels = np.ascontiguousarray(where).view(np.uint8)
+    outlines, _ = cv2.findContours(pixels, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    largest = sorted(outlines, key=cv2.contourArea, reverse=True)[:_MOST_PATCHES]
+    patches = tuple(cv2.boundingRect(outline) for outline in largest)
+    x, y, width, height = patches[0]
+    place = f"columns {x} to {x + width - 1}, rows {y} to {y + height - 1}"
+    if len(outlines) > 1:
+        place = f"{len(outlines):,} patches, the largest at {place}"
+    found = finding(level, frame, check, count, f"{count:,} px ({place}) {what}.", box)
+    return [found.model_copy(update={"patches_xywh": patches})]

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from corruptions.audit.detail import STRONG_GLARE
+from corruptions.audit.detail import STRONG_GLARE, luminance
 from corruptions.audit.regions import components
 from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.colour import LINEAR_OF_BYTE
@@ -33,7 +33,6 @@ _RAY_DIRECTIONS = 15  # A ray is narrower than this, and its light falls off mor
 @dataclass(frozen=True)
 class Glare:
     white: Mask  # Every white pixel of the frame.
-    patch: Mask  # Those around the light.
     burnt: Mask  # Those that the glare alone accounts for.
     lit: Mask  # Where glare is so strong that its rays and the camera's compression spoil the detail.
 
@@ -47,14 +46,14 @@ def find_glare(image: U8, clean: U8, exposure: float) -> Glare | None:
     sparse = LINEAR_OF_BYTE[image[::4, ::4]] - exposure * LINEAR_OF_BYTE[clean[::4, ::4]]
     channel = int(np.maximum(sparse, 0).sum(axis=(0, 1)).argmin())
     light = cv2.LUT(cv2.extractChannel(image, channel), LINEAR_OF_BYTE)
-    clean = cv2.extractChannel(clean, channel)
-    added = light - np.float32(exposure) * cv2.LUT(clean, LINEAR_OF_BYTE)
+    behind = cv2.extractChannel(clean, channel)
+    added = light - np.float32(exposure) * cv2.LUT(behind, LINEAR_OF_BYTE)
     numbers, areas = components(white)
     gains = np.bincount(numbers[white], added[white], areas.size)
     if gains.max() < _FEWEST_WHITE_PX * _FAINTEST:
         return None
     patch = numbers == gains.argmax()
-    scene = np.float32(exposure) * cv2.LUT(clean, _SCENE_LIGHT)
+    scene = np.float32(exposure) * cv2.LUT(behind, _SCENE_LIGHT)
     rows, columns = np.nonzero(patch)
     centre = np.average([columns, rows], axis=1, weights=np.maximum(added[patch], 1e-3) ** 2)
     reach = int(4 * np.sqrt(rows.size / np.pi)) + 16
@@ -64,7 +63,8 @@ def find_glare(image: U8, clean: U8, exposure: float) -> Glare | None:
         centre = outline.mean(axis=0)
     burnt = np.zeros(white.shape, np.uint8)
     cv2.fillPoly(burnt, [np.rint(outline).astype(np.int32)], (1,))
-    return Glare(white, patch, burnt.view(np.bool_) & patch, added > STRONG_GLARE)
+    lit = luminance(image) - np.float32(exposure) * luminance(clean) > STRONG_GLARE
+    return Glare(white, burnt.view(np.bool_) & patch, lit)
 
 
 def _burnt_outline(light: F32, scene: F32, centre: F32, reach: int) -> F32 | None:

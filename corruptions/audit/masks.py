@@ -101,7 +101,9 @@ class _Regression:
         )
 
     def below(self, limit: float | F64) -> Mask:
-        return self.enough & self.telling & (self.transmission + _STANDARD_ERRORS * self.error < limit)
+        # A slope under 0 is no stronger evidence than 0: a ray that runs along a kerb can give any slope.
+        most = np.maximum(self.transmission, 0) + _STANDARD_ERRORS * self.error
+        return self.enough & self.telling & (most < limit)
 
     def above(self, limit: float) -> Mask:
         # Rounding can wipe out faint detail, but it cannot invent it, so here only the scatter counts.

@@ -88,6 +88,14 @@ def test_a_value_outside_the_label_set_is_located(dataset, value):
     )
 
 
+def test_separate_patches_are_listed_largest_first(dataset):
+    odd = box(5, 6, 7, 8) | box(100, 50, 20, 10)
+    edit(file_of(dataset, RAIN, "labels"), lambda labels: np.where(odd, np.uint8(99), labels))
+    finding = only(audit(dataset), "label-values")
+    assert (finding.box_xywh, finding.patches_xywh) == ((5, 6, 115, 54), ((100, 50, 20, 10), (5, 6, 7, 8)))
+    assert finding.message.startswith("256 px (2 patches, the largest at columns 100 to 119, rows 50 to 59)")
+
+
 def test_ids_where_train_ids_belong(dataset):
     edit(file_of(dataset, RAIN, "labels"), lambda labels: ID_OF_TRAIN_ID[labels])
     assert found(audit(dataset)) == {(RAIN, "label-ids")}

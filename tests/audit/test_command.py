@@ -31,7 +31,7 @@ def test_json_and_page_are_written_and_the_data_is_untouched(cli, dataset, sourc
     assert Audit.model_validate_json(text) == audit(dataset, source)
     data = json.loads(text)
     assert (data["format"], data["format_version"]) == ("bravo-corruptions-audit", 1)
-    keys = ["dataset", "frame", "check", "level", "amount", "unit", "box_xywh", "message"]
+    keys = ["dataset", "frame", "check", "level", "amount", "unit", "box_xywh", "patches_xywh", "message"]
     assert list(data["findings"][0]) == keys
     assert not re.search(r"https?://(?!www.w3.org/2000/svg)", outputs[3].read_text())
 

@@ -52,13 +52,14 @@ function histogram(title, samples) {
   ]);
 }
 
-function footChart(objects) {
+function footChart(objects, shown) {
   const outline = { x: 30, y: 6, width: 340, height: 170 };
   const dots = objects.map(([{ class_name, box_xywh: [x, y, width, height] }, frame]) => {
     const cx = outline.x + (outline.width * (x + width / 2)) / frame.size_wh[0];
     const cy = outline.y + (outline.height * (y + height)) / frame.size_wh[1];
     const kind = hasFault(frame) ? "mark fault" : "mark";
-    return shape("circle", { class: kind, cx, cy, r: 2.5 }, shape("title", {}, `${class_name}: ${fullName(frame)}`));
+    const dot = shape("circle", { class: kind, cx, cy, r: 3 }, shape("title", {}, `${class_name}: ${fullName(frame)}`));
+    return Object.assign(dot, { onclick: () => openViewer(shown, shown.indexOf(frame)) });
   });
   return chart("Where objects stand in the frame", [shape("rect", { class: "axis", ...outline }), ...dots.reverse()]);
 }
@@ -69,6 +70,6 @@ function drawCharts(shown) {
   const heights = objects.map(([object, frame]) => [object.box_xywh[3], frame]);
   byId("charts").replaceChildren(
     ...(shares.length ? [histogram("Frames by invalid share (%)", shares)] : []),
-    ...(objects.length ? [histogram("Objects by height (px)", heights), footChart(objects)] : []),
+    ...(objects.length ? [histogram("Objects by height (px)", heights), footChart(objects, shown)] : []),
   );
 }

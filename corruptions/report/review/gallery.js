@@ -40,7 +40,7 @@ function card(frame, index) {
     "button",
     { className: rejected.has(frame.key) ? "card rejected" : "card", onclick: () => openViewer(shown, index) },
     element("span", { className: "thumbnail" }, ...pictures),
-    element("span", { className: "name" }, fullName(frame)),
+    element("span", { className: "name", title: fullName(frame) }, element("bdi", {}, fullName(frame))),
     element("span", { className: "quiet" }, ...badges, shareText(frame)),
   );
 }

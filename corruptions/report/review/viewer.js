@@ -14,7 +14,7 @@ function showFrame(index) {
   viewer.index = index;
   const frame = viewedFrame();
   const [width, height] = frame.size_wh ?? [2, 1];
-  byId("stage").style.setProperty("--aspect", width / height);
+  byId("picture").style.setProperty("--aspect", width / height);
   for (const role of ["image", "clean", "labels"]) byId(role).src = pictureAddress(frame, role) ?? "data:,";
   drawMask(frame);
   byId("frame-name").textContent = fullName(frame);
@@ -23,16 +23,18 @@ function showFrame(index) {
   const facts = [frame.size_wh?.join("x"), shareText(frame), frame.scene && `scene ${frame.scene}`, ...objects];
   byId("facts").textContent = facts.filter(Boolean).join(" · ");
   byId("findings").replaceChildren(
-    ...frame.findings.map(({ level, check, message }) =>
-      element("li", {}, element("b", { className: level }, check), ` ${message}`),
-    ),
-  );
-  const boxes = frame.findings.map((finding) => finding.box_xywh).filter((box) => box && box[2] * box[3] < width * height);
-  byId("boxes").replaceChildren(
-    ...boxes.map((box) => {
-      const [left, top, across, down] = box.map((value, i) => `${(100 * value) / (i % 2 ? height : width)}%`);
-      return element("div", { style: `left:${left};top:${top};width:${across};height:${down}` });
+    ...frame.findings.map(({ level, check, message, patches_xywh }) => {
+      const swatch = element("i", { className: check, hidden: !patches_xywh.length });
+      return element("li", {}, swatch, element("b", { className: level }, check), ` ${message}`);
     }),
+  );
+  const outline = (box, { check }) => {
+    const [left, top, across, down] = box.map((value, i) => `${(100 * value) / (i % 2 ? height : width)}%`);
+    const style = `left:${left};top:${top};width:${across};height:${down}`;
+    return element("div", { className: check, title: check, style });
+  };
+  byId("boxes").replaceChildren(
+    ...frame.findings.flatMap((finding) => finding.patches_xywh.map((box) => outline(box, finding))),
   );
   applySwitches();
 }
@@ -60,7 +62,7 @@ function applySwitches() {
   const wipe = Number(byId("wipe").value);
   byId("stage").style.setProperty("--wipe", `${wipe}%`);
   byId("image").hidden = !has("image");
-  byId("clean").hidden = byId("wipe-row").hidden = !has("clean");
+  byId("clean").hidden = byId("wipe").hidden = byId("wipe-keys").hidden = !has("clean");
   byId("divider").hidden = !has("clean") || wipe % 100 === 0;
   byId("mask").hidden = !byId("show-mask").checked;
   byId("labels").hidden = byId("legend").hidden = !has("labels") || !byId("show-labels").checked;
