@@ -19,4 +19,4 @@ levels:
   # Multiplies the new ground's saturation.
   saturation_gain: [0.85, 0.85, 0.92, 1, 1.12, 1.25]
   # Brightens the new ground. Low levels are dimmer, nearer to the exposure of a Cityscapes frame.
-  exposure_stops: [-0.7, -0.7, -0.35, 0, 0.1, 0.2]
+  exposure_stops: [-0.45, -0.45, -0.22, 0, 0.1, 0.2]

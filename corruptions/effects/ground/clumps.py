@@ -24,9 +24,8 @@ _PITCH_SIN, _PITCH_COS = 0.25, math.sqrt(1 - 0.25 * 0.25)  # How the camera sees
 _SUN = (-0.74, 0.66, -0.13)  # Towards it: high, to the left and slightly behind.
 _SUNLIGHT, _SKYLIGHT = (1.9, 1.8, 1.55), (0.46, 0.53, 0.62)
 _SUN_MAP_PX, _SKY_MAP_PX, _SKY_DIRECTIONS = 256, 64, 6
-_SKY = direction(
-    np.arange(_SKY_DIRECTIONS) * 2.4, 0.5 + np.arange(_SKY_DIRECTIONS) / _SKY_DIRECTIONS
-)  # A spiral.
+_TURNS = np.arange(_SKY_DIRECTIONS)
+_SKY = direction(_TURNS * 2.4, 0.5 + _TURNS / _SKY_DIRECTIONS)  # A golden-angle spiral.
 _SUPERSAMPLING = 2
 _NOTHING = -1e9
 _LITTER_M = 0.005  # The height of what a shadow falls on.
@@ -96,7 +95,7 @@ def _open_sky(mesh: Mesh, period_m: float) -> F64:
 
 @helper
 def _shade(at: F64, sun_map: F32, blotches: F32, out: F32) -> None:
-    """Add the light from a point, given as a vertex followed by its place in the sun's map and its open sky."""
+    """Add the light from a point: a vertex, followed by its place in the sun's map and its open sky."""
     towards = at[4] * _PITCH_SIN - at[5] * _PITCH_COS
     flip = (1.0 if towards > 0 else -1.0) / math.sqrt(at[3] * at[3] + at[4] * at[4] + at[5] * at[5] + 1e-12)
     nx, ny, nz = at[3] * flip, at[4] * flip, at[5] * flip
@@ -162,10 +161,8 @@ def photograph(mesh: Mesh, period_m: float, casts_shadow: bool) -> tuple[F32, tu
     scale = PX_PER_M * _SUPERSAMPLING
     u, v = x * scale, -(y * _PITCH_COS + z * _PITCH_SIN) * scale
     rise = np.maximum(y - _LITTER_M, 0) * casts_shadow / _SUN[1]
-    shadow_u, shadow_v = (
-        u - rise * _SUN[0] * scale,
-        v + rise * (_SUN[1] * _PITCH_COS + _SUN[2] * _PITCH_SIN) * scale,
-    )
+    shadow_u = u - rise * _SUN[0] * scale
+    shadow_v = v + rise * (_SUN[1] * _PITCH_COS + _SUN[2] * _PITCH_SIN) * scale
     margin = 1 + 8 * _SHADOW_BLUR_PX * casts_shadow
     left, top = float(u.min()) - margin, float(v.min()) - 1
     rows, columns = (

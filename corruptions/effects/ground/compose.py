@@ -49,11 +49,9 @@ def _compose(
     saturation: float,
 ) -> None:
     rows, columns = canvas.shape
-    roots, tips, words = (
-        np.empty(columns, np.float32),
-        np.empty(columns, np.float32),
-        np.empty(columns, np.uint32),
-    )
+    roots = np.empty(columns, np.float32)
+    tips = np.empty(columns, np.float32)
+    words = np.empty(columns, np.uint32)
     for v in range(rows):
         reach = (v - standing[0]) * standing[1]
         read_row(light, v - 0.1 * reach, rows, roots)

@@ -1,7 +1,7 @@
 """Which part of the ground is covered, below the level at which all of it is.
 
-Each place has a fixed onset: patchy noise, earlier on sidewalks and towards the sides. A share covers the places
-whose onset lies under a threshold, so every share's region holds the smaller ones.
+Each place has a fixed onset: patchy noise, earlier on sidewalks and towards the sides. A share covers the
+places whose onset lies under a threshold, so every share's region holds the smaller ones.
 """
 
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ def _cut(canvas: U32, depth: F32, grains: F32, edge: Edge) -> None:
         read_row(depth, v, len(canvas), depths)
         for u in range(row.size):
             hollow = (f(255) - byte(row[u], 1)) * f(1 / 128)  # The dark hollows of a drift empty first.
-            inside = depths[u] - fraying * abs(f(0.25) * rough[u] + hollow)
+            inside = depths[u] - fraying * (abs(f(0.25) * rough[u] + hollow) - f(0.6))
             thick = unit(inside * per_width)
             colour = mix(row[u], 0, np.int32(darkening * (f(1) - thick))) & 0xFFFFFF
             row[u] = colour | (np.int32(f(130) + f(125) * thick) if inside > 0 else 0) << 24
@@ -75,4 +75,4 @@ def partial_cover(rng: Rng, cells: U8, grid: View, share: float, patch_m: float,
     if not ranked.size:
         return Cover(np.full_like(onset, -1))
     rank = int(share * ranked.size)
-    return Cover(float(np.partition(ranked, rank)[rank]) - onset)
+    return Cover((np.partition(ranked, rank)[rank] - onset).astype(np.float32))

@@ -49,7 +49,8 @@ def _sand() -> Relief:
     rng = Rng("ground", "sand")
     wave, quarter = wave_train(rng, _TILE, (15, 33), (32, 20))
     size = np.sqrt(wave * wave + quarter * quarter + 0.05)
-    wave, quarter = wave / size, quarter / size
+    wave /= size
+    quarter /= size
     # A sharp crest between round troughs, with the lee side the steep one.
     ripples = 1 - 1.5 * np.sqrt(1.1 - wave) + 0.3 * wave * quarter
     trail, lumps = _footprints(rng, 0.45), fractal(rng, _TILE, (60, 52), 4, 0.5)
@@ -71,7 +72,7 @@ def _snow() -> Relief:
     trail, crumbs = _footprints(rng, 0.5), fractal(rng, _TILE, (62, 70), 4, 0.55)
     trodden = np.minimum(np.abs(trail) * 6, 1)
     fine_m = (
-        0.016 * fractal(rng, _TILE, (12, 11), 3, 0.42) + 0.06 * trail + (0.0026 + 0.005 * trodden) * crumbs
+        0.016 * fractal(rng, _TILE, (12, 11), 3, 0.42) + 0.048 * trail + (0.0026 + 0.005 * trodden) * crumbs
     )
     tone = 0.05 * crumbs + 0.35 * trail
     # Wind piles drifts up to a ridge.
@@ -87,7 +88,7 @@ def _snow() -> Relief:
 
 @kernel
 def _light(facets: U32, palette: U32, grains: F32, sun: tuple[float, float, float], roughness: float) -> None:
-    """Turn facets into colours. `sun` has the sunlight on level ground, and its change with each slope byte."""
+    """Turn facets into colours. `sun` has the light on level ground, and its change with each slope byte."""
     f = np.float32
     level, per_x, per_z, top = f(sun[0]), f(sun[1]), f(sun[2]), f(_SHADES - 1)
     for v in range(len(facets)):
@@ -122,7 +123,9 @@ class Drift(Surface):
     def colours(self, job: Job) -> U32:
         rng, relief = job.rng, self.relief()
         height, behind = rng.uniform(0.24, 0.33), rng.uniform(-0.1, 0.3)
-        facets = widened(trace(relief, job.view.narrowed(), rng, sun_slope=height), job.view.columns)
+        facets = widened(
+            trace(relief, job.view.narrowed(), rng, sun_slope=height, far_m=13.0), job.view.columns
+        )
         per_byte = relief.steepest / 127
         sun = (height, 0.85 * per_byte, -behind * per_byte)
         _light(facets, self._palette(rng.random(), height), grain(), sun, self.roughness)

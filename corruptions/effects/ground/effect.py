@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from corruptions.assets.library import AssetLibrary, Pictures
-from corruptions.assets.textures import Texture
+from corruptions.assets.textures import Texture, check_textures
 from corruptions.core import exact
 from corruptions.core.arrays import U8
 from corruptions.core.classes import paved
@@ -115,14 +115,19 @@ class Ground(Effect[GroundSettings, GroundParameters]):
 
     def __init__(self, settings: GroundSettings, library: AssetLibrary) -> None:
         super().__init__(settings, library)
-        self._texture = lru_cache(maxsize=8)(lambda name: Texture(name, self._pictures.read(name)))
+        self._texture = lru_cache(maxsize=8)(lambda name: Texture(self._pictures.read(name)))
 
     @cached_property
     def _pictures(self) -> Pictures:
         return Pictures("texture", "--textures", self.library.textures)
 
-    def variants(self) -> tuple[str, ...]:
+    @cached_property
+    def _variants(self) -> tuple[str, ...]:
+        check_textures(self._pictures)  # Only planning asks, so this is done once and before any frame.
         return (PICTURE,) if self._pictures.names else self.settings.kinds
+
+    def variants(self) -> tuple[str, ...]:
+        return self._variants
 
     def asset_names(self) -> tuple[str, ...]:
         return self._pictures.names
@@ -168,8 +173,8 @@ class Ground(Effect[GroundSettings, GroundParameters]):
             )
         )
         light = daylight(scene.image[band], cells, grid, at(levels.shading_share, severity), kind.standing_m)
-        if kind.dappled:
-            light *= dapples(rng.fork("canopy"), grid)
+        if kind.dappling:
+            light *= 1 + kind.dappling * (dapples(rng.fork("canopy"), grid) - 1)
         image, replaced = scene.image.copy(), np.zeros(scene.shape, np.bool_)
         compose(
             image[band],
@@ -185,10 +190,8 @@ class Ground(Effect[GroundSettings, GroundParameters]):
 
     def _gains(self, image: U8, labels: U8, severity: float) -> tuple[float, float, float]:
         levels = self.settings.levels
-        exposure, share = (
-            float(exact.power(2.0, at(levels.exposure_stops, severity))),
-            at(levels.colour_cast_share, severity),
-        )
+        exposure = float(exact.power(2.0, at(levels.exposure_stops, severity)))
+        share = at(levels.colour_cast_share, severity)
         red, green, blue = (exposure * (1 + (gain - 1) * share) for gain in colour_cast(image, labels))
         return red, green, blue
 

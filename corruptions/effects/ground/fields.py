@@ -1,4 +1,4 @@
-"""Ground made of things that stand on it: thousands of clumps, drawn from far to near at the size of their distance."""
+"""Ground made of things that stand on it: thousands of clumps, each at the size of its distance."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,9 +21,9 @@ from corruptions.effects.ground.sprites import I32, SCALES, Atlas, build_atlas, 
 from corruptions.effects.ground.view import View
 from corruptions.effects.ground.words import OPAQUE, U32
 
-_CLOSEST_PX = (0.9, 8.0)  # (down, across) between the farthest clumps.
+_CLOSEST_PX = (0.8, 7.0)  # (down, across) between the farthest clumps.
 _WIDEST_M = 0.4  # How far a clump reaches sideways.
-_SOIL_EDGE = Edge(width=0.3, fraying=0.1)  # Bare soil stays well inside the cover, where clumps hide it.
+_SOIL_EDGE = Edge(width=0.3, fraying=0.2)  # Bare soil stays well inside the cover, where clumps hide it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,7 +108,7 @@ def _stamps(lines: F64, total: int, spread: _Spread, view: View, cover: F32, tab
             bits = hash_bits(spread.seed + 1, line, place)
             row = min(max(int(v * (len(cover) / view.rows)), 0), len(cover) - 1)
             column = min(max(int(u * (cover.shape[1] / view.columns)), 0), cover.shape[1] - 1)
-            if cover[row, column] <= (bits & 255) * (0.3 / 256):
+            if cover[row, column] <= (bits & 255) * (0.3 / 256) - 0.06:
                 continue
             size = min(max(0.2 + ((bits >> 8) & 255) * (0.6 / 256) + 0.25 * vigour, 0.0), 1.0)
             wanted = 1.09 * (spread.sizes[0] + (spread.sizes[1] - spread.sizes[0]) * size) * px_per_m

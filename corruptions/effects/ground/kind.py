@@ -33,7 +33,7 @@ class Job:
 @dataclass(frozen=True, kw_only=True)
 class Kind(ABC):
     standing_m: float = 0.0  # How high it rises above the place that it covers.
-    dappled: bool = False  # Whether sunlight falls on it through trees.
+    dappling: float = 0.0  # From 0 to 1: how unevenly it is lit, as through trees.
 
     @abstractmethod
     def paint(self, job: Job) -> U32:

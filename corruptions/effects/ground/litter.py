@@ -57,14 +57,10 @@ def _fallen_leaves(rng: Rng) -> Mesh:
     roll, fold = between(rng, count, -0.7, 0.7), between(rng, count, -0.5, 0.7)
     beech = ribbons(curves, 0.62 * length, _BEECH, (colour, colour * 1.15), _DRY_LEAF, roll=roll, fold=fold)
     count = 9
-    centres, colour = (
-        scattered(rng, count, 0.19, between(rng, count, 0.025, 0.05)),
-        shades(rng, count, _AUTUMN[2:]),
-    )
-    facing, cup = (
-        (between(rng, count, 0, TAU), between(rng, count, 0.95, 1.5)),
-        between(rng, count, -0.3, 0.4),
-    )
+    centres = scattered(rng, count, 0.19, between(rng, count, 0.025, 0.05))
+    colour = shades(rng, count, _AUTUMN[2:])
+    facing = (between(rng, count, 0, TAU), between(rng, count, 0.95, 1.5))
+    cup = between(rng, count, -0.3, 0.4)
     rings = [
         (0.02, 0.0, colour * (1.1, 1.3, 1.2)),
         (0.55, 0.3 * cup, colour),
@@ -94,10 +90,8 @@ def _branch(rng: Rng) -> Mesh:
 def _fern(rng: Rng) -> Mesh:
     """Arching fronds, each with two rows of toothed leaflets."""
     fronds, joints = 9, 22
-    heading, length = (
-        (np.arange(fronds) + rng.randoms(fronds)) * (TAU / fronds),
-        between(rng, fronds, 0.24, 0.42),
-    )
+    heading = (np.arange(fronds) + rng.randoms(fronds)) * (TAU / fronds)
+    length = between(rng, fronds, 0.24, 0.42)
     ribs = spines(
         scattered(rng, fronds, 0.02),
         heading,
@@ -141,7 +135,7 @@ def stones(rng: Rng, *, count: int, radius_m: tuple[float, float], spread_m: flo
 
 FOREST_FLOOR = Field(
     standing_m=0.05,
-    dappled=True,
+    dappling=1.0,
     soil=(30, 18, 10),
     clumps=Scatter(
         Layer(
@@ -149,8 +143,8 @@ FOREST_FLOOR = Field(
             clumps=12,
             crowding_m=0.3,
             unevenness=0.13,
-            spacing_m=(0.15, 0.2),
-            rise_m=0.017,
+            spacing_m=(0.17, 0.22),
+            rise_m=0.022,
             sizes=(0.85, 1.35),
             tints=((1.0, 1.0, 0.95), (0.82, 0.74, 0.76)),
         ),
@@ -169,8 +163,8 @@ FOREST_FLOOR = Field(
             clumps=4,
             crowding_m=0.45,
             spacing_m=(0.7, 0.45),
-            rise_m=0.04,
-            rarity=(0.0, 0.8),
+            rise_m=0.06,
+            rarity=(0.3, 1.0),
             casts_shadow=True,
             tints=((0.95, 0.88, 0.8), (0.62, 0.7, 0.66)),
             sizes=(0.6, 1.2),

@@ -44,11 +44,9 @@ def _neighbours(place: float, size: int, cells: int) -> tuple[int, int, Any]:
 @kernel
 def stretched(coarse: F32, columns: int) -> F32:
     """A coarse map with this many columns. Its rows stay few, for `read_row`."""
-    left, right, shares = (
-        np.empty(columns, np.uint32),
-        np.empty(columns, np.uint32),
-        np.empty(columns, np.float32),
-    )
+    left = np.empty(columns, np.uint32)
+    right = np.empty(columns, np.uint32)
+    shares = np.empty(columns, np.float32)
     for u in range(columns):
         left[u], right[u], shares[u] = _neighbours(float(u), columns, coarse.shape[1])
     out = np.empty((len(coarse), columns), np.float32)

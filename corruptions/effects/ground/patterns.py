@@ -51,7 +51,7 @@ def fractal(rng: Rng, shape: Shape, cells: Shape, octaves: int, gain: float = 0.
 
 
 def wave_train(rng: Rng, shape: Shape, crests: Shape, cells: Shape) -> tuple[F32, F32]:
-    """Waves whose phase and strength wander, so that crests bend, fork and end, and the same a quarter wave on.
+    """Wandering waves, whose crests bend, fork and end, and the same a quarter wave on.
 
     `crests` counts the waves along and across the tile, and `cells` how often they wander.
     """
@@ -72,7 +72,7 @@ def slopes(height_m: F32, size_m: tuple[float, float]) -> tuple[F32, F32]:
     return across, along
 
 
-def to_bytes(values: F32) -> U8:
+def to_bytes(values: F32 | F64) -> U8:
     """-1 to 1 as 1 to 255, clipped."""
     return np.clip(values * 127 + 128.5, 1, 255).astype(np.uint8)
 

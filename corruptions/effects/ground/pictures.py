@@ -7,6 +7,7 @@ import numpy as np
 from corruptions.assets.textures import Texture
 from corruptions.core.arrays import F32, I64
 from corruptions.core.jit import helper, kernel
+from corruptions.core.noise import hash_bits
 from corruptions.effects.ground.kind import Job, Surface
 from corruptions.effects.ground.maps import read_row, stretched, unit
 from corruptions.effects.ground.patterns import mottle_view, whole
@@ -14,11 +15,13 @@ from corruptions.effects.ground.view import View
 from corruptions.effects.ground.words import OPAQUE, U32, mean, mix, pack
 
 _TAPS = 4  # Samples along the line of sight, over which one pixel stretches.
+# Leaves and stones have height, so perspective flattens them less than it does their picture.
+_LENGTHENED = 2.0
 
 
 @helper
 def _between(line: U32, x: int) -> int:
-    """The word at a position in 256ths, in a line whose last word is repeated."""
+    """The word at a position in 256ths, in a line that has a spare word at its end."""
     return mix(line[np.uint64(x >> 8)], line[np.uint64((x >> 8) + 1)], x & 255)
 
 
@@ -60,15 +63,8 @@ class FlatPicture(Surface):
 
 
 @helper
-def _mirrored(position: int, size: int) -> int:
-    """Fold a position into a side whose size is a power of two, so that any picture joins itself."""
-    folded = position & (2 * size - 1)
-    return min(folded, 2 * size - 1 - folded)
-
-
-@helper
 def _tap(tile: U32, y: float, stretch: float, tap: int) -> U32:
-    return tile[_mirrored(int(np.floor(y + max(stretch, 1.0) * ((tap + 0.5) / _TAPS - 0.5))), len(tile))]
+    return tile[int(np.floor(y + max(stretch, 1.0) * ((tap + 0.5) / _TAPS - 0.5))) & (len(tile) - 1)]
 
 
 @helper
@@ -78,14 +74,14 @@ def _read_line(tile: U32, y: float, stretch: float, line: U32) -> None:
     c, d = _tap(tile, y, stretch, 2), _tap(tile, y, stretch, 3)
     for x in range(a.size):
         line[x] = ~mean(~mean(a[x], b[x]), ~mean(c[x], d[x]))  # Rounded up and then down.
-    line[-1] = line[-2]
+    line[-1] = line[0]
 
 
 @helper
 def _copy_at(lines: U32, x: int, copy: int) -> int:
     """One of the shifted copies of the picture, at a position in 256ths of a texel."""
     size = 256 * (lines.shape[1] - 1)
-    place = max(_mirrored(x + (copy * 79 & 127) * (size >> 6), size) - 128, 0)
+    place = (x + (copy * 79 & 127) * (size >> 7)) & (size - 1)
     left = np.uint64(place >> 8)
     return mix(lines[copy & 1, left], lines[copy & 1, left + np.uint64(1)], place & 255)
 
@@ -103,12 +99,13 @@ def _project(
             _read_line(tile, 0.62 * odd * len(tile) - z * per_z, z / (v - view.horizon_v) * per_z, lines[odd])
         read_row(patches, v, view.rows, copies)
         step = z / view.fx * per_x
+        # Far rows skip so much ground that a shift does not show, and it keeps the copies from forming lanes.
+        far = z / (v - view.horizon_v) > size_m[0] / 16
+        shift = hash_bits(0, v, 0) & 0xFFFFF if far else 0
         for u in range(view.columns):
-            x, copy = int((u - view.u0) * step), int(copies[u])
+            x, copy = int((u - view.u0) * step) + shift, int(copies[u])
             word = _copy_at(lines, x, copy)
-            seam = (copies[u] - np.float32(copy)) * np.float32(5) - np.float32(
-                4
-            )  # Narrow, as blending blurs.
+            seam = np.float32(5) * (copies[u] - np.float32(copy + 0.8))  # Narrow, as blending blurs.
             if seam > 0:
                 word = mix(word, _copy_at(lines, x, copy + 1), int(256 * unit(seam)))
             canvas[v, u] = word | OPAQUE
@@ -120,11 +117,13 @@ class ProjectedPicture(Surface):
 
     texture: Texture
     width_m: float
+    dappling: float = 0.25  # Far away, a picture alone averages to one flat colour.
 
     def colours(self, job: Job) -> U32:
         view, levels = job.view, self.texture.levels
-        size_m = (self.width_m * self.texture.upright.shape[0] / self.texture.upright.shape[1], self.width_m)
-        patches = mottle_view(job.rng, view.coarse(8), 2 * self.width_m) + np.float32(
+        rows, columns = self.texture.upright.shape[:2]
+        size_m = (_LENGTHENED * self.width_m * rows / columns, self.width_m)
+        patches = mottle_view(job.rng, view.coarse(8), 1.3 * self.width_m) + np.float32(
             job.rng.integer(10, 999)
         )
         copies = stretched(patches, view.columns)

@@ -103,10 +103,8 @@ def _poppies(rng: Rng) -> Mesh:
     curves, stems = _stems(rng, count + 2, 0.11, (0.22, 0.38), 0.0024)
     tips, radius = curves.tips[:count], between(rng, count, 0.024, 0.038)
     facing = (between(rng, count, -4.0, 0.9), between(rng, count, 0.35, 1.4))
-    red, dark = (
-        shades(rng, count, [(0.45, 0.008, 0.005), (0.8, 0.04, 0.008)], 0.1),
-        np.array((0.012, 0.008, 0.012)),
-    )
+    red = shades(rng, count, [(0.45, 0.008, 0.005), (0.8, 0.04, 0.008)], 0.1)
+    dark = np.array((0.012, 0.008, 0.012))
     cups = []
     for size, depth in ((1.0, between(rng, count, 0.25, 0.8)), (0.78, between(rng, count, 0.7, 1.2))):
         rings = [
@@ -230,16 +228,16 @@ MEADOW = Field(
             clumps=6,
             crowding_m=0.22,
             unevenness=0.13,
-            spacing_m=(0.22, 0.21),
-            rise_m=0.045,
+            spacing_m=(0.27, 0.22),
+            rise_m=0.058,
             tints=_LUSH,
         ),
         Layer(
             model=_seed_heads,
             clumps=4,
             crowding_m=1.0,
-            spacing_m=(0.4, 0.35),
-            rise_m=0.04,
+            spacing_m=(0.45, 0.35),
+            rise_m=0.06,
             rarity=(-0.3, 0.5),
             sizes=(0.9, 1.3),
         ),
@@ -248,7 +246,7 @@ MEADOW = Field(
             clumps=12,
             crowding_m=1.0,
             spacing_m=(0.26, 0.25),
-            rise_m=0.022,
+            rise_m=0.03,
             rarity=(-0.9, -0.2),
             patch_m=2.2,
             tints=_ONE,
@@ -257,8 +255,8 @@ MEADOW = Field(
             model=partial(_daisies, petal=_WHITE, heart=_GOLD, radius_m=0.02, height_m=(0.18, 0.3)),
             clumps=5,
             crowding_m=1.0,
-            spacing_m=(0.25, 0.25),
-            rise_m=0.02,
+            spacing_m=(0.3, 0.25),
+            rise_m=0.03,
             rarity=(0.3, 1.2),
             tints=_ONE,
         ),
@@ -273,7 +271,7 @@ MEADOW = Field(
             clumps=4,
             crowding_m=1.0,
             spacing_m=(0.3, 0.3),
-            rise_m=0.025,
+            rise_m=0.035,
             rarity=(0.4, 1.6),
             tints=_ONE,
         ),
@@ -281,7 +279,7 @@ MEADOW = Field(
 )
 RAPESEED = Field(
     standing_m=0.28,
-    soil=(44, 62, 8),
+    soil=(32, 44, 8),
     clumps=Scatter(
         Layer(
             model=partial(tuft, count=56, length_m=0.5, radius_m=0.1, dry=0.0),

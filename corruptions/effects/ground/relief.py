@@ -1,12 +1,13 @@
 """Uneven surfaces in perspective: dunes, drifts and waves that hide what lies behind them.
 
-A surface is a fine repeating tile on broad swells. It is cut into slices of constant distance, from near to far,
-and each slice shows only where it rises above all nearer ones. The swells also bend and fade the tile, which
-hides its repetition. The result holds facets, not colours: see `trace`.
+A surface is a fine repeating tile on broad swells. It is cut into slices of constant distance, from near to
+far, and each slice shows only where it rises above all nearer ones. The swells also bend and fade the tile,
+which hides its repetition. The result holds facets, not colours: see `trace`.
 """
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +25,6 @@ SWELL_M = 32.0  # The side of the swells' tile.
 _PENUMBRA_M = 0.01  # How far under the edge of a shadow it is complete.
 _NODES = 128  # Swells are smooth, so they are read only at so many places along a slice.
 _STRONGEST = 1.4  # The most that swells may multiply the tile by.
-_FAR_M = 13.0
 _LEVELS = 6
 _HEIGHT, _SLOPE_X, _SLOPE_Z, _STRENGTH, _BEND_X, _BEND_Z = range(6)
 
@@ -38,13 +38,13 @@ class Relief:
     levels: tuple[U32, ...]
     size_m: tuple[float, float]  # Of that tile, (along, across).
     height_m: float  # What its highest byte stands for.
-    steepest: float  # Likewise for slopes.
+    steepest: np.float32  # Likewise for slopes.
     swells: F32  # (rows, columns, 6), by the indices above.
 
 
 def _halved(tile: U32, level: int) -> U32:
     """Perspective shrinks depth twice as fast as width, so columns are halved at every other level only."""
-    values = unpack(tile).astype(np.uint16)
+    values = unpack(tile).astype(np.int16)
     values = (values[::2] + values[1::2] + 1) >> 1
     if level % 2 == 0:
         values = (values[:, ::2] + values[:, 1::2]) >> 1
@@ -59,9 +59,9 @@ def build_relief(
     size_m: tuple[float, float],
     swell_m: F32,
     strength: F32,
-    steepest: float,
+    steepest: np.float32,
 ) -> Relief:
-    """A surface from the heights and tones (-1 to 1) of its tile, its swells, and the tile's strength on them."""
+    """A surface from its tile's heights and tones (-1 to 1), its swells, and the tile's strength on them."""
     height_m = float(np.abs(fine_m).max())
     across, along = slopes(fine_m, size_m)
     channels = (across / steepest, along / steepest, tone, fine_m / height_m)
@@ -89,7 +89,7 @@ def build_relief(
 def _read_swells(
     swells: F32, x_m: float, z_m: float, step_m: float, texels: tuple[float, float], nodes: F32
 ) -> None:
-    """The swells at a slice's nodes. Bends become places on the tile, which has so many 256ths to the metre."""
+    """The swells at a slice's nodes. Bends become places on the tile, in 256ths of a texel."""
     last, per_m = len(swells) - 1, len(swells) / SWELL_M
     near = np.floor(z_m * per_m)
     t, front, back = np.float32(z_m * per_m - near), swells[int(near) & last], swells[(int(near) + 1) & last]
@@ -105,12 +105,14 @@ def _read_swells(
 
 
 @helper
-def _between(nodes: F32, channel: int, n: int, t: float) -> float:
+def _between(nodes: F32, channel: int, n: int, t: np.float32) -> Any:
     return nodes[channel, n] + t * (nodes[channel, n + 1] - nodes[channel, n])
 
 
 @helper
-def _read_tile(tile: U32, nodes: F32, t: float, pairs: NDArray[np.uint64], shares: U32, words: U32) -> None:
+def _read_tile(
+    tile: U32, nodes: F32, t: np.float32, pairs: NDArray[np.uint64], shares: U32, words: U32
+) -> None:
     """The tile at the share `t` of the way from each node to the next."""
     last_row, last_column, flat = tile.shape[0] - 2, tile.shape[1] - 2, tile.ravel()
     for n in range(_NODES):
@@ -130,7 +132,7 @@ def _read_tile(tile: U32, nodes: F32, t: float, pairs: NDArray[np.uint64], share
 
 
 @helper
-def _add_swells(nodes: F32, t: float, height_m: float, words: U32, heights_m: F32) -> None:
+def _add_swells(nodes: F32, t: np.float32, height_m: float, words: U32, heights_m: F32) -> None:
     """Turn tile words into slopes and tone, and give their heights. No word is left 0."""
     f = np.float32
     for n in range(_NODES):
@@ -145,7 +147,7 @@ def _add_swells(nodes: F32, t: float, height_m: float, words: U32, heights_m: F3
 
 @helper
 def _add_shadows(heights_m: F32, drop_m: float, words: U32, ridge: F32) -> None:
-    """Set the top bytes to the sun's share. Seen along its rays, which drop so far a column, ridges hide it."""
+    """Set the top bytes to the sun's share. Its rays drop by `drop_m` from column to column."""
     f, phases = np.float32, len(words)
     drop, node_drop = f(drop_m), f(drop_m * phases)
     ridge[:] = -1e9
@@ -164,20 +166,21 @@ def _add_shadows(heights_m: F32, drop_m: float, words: U32, ridge: F32) -> None:
 
 @helper
 def _show(words: U32, rows: F32, previous: U32, skyline: F32, work: U32) -> None:
-    """For each column, the first row that this slice adds, plus 1 (or else 0). `previous` becomes its facet."""
+    """For each column, the first row that this slice adds, plus 1 (or else 0), and its facet."""
     f = np.float32
     for n in range(_NODES):
         row, below = rows[n], skyline[n]
         v = max(np.ceil(row), f(0))
         work[0, n] = np.int32(v + f(1)) if v < below else 0
-        # Slices that crowd into one row are averaged. Farther apart, the row lies between two of them.
-        between = unit((v - row) / max(below - row, f(1e-3)))
-        crowding = f(0.65) * unit(f(1.3) - abs(below - row))
-        work[1, n] = np.int32(f(256) * max(between if v < below else f(0), crowding))
+        between = np.int32(f(256) * unit((v - row) / max(below - row, f(1e-3))))
+        crowding = np.int32(f(150) * unit(f(1.15) - abs(below - row)))
+        work[1, n] = between | crowding << 16
     for n in range(_NODES):
         skyline[n] = min(skyline[n], rows[n])
-    for n in range(_NODES):
-        previous[n] = mix(words[n], previous[n], work[1, n])
+    for n in range(_NODES):  # Slices that crowd into one row are averaged, and a row lies between two slices.
+        before = previous[n]
+        facet = mix(words[n], before, np.uint32(work[1, n] >> 16))
+        previous[n], work[1, n] = facet, mix(facet, before, np.uint32(work[1, n] & 0xFFFF))
 
 
 @kernel
@@ -222,7 +225,7 @@ def _trace_slices(
                 line[n] = flat_row - rows_per_m * heights_m[k, n]
             _show(words[k], line, previous[k], skyline[k], work)
             for n in range(_NODES):
-                shown[work[0, n], np.uint64(n * phases + k)] = previous[k, n]
+                shown[work[0, n], np.uint64(n * phases + k)] = work[1, n]
 
 
 @kernel
@@ -238,10 +241,11 @@ def _filled(shown: U32, columns: int) -> U32:
     return facets
 
 
-def trace(relief: Relief, view: View, rng: Rng, sun_slope: float = 0.0) -> U32:
-    """The facet at each pixel, as bytes: slope to the right, slope away, tone, and how much the sun reaches it.
+def trace(relief: Relief, view: View, rng: Rng, sun_slope: float = 0.0, far_m: float = 40.0) -> U32:
+    """The facet at each pixel, as bytes: slope to the right, slope away, tone, and its share of the sun.
 
     Shadows fall to the right, from a sun whose rays drop by `sun_slope` per metre. With 0 there are none.
+    Slices lie a row apart on flat ground, and from `far_m` on twice as close, or ripples would weave a moire.
     """
     trough = min(float(relief.swells[::8, ::8, _HEIGHT].min()), 0.0)
     crest = max(float(relief.swells[::8, ::8, _HEIGHT].max()), 0.0) + relief.height_m
@@ -249,9 +253,8 @@ def trace(relief: Relief, view: View, rng: Rng, sun_slope: float = 0.0) -> U32:
     below = (view.rows - view.horizon_v) * view.height_m / max(view.height_m - crest, 0.3) + 2
     scale = view.fy * view.height_m
     end = scale / (2 * FARTHEST_M) * view.height_m / (view.height_m - trough)
-    # Slices lie a row apart on flat ground. Far ones lie twice as close, or slanting ripples would weave a moire there.
     rows = below - 0.5 * np.arange(int(2 * (below - end)) + 1)
-    distances = (scale / rows)[(np.arange(len(rows)) % 2 == 0) | (rows < scale / _FAR_M)]
+    distances = (scale / rows)[(np.arange(len(rows)) % 2 == 0) | (rows < scale / far_m)]
     texels_per_row = distances * distances / scale * ((len(relief.levels[0]) - 1) / relief.size_m[0])
     starts = np.searchsorted(
         texels_per_row, [0] + [1.5 * (1 << level) for level in range(_LEVELS - 1)] + [np.inf]

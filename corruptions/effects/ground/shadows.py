@@ -71,7 +71,7 @@ def rows_below_edge(labels: U8) -> U8:
 
 @kernel
 def _extend(light: F32, ground: Mask) -> None:
-    """Give other cells the light of the ground below or else above them, so that no halo forms round things."""
+    """Give other cells the light of the ground below or else above them, or haloes form round things."""
     rows, columns = light.shape
     known = ground.copy()
     for v in range(rows - 2, -1, -1):
@@ -97,10 +97,8 @@ def _light_on_asphalt(image: U8, ground: Mask, grid: View, share: float, standin
     off = np.where(ground, 0, 255).astype(np.uint8)  # Other things never win a minimum.
     green = _greens(image, grid)
     # Tall plants break up a thin shadow, such as a kerb's.
-    paint, crack = (
-        _reach(grid, _PAINT_M),
-        _reach(grid, (_CRACK_M[0] + standing_m, _CRACK_M[1] + 1.5 * standing_m)),
-    )
+    paint = _reach(grid, _PAINT_M)
+    crack = _reach(grid, (_CRACK_M[0] + standing_m, _CRACK_M[1] + 1.5 * standing_m))
     opened = ~_least(~_least(green | off, *paint) | off, *paint)
     level = _least(~_least(~opened | off, *crack) | off, *crack)
     counts = np.cumsum(np.bincount(level[ground], minlength=256))
@@ -146,7 +144,7 @@ def dapples(rng: Rng, grid: View) -> F32:
     wide = grid.narrowed()
     wide = wide._replace(fx=1.6 * wide.fx)
     leaves = mottle_view(rng, wide, 1.3) + 0.8 * mottle_view(rng, wide, 0.3)
-    return stretched(0.55 + 1.1 * np.clip(0.55 + 0.9 * leaves, 0, 1), grid.columns)
+    return stretched((0.62 + 1.1 * np.clip(0.55 + 0.9 * leaves, 0, 1)).astype(np.float32), grid.columns)
 
 
 def colour_cast(image: U8, labels: U8) -> tuple[float, float, float]:

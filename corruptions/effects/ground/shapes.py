@@ -53,10 +53,8 @@ def between(rng: Rng, count: int, low: float, high: float) -> F64:
 
 def scattered(rng: Rng, count: int, radius_m: float, height_m: Any = 0.0) -> F64:
     """Points on a level disc, thinning towards its rim so that neighbouring discs blend."""
-    heading, reach = (
-        between(rng, count, 0, TAU),
-        radius_m * np.sqrt(rng.randoms(count) * between(rng, count, 0.4, 1)),
-    )
+    heading = between(rng, count, 0, TAU)
+    reach = radius_m * np.sqrt(rng.randoms(count) * between(rng, count, 0.4, 1))
     return vectors(reach * cos(heading), height_m, reach * sin(heading))
 
 
@@ -112,7 +110,7 @@ def ribbons(
     roll: Any,
     fold: Any = 0.5,
 ) -> Mesh:
-    """Blades and leaves, folded along a midrib. `outline` is the width at each joint; colours go root to tip."""
+    """Blades and leaves, folded along a midrib. `outline` has each joint's width; colours go root to tip."""
     heading, turn = curves.heading[:, None], np.reshape(roll, (-1, 1, 1))
     level, up = direction(heading + PI / 2, 0.0), direction(heading, curves.elevation + PI / 2)
     half = np.reshape(width_m, (-1, 1, 1)) * np.array(outline)[:, None] / 2
@@ -190,8 +188,6 @@ def lumps(
     for a, b, most in ((0, 1, 0.55), (1, 2, 0.55), (0, 2, 0.9)):
         angle = between(rng, count, -most, most)[:, None, None]
         c, s = cos(angle), sin(angle)
-        points[..., a], points[..., b] = (
-            c * points[..., a] - s * points[..., b],
-            s * points[..., a] + c * points[..., b],
-        )
+        points[..., a] = c * points[..., a] - s * points[..., b]
+        points[..., b] = s * points[..., a] + c * points[..., b]
     return _sheets(centres[:, None, None] + points, colour[:, None, None], finish)

@@ -16,7 +16,7 @@ from corruptions.effects.ground.words import BLOCK, U32, lay_block
 I32 = NDArray[np.int32]
 
 # Pixels per metre, largest first. Plants differ in size by more than these steps do.
-SCALES: F64 = PX_PER_M * exact.power(2.0, -np.arange(19) / 4)
+SCALES: F64 = PX_PER_M * exact.power(2.0, -np.arange(17) / 4)
 _FAINTEST = 0.02  # Less coverage than this starts no block.
 
 
@@ -30,7 +30,7 @@ class Atlas(NamedTuple):
 
 
 @helper
-def _overlap(cell: int, start: float, stop: float) -> float:
+def _overlap(cell: int, start: float, stop: float) -> np.float32:
     return np.float32((min(cell + 1.0, stop) - max(float(cell), start)) / (stop - start))
 
 
@@ -102,13 +102,8 @@ def _draw(canvas: U32, stamps: I32, order: I64, atlas: Atlas) -> None:
     rows, columns = canvas.shape
     flat, edge = canvas.reshape(-1), np.zeros(BLOCK, np.uint32)
     for i in order:
-        foot_v, foot_u, sprite, red_blue, green = (
-            stamps[i, 0],
-            stamps[i, 1],
-            stamps[i, 2],
-            stamps[i, 3],
-            stamps[i, 4],
-        )
+        foot_v, foot_u, sprite = stamps[i, 0], stamps[i, 1], stamps[i, 2]
+        red_blue, green = stamps[i, 3], stamps[i, 4]
         for block in range(np.uint64(starts[sprite]), np.uint64(starts[sprite + 1])):
             v, u, source = foot_v + places[block, 0], foot_u + places[block, 1], np.int64(block) * BLOCK
             if v >= rows:

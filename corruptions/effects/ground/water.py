@@ -8,6 +8,7 @@ import numpy as np
 
 from corruptions.core import exact
 from corruptions.core.arrays import F32, F64
+from corruptions.core.classes import ROAD, VOID, paved
 from corruptions.core.filters import blur, resize
 from corruptions.core.seeding import Rng
 from corruptions.effects.ground.cover import Edge
@@ -31,7 +32,7 @@ from corruptions.effects.ground.words import U32, pack, widened
 
 _TILE, _TILE_M = (512, 512), (4.0, 4.0)
 _BED_M = 2.2  # The side of the tile of caustics and foam.
-_SHORE = Edge(width=0.22, darkening=0.75)
+_SHORE = Edge(width=0.3, darkening=0.6)
 
 
 def _waves(name: str, trains: tuple[tuple[int, float], ...], swell_m: float) -> Relief:
@@ -56,7 +57,7 @@ def _waves(name: str, trains: tuple[tuple[int, float], ...], swell_m: float) -> 
         fine_m=fine_m,
         tone=fine_m / float(fine_m.max()),
         size_m=_TILE_M,
-        swell_m=swell * swell_m,
+        swell_m=(swell * swell_m).astype(np.float32),
         strength=strength,
         steepest=STEEPEST,
     )
@@ -64,7 +65,7 @@ def _waves(name: str, trains: tuple[tuple[int, float], ...], swell_m: float) -> 
 
 @cache
 def _choppy() -> Relief:
-    return _waves("choppy", ((5, 0.036), (11, 0.036), (23, 0.034), (47, 0.034), (89, 0.03)), 0.03)
+    return _waves("choppy", ((5, 0.036), (11, 0.036), (23, 0.034), (47, 0.034), (89, 0.034)), 0.023)
 
 
 @cache
@@ -84,7 +85,7 @@ def _caustics(rng: Rng, cells: int, focus: float) -> F32:
 
 @cache
 def _bed() -> U32:
-    """As bytes: the light on the bed in 64ths, the lace in which foam lasts longest, and that lace towards the sun."""
+    """As bytes: light on the bed in 64ths, the lace in which foam lasts longest, and that lace sunward."""
     rng = Rng("ground", "bed")
     light = _caustics(rng, 27, 0.38) * (1 + 0.14 * fractal(rng, _TILE, (9, 9), 5, 0.7))
     lace = to_bytes(
@@ -96,7 +97,7 @@ def _bed() -> U32:
 
 
 def _surf(rng: Rng, grid: View) -> tuple[F64, F64]:
-    """Broken waves that run towards the camera: foam that thins out behind each, and the dark face before it."""
+    """Broken waves that run towards the camera: the foam behind each, and the dark face before it."""
     x, z = grid.ground()
     phase = 1.25 * exact.log(z) + rng.uniform(-0.6, 0.6) * x / z + rng.random()
     phase += 0.075 * mottle_view(rng, grid, 2.2) + 0.022 * mottle_view(rng, grid, 0.4)
@@ -120,9 +121,12 @@ class Water(Surface):
     def colours(self, job: Job) -> U32:
         view, scene, rng = job.view.narrowed(), job.scene, job.rng
         facets = trace(self.relief(), view, rng)
-        gaps = rows_below_edge(np.ascontiguousarray(job.cell_labels[:, ::2])).astype(np.float32)
+        cells = job.cell_labels[:, ::2].copy()
+        # The bonnet and its emblem are void, and do not stand in the water.
+        cells[(cells == VOID) & np.logical_or.accumulate(paved(cells), axis=0)] = ROAD
+        gaps = rows_below_edge(cells).astype(np.float32)
         grid = job.grid.resized(*gaps.shape)
-        depth, foam = self._depth_and_foam(job, grid, gaps)
+        depth, foam = self._depth_and_foam(job, grid.narrowed(), gaps[:, ::2])
         scale = MIRROR[0] / scene.shape[0]
         per_cell = (job.band.stop - job.band.start) / grid.rows * scale
         first = SKY_ROWS + job.band.start * scale
@@ -152,10 +156,10 @@ class Water(Surface):
         if self.surf:
             surf, face = _surf(rng, grid)
             shore_m = np.minimum(gaps * (grid.distances() / grid.fy), 0.2).astype(np.float32)
-            foam = self.surf * (surf + np.maximum(0.62 - 9 * softened(shore_m, 3), 0)) - 0.06
+            foam = self.surf * (surf + np.maximum(0.62 - 9 * softened(shore_m, 1), 0)) - 0.06
             depth += 0.3 * face - 0.3 * surf  # Bubbles under the foam make the water pale.
         if job.cover:  # It grows shallow and still towards its edge.
-            inside = np.clip(2 * job.cover.depth[:, ::2], 0, 1)
+            inside = np.clip(2 * job.cover.depth[:, ::4], 0, 1)
             depth, foam = depth * inside, foam * inside
         return depth, foam
 

@@ -5,7 +5,7 @@ upright things and close for a car's underside. What lies above the frame is tak
 """
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,10 +46,8 @@ def _sky() -> F32:
 @kernel
 def _running_sums(image: U8, columns: I64, sky: F32) -> I64:
     f = np.float32
-    sums, light = (
-        np.zeros((SKY_ROWS + MIRROR[0] + 1, MIRROR[1]), np.int64),
-        np.empty((3, MIRROR[1]), np.float32),
-    )
+    sums = np.zeros((SKY_ROWS + MIRROR[0] + 1, MIRROR[1]), np.int64)
+    light = np.empty((3, MIRROR[1]), np.float32)
     for v in range(SKY_ROWS + MIRROR[0]):
         if v == 0 or v > SKY_ROWS + _RAGGED_ROWS:
             row = image[(2 * max(v - SKY_ROWS, _RAGGED_ROWS) + 1) * len(image) // (2 * MIRROR[0])]
@@ -90,32 +88,27 @@ def _crest(word: int) -> float:
 
 
 @helper
-def _tilt(word: int, dip: float) -> float:
+def _tilt(word: int, dip: np.float32) -> Any:
     """The slope away, limited where a facet turns so far from the camera that it would mirror other waves."""
     return max(_slope(word, 1), np.float32(-0.45) * dip)
 
 
 @helper
 def _reflect(
-    facets: U32, dip: float, mirrored: F32, rows: F32, sums: I64, optics: Optics, work: U32, light: F32
+    facets: U32, dip: np.float32, mirrored: F32, rows: F32, sums: I64, optics: Optics, work: U32, light: F32
 ) -> None:
     """Set a row's reflected light, and its share. `rows` holds what the row above mirrored."""
     f = np.float32
     last_row, per_column = f(len(sums) - 2), f(MIRROR[1] / facets.size)
-    fy, sway, least = (
-        f(2 * optics.fy),
-        f(optics.fx) * (f(1.5) * dip + f(0.08)),
-        f(optics.roughness * optics.fy),
-    )
+    fy, least = f(2 * optics.fy), f(optics.roughness * optics.fy)
+    sway = f(optics.fx) * (f(1.5) * dip + f(0.08))
     first, count = work[0], work[1]
     for u in range(facets.size):
         row = mirrored[u] - _tilt(facets[u], dip) * fy
         half = min(abs(row - rows[u]) * f(0.6) + least, f(80))
         rows[u] = row
-        top, bottom = (
-            np.int32(min(max(row - half, f(0)), last_row)),
-            np.int32(min(max(row + half, f(0)), last_row)),
-        )
+        top = np.int32(min(max(row - half, f(0)), last_row))
+        bottom = np.int32(min(max(row + half, f(0)), last_row))
         column = f(np.int32(u)) * per_column - _slope(facets[u], 0) * sway
         first[u] = top * MIRROR[1] + np.int32(min(max(column, f(0)), f(MIRROR[1] - 1)))
         count[u] = bottom + 1 - top
@@ -124,23 +117,21 @@ def _reflect(
         total = flat[np.uint64(first[u] + count[u] * MIRROR[1])] - flat[first[u]]
         low[u], high[u] = total, total >> 32
     reflectance = f(optics.reflectance)
-    for u in range(facets.size):
+    for u in range(facets.size):  # Schlick's approximation.
         grazing = f(1) - unit(dip + _tilt(facets[u], dip))
         squared = grazing * grazing
-        light[3, u] = reflectance * (
-            f(0.02) + f(0.98) * squared * squared * grazing
-        )  # Schlick's approximation.
-    for c in range(3):
-        for u in range(facets.size):
-            lane = low[u] if c == 0 else (low[u] >> 21 | high[u] << 11) if c == 1 else high[u] >> 10
-            light[c, u] = (
-                f(np.int32(lane & 0x1FFFFF)) * light[3, u] / (f(np.int32(count[u])) * f(_LIGHT_STEPS))
-            )
+        light[3, u] = reflectance * (f(0.02) + f(0.98) * squared * squared * grazing)
+    for u in range(facets.size):
+        weight = light[3, u] / (f(np.int32(count[u])) * f(_LIGHT_STEPS))
+        red, green, blue = low[u] & 0x1FFFFF, (low[u] >> 21 | high[u] << 11) & 0x1FFFFF, high[u] >> 10
+        light[0, u] = f(np.int32(red)) * weight
+        light[1, u] = f(np.int32(green)) * weight
+        light[2, u] = f(np.int32(blue)) * weight
 
 
 @helper
-def _read_bed(facets: U32, bed: U32, line: tuple[float, float, float], out: U32) -> None:
-    """The bed's tile under a row, bent by the waves. `line` is the first pixel's place on it, and the step to the next."""
+def _read_bed(facets: U32, bed: U32, line: tuple[np.float32, ...], out: U32) -> None:
+    """The bed under a row, bent by the waves. `line` has the first pixel's place on it, and the step."""
     f = np.float32
     for u in range(facets.size):
         x = np.int32(line[0] + f(np.int32(u)) * line[2] + _slope(facets[u], 0) * f(16))
@@ -162,12 +153,15 @@ def _add_depths(
         colours[u] = np.int32(unit(depth) * f(DEPTHS - 1))
     for u in range(facets.size):
         colours[u] = palette[colours[u]]
-    for c in range(3):
-        for u in range(facets.size):
-            focus = byte(colours[u], 3) * clarity * f(1 / 255) * (byte(sunbeams[u], 0) * f(1 / 64) - f(1))
-            root = byte(colours[u], c) * f(1 / 255)
-            # Focused light is paler than the water around it.
-            light[c, u] += (root * root * (f(1) + focus) + f(0.09) * max(focus, f(0))) * (f(1) - light[3, u])
+    for u in range(facets.size):
+        focus = byte(colours[u], 3) * clarity * f(1 / 255) * (byte(sunbeams[u], 0) * f(1 / 64) - f(1))
+        sunward = max(f(1) + f(1.6) * _slope(facets[u], 0) - f(1.2) * _slope(facets[u], 1), f(0.3))
+        through = (f(1) - light[3, u]) * sunward
+        gain, pallor = through * (f(1) + focus) * f(1 / 255 / 255), through * f(0.09) * max(focus, f(0))
+        red, green, blue = byte(colours[u], 0), byte(colours[u], 1), byte(colours[u], 2)
+        light[0, u] += red * red * gain + pallor  # Focused light is paler than the water around it.
+        light[1, u] += green * green * gain + pallor
+        light[2, u] += blue * blue * gain + pallor
 
 
 @helper
@@ -206,14 +200,12 @@ def shade(
     grains: F32,
     optics: Optics,
 ) -> None:
-    """Turn facets into colours. `maps` has the depth, the foam, and the row of `sums` that still water mirrors."""
+    """Turn facets into colours. `maps` has depth, foam, and the row of `sums` that still water mirrors."""
     f = np.float32
     light, work = np.empty((4, view.columns), np.float32), np.empty((4, view.columns), np.uint32)
-    smooth, foam, mirrored_rows = (
-        np.empty(view.columns, np.float32),
-        np.empty(view.columns, np.float32),
-        maps[2][0].copy(),
-    )
+    smooth = np.empty(view.columns, np.float32)
+    foam = np.empty(view.columns, np.float32)
+    mirrored_rows = maps[2][0].copy()
     for v in range(view.rows):
         row, dip = facets[v], f((v - view.horizon_v) / view.fy)  # Nearly the sine of the viewing angle.
         step = view.height_m / view.fx / (0.75 * dip + 0.05) * optics.bed_texels_per_m

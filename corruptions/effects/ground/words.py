@@ -6,7 +6,7 @@ One multiplication of a word blends two channels, and one vector instruction tak
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
@@ -47,10 +47,8 @@ def mix(first: Any, second: Any, share: Any) -> Any:
     """Blend each byte of two words, by `share` 256ths of the second."""
     w = np.uint32  # Every step is cut to 32 bits, or vectors would hold half as many.
     a, b, c, d = w(first & _EVEN), w(second & _EVEN), w((w(first) >> 8) & _EVEN), w((w(second) >> 8) & _EVEN)
-    even, odd = (
-        w(w(a << 8) + w(w(b - a) * w(share)) + w(_HALVES)),
-        w(w(c << 8) + w(w(d - c) * w(share)) + w(_HALVES)),
-    )
+    even = w(w(a << 8) + w(w(b - a) * w(share)) + w(_HALVES))
+    odd = w(w(c << 8) + w(w(d - c) * w(share)) + w(_HALVES))
     return w(w((even >> 8) & _EVEN) | w(odd & _ODD))
 
 
@@ -76,7 +74,7 @@ def widened(words: U32, columns: int) -> U32:
 def lay_block(_: Any, target: Any, to: Any, source: Any, start: Any, red_blue: Any, green: Any) -> Any:
     """In a kernel, lay `BLOCK` premultiplied words from `source[start]` over those from `target[to]`.
 
-    Tints are in 256ths, up to 256, with blue's shifted up by 16 bits. Coverage becomes the greater of the two.
+    Tints are in 256ths, up to 256, with blue's shifted up by 16 bits. The greater coverage stays.
     This is spelt out in vectors because the compiler leaves so short a loop scalar.
     """
 

@@ -1,0 +1,96 @@
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from corruptions.core.errors import InputError
+from corruptions.core.seeding import Rng
+from corruptions.effects.base import Turn
+from corruptions.effects.ground.effect import KINDS
+from tests.ground.fills import ground, odd_scene, open_road, paint, repainted
+from tests.streets import street
+
+SHAPE = (256, 512)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_mask_is_the_changed_pixels_and_levels_are_nested(kind):
+    scene = street(1, SHAPE)
+    paved = scene.labels <= 1
+    scene = repainted(scene, paved, (201, 0, 173))  # No ground is magenta, so every painted pixel changes.
+    masks = {}
+    for severity in (0.2, 1, 1.5, 2, 2.99, 3, 4, 5):
+        frame = paint(scene, kind, severity)
+        assert_array_equal(frame.invalid, (frame.image != scene.image).any(axis=2))
+        assert_array_equal(frame.labels, scene.labels)
+        masks[severity] = frame.invalid
+    assert all((larger >= smaller).all() for smaller, larger in pairwise(masks.values()))
+    for severity in (3, 4, 5):
+        assert_array_equal(masks[severity], paved)
+    assert masks[1].sum() / paved.sum() == pytest.approx(0.3, abs=0.1)
+    assert masks[2].sum() / paved.sum() == pytest.approx(0.62, abs=0.1)
+
+
+@pytest.mark.parametrize("kind", ["grass", "sand"])
+def test_new_ground_makes_over_half_of_every_invalid_pixel(kind):
+    road, settings = open_road(), ("levels.shading_share=0",)
+    dark, light = (paint(repainted(road, road.labels == 0, c), kind, 2, overrides=settings) for c in (0, 200))
+    assert_array_equal(dark.invalid, light.invalid)
+    showing = (light.image.astype(int) - dark.image)[dark.invalid] / 200
+    assert 0.3 < showing.max() <= 0.505
+
+
+def test_a_level_that_covers_nothing_is_clean():
+    scene = street(0, SHAPE)
+    frame = paint(scene, "grass", 1, overrides=("levels.cover_share=[0, 0, 1, 1, 1, 1]",))
+    assert not frame.invalid.any()
+    assert_array_equal(frame.image, scene.image)
+
+
+def test_a_scene_with_too_little_ground_yields():
+    scene = open_road()
+    labels = np.full(SHAPE, 2, np.uint8)
+    labels[-4:] = 0  # 1.6% of the frame.
+    assert not ground().accepts(replace(scene, labels=labels))
+    assert ground("min_ground_share=0.01").accepts(replace(scene, labels=labels))
+    assert not ground("min_ground_share=0").accepts(replace(scene, labels=labels * 0 + 2))
+
+
+def test_a_frame_depends_on_its_parameters_alone():
+    scene = street(0, SHAPE)
+    parameters = ground().sample(scene, Turn("meadow"), Rng(0))
+    first = ground().render(scene, parameters, 2)
+    assert (paint(scene, "meadow", 2, seed=parameters.seed + 1).image != first.image).any()
+    assert_array_equal(ground().render(scene, parameters, 2).image, first.image)
+
+
+@pytest.mark.parametrize("kind", ["grass", "sand", "sea"])
+def test_a_frame_larger_than_cityscapes_is_covered(kind):
+    scene = street(0, (1100, 700))
+    assert_array_equal(paint(scene, kind).invalid, scene.labels <= 1)
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("kinds=[gras]", "did you mean 'grass'"),
+        ("kinds=[sand, sand]", "each kind once"),
+        ("levels.cover_share=[0, 0.5, 0.4, 1, 1, 1]", "at least as much"),
+        ("texture_mapping=tiled", "texture_mapping"),
+    ],
+)
+def test_bad_settings_are_refused(override, message):
+    with pytest.raises(InputError, match=message):
+        ground(override)
+
+
+@pytest.mark.parametrize("seeds", [range(300), pytest.param(range(300, 3000), marks=pytest.mark.slow)])
+def test_odd_scenes(seeds):
+    for seed in seeds:
+        scene, severity = odd_scene(seed), (0.01, 1, 2.5, 3, 5, 4.2, 2)[seed % 7]
+        frame = paint(scene, list(KINDS)[seed % len(KINDS)], severity, seed=seed)
+        paved = scene.labels <= 1
+        assert (frame.invalid == paved if severity >= 3 else frame.invalid <= paved).all(), seed
+        assert (frame.image == scene.image)[~frame.invalid].all(), seed
