@@ -124,7 +124,8 @@ class Canvas:
         """Lines of filler words, from the left."""
         unit = 0.55 * pitch / _CAP_HEIGHT
         for line in range(lines):
-            pen, words = x, []
+            pen = x
+            words: list[F64] = []
             while not words or pen < x + 0.72 * width:
                 segments, natural = _strokes(rng.choice(_FILLER))
                 scale = min(0.8 * unit, (x + width - pen) / natural)

@@ -63,7 +63,7 @@ def _draw(points: F32, faces: I32, matrices: F32, maps: I32) -> None:
                 value = row[0] * points[i, 0] + row[1] * points[i, 1] + row[2] * points[i, 2]
                 seen[i, axis], low, high = value, min(low, value), max(high, value)
             span = NEAREST - _RIM if axis == 2 else maps.shape[1] - 1.0 - 2 * _RIM
-            scale = np.float32(span / max(high - low, 0.05))
+            scale = np.float32(span / max(np.float64(high - low), np.float64(0.05)))
             for i in range(3):
                 row[i] *= scale
             row[3] = _RIM - low * scale

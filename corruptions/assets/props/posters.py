@@ -10,7 +10,7 @@ from corruptions.assets.props.artwork import Canvas
 from corruptions.assets.props.materials import Colour, pick, rgb
 from corruptions.assets.props.patterns import TEXELS, pattern
 from corruptions.core import exact
-from corruptions.core.arrays import F32
+from corruptions.core.arrays import F32, F64
 from corruptions.core.colour import to_linear
 from corruptions.core.seeding import Rng
 
@@ -27,7 +27,7 @@ def _coffee() -> F32:
         return 0.03 + 0.8 * to_linear(np.array(Image.open(file)))
 
 
-def _mixed(one: Colour | F32, other: Colour | F32, share: F32) -> F32:
+def _mixed(one: Colour | F32, other: Colour | F32, share: F32 | F64) -> F32:
     first, second = np.asarray(one, np.float32), np.asarray(other, np.float32)
     return first + (second - first) * share.astype(np.float32)[..., None]
 

@@ -4,6 +4,8 @@ A sample is one int32: nearness in the high bits and a triangle's number in the 
 test is `max`, the order of drawing does not matter, and 0 is the background.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,7 +20,7 @@ NEAREST = 16000.0  # Nearness runs from 1 to this, within the 14 bits that are l
 
 
 @helper
-def _above(value: float) -> int:
+def _above(value: float) -> Any:
     """The ceiling. `math.ceil` would call the C library."""
     return np.int64(np.ceil(value))
 
