@@ -107,8 +107,9 @@ def _add_dust(layer: F32, parameters: FlareParameters, lens: Lens, normals: F32,
     """Specks on the front glass catch the light. Far out of focus, each shows as a faint iris."""
     rows, _, columns = layer.shape
     per_px, no_axis = pixels_per_reference((rows, columns)), np.zeros(2, np.float32)
-    draws = hash_unit(lens.seed, np.arange(lens.dust_count, dtype=np.int64)[:, None], np.arange(1, 5))
-    for across, down, size, shine in draws.tolist():
+    specks, indices = np.ogrid[: lens.dust_count, 1:5]
+    draws = hash_unit(lens.seed, specks, indices)  # type: ignore[arg-type]  # From Python, it takes arrays.
+    for across, down, size, shine in np.asarray(draws).tolist():
         dx, dy = (across - 0.5) * _DUST_SPREAD_PX, (down - 0.5) * _DUST_SPREAD_PX
         light = _DUST_SHARE * lens.glare_linear * shine * shine / (1 + (dx * dx + dy * dy) / (400 * 400))
         x, y = parameters.across * columns + dx * per_px, parameters.down * rows + dy * per_px

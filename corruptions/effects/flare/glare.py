@@ -59,7 +59,7 @@ def _profile(parameters: FlareParameters, lens: Lens) -> F32:
 def _fans(seed: int) -> F32:
     """The rays' strength by angle over a whole turn: near the source, and in the fans that reach far."""
     waves = np.array([1, 2, 3, 5, 8, 13, 23, 41], np.int64)
-    phases = (hash_unit(seed, waves, 0) * _SINE.size).astype(np.int64)
+    phases = np.array([int(hash_unit(seed, count, 0) * _SINE.size) for count in waves.tolist()])
     steps = (waves[:, None] * np.arange(_SINE.size + 1) + phases[:, None]) % _SINE.size
     near = np.cumprod(1 + _FAN_DEPTH * _SINE[steps], axis=0)[-1]
     far = near * near * near
