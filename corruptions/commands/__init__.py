@@ -3,6 +3,8 @@
 Modules here import the library inside their commands, so that `--help` stays quick.
 """
 
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -43,6 +45,9 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command. Always ends in `SystemExit`."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the terminal cannot show must not stop a run.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Numba makes a million long-lived objects. Walking them on import and at exit would take half a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         build_app()(arguments, prog_name="corruptions")
     except CorruptionsError as error:

@@ -1,5 +1,6 @@
 """One way to spread work: over threads, processes or a Dask cluster."""
 
+import gc
 import os
 import signal
 import threading
@@ -50,6 +51,7 @@ def _start_worker(parent: int) -> None:
             time.sleep(0.1)
         os._exit(1)
 
+    gc.set_threshold(100_000)  # Importing Numba is much quicker so.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 

@@ -66,7 +66,12 @@ def read_rgb(member: Member) -> U8:
 def read_photo(member: Member) -> U8:
     """A user's photograph or cut-out as 8-bit RGBA with straight alpha, turned upright."""
     with _opened(member.read(), member) as image:
-        return np.array(_eight_bit(ImageOps.exif_transpose(image) or image).convert("RGBA"))
+        ImageOps.exif_transpose(image, in_place=True)
+        pixels = np.empty((image.height, image.width, 4), np.uint8)
+        for top in range(0, image.height, 256):  # Whole, a large photograph would be copied three times.
+            strip = image.crop((0, top, image.width, min(top + 256, image.height)))
+            pixels[top : top + 256] = _eight_bit(strip).convert("RGBA")
+        return pixels
 
 
 def read_map(member: Member) -> U8 | U16:

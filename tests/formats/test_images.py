@@ -110,3 +110,10 @@ def test_maps_that_lost_their_values_are_refused(saved):
         read_labels(saved(RGB))
     with pytest.raises(InputError, match="JPEG file"):
         read_labels(saved(LABELS, format="JPEG"))
+
+
+def test_a_tall_photograph_keeps_every_row_and_its_transparent_colour(saved):
+    tall = np.random.RandomState(0).randint(0, 256, (600, 3, 3)).astype(np.uint8)
+    photo = read_photo(saved(tall, transparency=tuple(map(int, tall[500, 1]))))
+    assert_array_equal(photo[..., :3], tall)
+    assert np.argwhere(photo[..., 3] != 255).tolist() == [[500, 1]]
