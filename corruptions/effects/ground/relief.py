@@ -38,7 +38,7 @@ class Relief:
     levels: tuple[U32, ...]
     size_m: tuple[float, float]  # Of that tile, (along, across).
     height_m: float  # What its highest byte stands for.
-    steepest: np.float32  # Likewise for slopes.
+    steepest: float  # Likewise for slopes.
     swells: F32  # (rows, columns, 6), by the indices above.
 
 
@@ -59,7 +59,7 @@ def build_relief(
     size_m: tuple[float, float],
     swell_m: F32,
     strength: F32,
-    steepest: np.float32,
+    steepest: float,
 ) -> Relief:
     """A surface from its tile's heights and tones (-1 to 1), its swells, and the tile's strength on them."""
     height_m = float(np.abs(fine_m).max())
