@@ -69,6 +69,18 @@ def test_any_planned_frame_gets_the_pixels_of_generate(source, sweep):
         assert_same(parts(corrupt(scene.image, planned, 2, label_ids=scene.label_ids)), truth[planned.key])
 
 
+def test_a_name_and_a_variant_give_the_built_in_objects_and_ground_of_generate(source, dataset):
+    truth = written(dataset)
+    plan = [p for p in CorruptedDataset("bravo", source).plan if p.turns[0].variant and not p.repeat]
+    assert {planned.subset for planned in plan} == {"synobjs", "outofcontext"}
+    for planned in plan:
+        scene, variant = street(int(planned.scene[-1])), planned.turns[0].variant
+        frame = corrupt(
+            scene.image, planned.subset, label_ids=scene.label_ids, name=scene.id, variant=variant
+        )
+        assert_same(parts(frame), truth[planned.key])
+
+
 def test_a_seed_and_a_chain_get_the_pixels_of_generate(source, tmp_path):
     recipe = tmp_path / "storm.yaml"
     recipe.write_text("subsets:\n  storm:\n    effects: [rain, flare]\n")
