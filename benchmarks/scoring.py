@@ -68,13 +68,14 @@ def link_frames(drawn: Path, count: int) -> Path:
     return folder
 
 
-def read_loop_seconds(folder: Path) -> float:
+def read_loop(folder: Path) -> tuple[float, float]:
+    """Seconds, and seconds of CPU."""
     cv2.setNumThreads(1)
     paths = sorted(folder.rglob("*.png"))
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), time.process_time()
     for path in paths:
         cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
-    return time.perf_counter() - start
+    return time.perf_counter() - start, time.process_time() - cpu_start
 
 
 @dataclass(frozen=True, order=True)
@@ -126,11 +127,10 @@ def main() -> None:
         evaluate(link_frames(scratch, 1), workers, "--no-intervals")  # Compiles the kernel.
         folder = link_frames(scratch, arguments.frames)
         runs = [
-            (read_loop_seconds(folder), evaluate(folder, workers, "--no-intervals"))
-            for _ in range(arguments.repeats)
+            (read_loop(folder), evaluate(folder, workers, "--no-intervals")) for _ in range(arguments.repeats)
         ]
-        loop, plain = map(min, zip(*runs, strict=True))
-        print(f"read loop, {arguments.frames} frames: {loop:.1f} s")
+        (loop, loop_cpu), plain = map(min, zip(*runs, strict=True))
+        print(f"read loop, {arguments.frames} frames: {loop:.1f} s ({loop_cpu:.1f} s of CPU)")
         print(f"evaluate --no-intervals: {plain}; {plain.seconds / loop:.2f} read loops (target 0.65)")
         everything = ("--report", scratch / "report.html")
         print(f"with intervals and a report: {evaluate(folder, workers, *everything)}")

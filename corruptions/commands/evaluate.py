@@ -225,6 +225,7 @@ def sample(
     truth: Annotated[list[Path], typer.Argument(help=f"{_TRUTH_HELP} One or more.")],
     out: Archive,
     subsets: Subsets = None,
+    exclude: Exclude = None,
     split: AcdcSplit = "val",
     workers: Workers = None,
 ) -> None:
@@ -233,7 +234,13 @@ def sample(
 
     with progress_bar("Sampling") as progress:
         written = run(
-            truth, out, subsets=comma_list(subsets), split=split, workers=workers, progress=progress
+            truth,
+            out,
+            subsets=comma_list(subsets),
+            exclude=_excluded(exclude),
+            split=split,
+            workers=workers,
+            progress=progress,
         )
     _announce(written, out)
 

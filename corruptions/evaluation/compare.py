@@ -103,8 +103,8 @@ def compare_results(first: Evaluation | SweepEvaluation, second: Evaluation | Sw
 
 
 def compare(
-    first: Path,
-    second: Path,
+    first: Path | str,
+    second: Path | str,
     truth: Paths,
     *,
     samples: Path | None = None,

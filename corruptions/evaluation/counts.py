@@ -53,6 +53,10 @@ class Counts:
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(*(mine + theirs for mine, theirs in zip(self._arrays(), other._arrays(), strict=True)))
 
+    def widened(self) -> "Counts":
+        """Fit to begin a sum with: one frame's levels have only 32 bits."""
+        return replace(self, levels=self.levels.astype(np.int64))
+
     def coarse(self) -> "Counts":
         """With about 750 bins in place of the 65,536 levels, which is what resampling uses."""
         return replace(self, levels=np.add.reduceat(self.levels, _COARSE_STARTS, axis=-1))
@@ -69,7 +73,14 @@ class Counts:
 
 @kernel
 def _count(
-    labels: U8, invalid: U8, prediction: U8, confidence: U16, band_of: U8, cells: I64, levels: I64, sums: I64
+    labels: U8,
+    invalid: U8,
+    prediction: U8,
+    confidence: U16,
+    band_of: U8,
+    cells: I64,
+    levels: NDArray[np.int32],
+    sums: I64,
 ) -> None:
     """One pass over flat arrays. Every index is clamped, so no input can write out of bounds.
 
@@ -125,14 +136,15 @@ def count_pixels(
     if any(array.shape != labels.shape for array in arrays):
         raise ValueError("the arrays to count differ in shape")
     cells = np.zeros((len(thresholds) + 1, 2, CLASS_COUNT, CLASS_COUNT + 1), np.int64)
-    levels, sums = np.zeros((3, LEVELS), np.int64), np.zeros((2, CLASS_COUNT), np.int64)
+    # 32 bits hold one frame's levels, which are most of what waits in a queue or crosses a network.
+    levels, sums = np.zeros((3, LEVELS), np.int32), np.zeros((2, CLASS_COUNT), np.int64)
     _count(*map(_flat, arrays), _bands(thresholds), cells, levels, sums)  # type: ignore[call-arg, arg-type]
     confusion = cells.sum(axis=0)
     if confidence is None:
         cells[:] = levels[:] = sums[:] = 0
-    valid = levels[WRONG] + levels[RIGHT]
+    valid = levels[:INVALID].sum(axis=0, dtype=np.int64)
     rows = (valid, levels[RIGHT], valid * np.arange(LEVELS))
-    calibration = np.stack([np.add.reduceat(row, CALIBRATION_EDGES[:-1]) for row in rows])
+    calibration = np.stack([np.add.reduceat(row, CALIBRATION_EDGES[:-1], dtype=np.int64) for row in rows])
     scored = cells[:, 0].sum(axis=0)
     classes = np.stack([scored.sum(axis=1), scored.diagonal(), sums[0]])
     nothing = np.zeros_like(classes)

@@ -175,7 +175,7 @@ def _members_by_level(
 
 
 def prepare(
-    submission: Path,
+    submission: Path | str,
     truths: dict[float | None, Truth],
     *,
     samples: Path | None = None,
@@ -214,7 +214,7 @@ def prepare(
 
 
 def evaluate(
-    submission: Path,
+    submission: Path | str,
     truth: Paths,
     *,
     samples: Path | None = None,

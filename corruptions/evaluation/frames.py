@@ -15,6 +15,7 @@ from corruptions.evaluation.counts import Counts, count_pixels
 from corruptions.evaluation.curves import ratio
 from corruptions.evaluation.metrics import ood_ranking
 from corruptions.formats.bravo import Scoring
+from corruptions.formats.images import MAX_PIXELS
 from corruptions.formats.score_maps import confidence_levels
 from corruptions.formats.submissions import train_id_prediction
 from corruptions.formats.truth import check_labels
@@ -104,6 +105,8 @@ def predicted_frame(
     shape = np.shape(labels)
     if len(shape) != 2 or 0 in shape:
         raise InputError(f"labels have shape {shape}; they must be (rows, columns)")
+    if shape[0] * shape[1] > MAX_PIXELS:
+        raise InputError(f"labels have shape {shape}, over the limit of 100 megapixels for one frame")
     truth = _bytes("labels", labels, shape)
     check_labels(truth, "labels")
     classes = train_id_prediction(np.asarray(prediction), "prediction")
@@ -185,7 +188,7 @@ def _unknown_objects(frame: PredictedFrame) -> tuple[ObjectLevels, ...]:
         shows = frame.invalid & (frame.labels != VOID)
         if frame.object_map is not None:
             shows &= frame.object_map == k
-        if area := np.count_nonzero(shows):
+        if area := int(np.count_nonzero(shows)):
             pixels = np.bincount(frame.confidence[_at_samples(shows, frame)])
             levels = np.flatnonzero(pixels)
             found.append(ObjectLevels(categories(tag, size_name(area, shows.size)), levels, pixels[levels]))

@@ -92,7 +92,7 @@ def ood_ranking(levels: NDArray[Any]) -> Ranking:
 
 def subset_figures(counts: Counts, scoring: Scoring, *, true_classes: bool = False) -> dict[str, F64]:
     """One subset's scalars. With `true_classes`, mIoU leaves out a class that is only predicted."""
-    figures = {}
+    figures: dict[str, F64] = {}
     if scoring != "ood":
         valid = counts.confusion[..., 0, :, :]
         iou = np.where(valid.any(axis=-1) | (not true_classes), class_iou(valid), np.nan)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -65,10 +66,10 @@ def read_answer(files: FrameFiles, label_ids: bool, problems: Problems) -> tuple
     else:
         values = problems.attempt(read_labels, files.prediction)
         confidence = problems.attempt(read_confidence, files.confidence) if files.confidence else None
-    if values is not None:
-        name = files.encoded or files.prediction
-        values = problems.attempt(lambda: train_id_prediction(values, name, label_ids=label_ids))
-    return values, confidence
+    if values is None:
+        return None, confidence
+    checked = partial(train_id_prediction, label_ids=label_ids)
+    return problems.attempt(checked, values, files.encoded or files.prediction), confidence
 
 
 def frame_objects(truth: TruthFrame) -> tuple[ObjectTag, ...]:

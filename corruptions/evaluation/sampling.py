@@ -95,13 +95,14 @@ def sample(
     out: Path,
     *,
     subsets: Collection[str] | None = None,
+    exclude: Iterable[str] = (),
     split: str = "val",
     workers: int | None = None,
     progress: Progress = no_progress,
 ) -> Written:
     """Write a tar with the official sampler's `_samples.bin` for every frame of the truth."""
     _check_destination(Path(out), SAMPLES_SUFFIX)
-    found = find_truth(truth, split=split).select(subsets)
+    found = find_truth(truth, split=split).select(subsets, exclude)
     results = Run(workers=workers, progress=progress).each(_sample_frame, list(found.frames.values()))
     _write_tar(Path(out), ((frame.key + SAMPLES_SUFFIX, content) for frame, content in results))
     return Written(len(found.frames), found.notes)

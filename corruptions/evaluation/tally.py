@@ -59,7 +59,7 @@ class Tally:
     def _add_counts(self, counts: Counts, has_confidence: bool | None) -> None:
         self.check_confidence(has_confidence)
         self.has_confidence = has_confidence
-        self.counts = counts if self.counts is None else self.counts + counts
+        self.counts = counts.widened() if self.counts is None else self.counts + counts
 
     def _levels(self, category: Category) -> I64:
         if category not in self.object_levels:

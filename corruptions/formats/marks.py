@@ -29,7 +29,8 @@ def parse_mark(text: bytes | str, name: object) -> dict[str, Any]:
     if not isinstance(mark, dict) or mark.get("format") != _MARK_FORMAT:
         return {}
     tables = (mark.get("dataset_ids"), mark.get("samples_digests", {}))
-    if mark.get("format_version") != _MARK_VERSION or not all(isinstance(table, dict) for table in tables):
+    sound = all(isinstance(t, dict) and all(isinstance(text, str) for text in t.values()) for t in tables)
+    if mark.get("format_version") != _MARK_VERSION or not sound:
         raise InputError(f"{name} is damaged or from a later release; update bravo-corruptions, or remove it")
     return mark
 

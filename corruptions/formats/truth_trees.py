@@ -18,7 +18,7 @@ from corruptions.formats.layouts import (
     without_suffix,
 )
 from corruptions.formats.manifest import MANIFEST_NAME, Row, read_manifest
-from corruptions.formats.marks import read_marks
+from corruptions.formats.marks import MARK_NAME, read_marks
 from corruptions.formats.trees import Member, Paths, as_paths, list_tree
 from corruptions.formats.truth import BrokenFrame, Truth, TruthFrame
 
@@ -66,7 +66,8 @@ class _Scan:
         self.rows: dict[str, Row] = {}
         self.subsets = dict(KNOWN_SUBSETS)
         self.doubled: dict[str, list[str]] = {}
-        for mark in read_marks(members):
+        # A mark file belongs to predictions that are kept beside the truth.
+        for mark in read_marks([member for member in members if not member.name.endswith(MARK_NAME)]):
             for name, dataset_id in mark["dataset_ids"].items():
                 self._claim(name, dataset_id)
         for member in members:

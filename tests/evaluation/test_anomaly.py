@@ -206,6 +206,13 @@ def test_each_track_has_its_own_threshold_and_limits(tmp_path, track, scored):
     assert "validation_19 is left out" in result["notes"][0]
 
 
+def test_an_excluded_frames_map_is_no_extra(tmp_path, track, scored):
+    (tmp_path / "rejected.txt").write_text("validation_1")
+    result = scored(*track(noisy(0), noisy(1)), "--exclude", tmp_path / "rejected.txt", "--no-intervals")
+    assert result["metrics"]["auroc"] == pytest.approx(expected_figures([noisy(0)])[0])
+    assert result["notes"] == []
+
+
 def test_without_anomalies_everything_is_undefined(track, scored):
     result = scored(*track(noisy(0), truth=np.zeros((48, 64), np.uint8)))
     assert set(result["metrics"].values()) == {None}

@@ -1,8 +1,12 @@
 """Scoring on a real Dask scheduler with two worker processes."""
 
+import os
+import signal
+
 import pytest
 
-from tests.evaluation.cases import draw, write_sweep
+from corruptions.evaluation.evaluate import evaluate
+from tests.evaluation.cases import PLAIN, Case, draw, write_sweep
 
 pytestmark = pytest.mark.slow
 
@@ -31,3 +35,18 @@ def test_a_sweep_on_a_cluster(tmp_path, scored, scheduler):
 def test_bad_files_on_a_cluster_are_listed(case, refusal, scheduler):
     case.path("prediction").write_bytes(b"")
     assert f"{case.path('prediction')} is empty" in refusal("--scheduler", scheduler)
+
+
+def test_losing_a_worker_changes_nothing(tmp_path, scheduler):
+    from distributed import Client
+
+    case = Case(tmp_path, {f"bravo_synobjs/cow/{n}": draw(n) for n in range(60)})
+    with Client(scheduler) as client:
+        victim = min(client.run(os.getpid).values())
+
+    def kill_one(finished, total):
+        if finished == 5:
+            os.kill(victim, signal.SIGKILL)
+
+    survived = evaluate(case.submission, case.truth, options=PLAIN, scheduler=scheduler, progress=kill_one)
+    assert survived.to_json() == evaluate(case.submission, case.truth, options=PLAIN).to_json()

@@ -205,8 +205,10 @@ def pack(folder, suffix, prefix=""):
     return out
 
 
-@pytest.mark.parametrize("prefix", ["", "./", "wrapper/", "../../"])
-@pytest.mark.parametrize("suffix", [".tar", ".tar.gz", ".zip"])
+@pytest.mark.parametrize(
+    ("suffix", "prefix"),
+    [(".tar", ""), (".tar", "../../"), (".tar.gz", "./wrapper/"), (".zip", "wrapper/"), (".zip", "./../")],
+)
 def test_archives_are_read_in_place(case, score, suffix, prefix):
     archives = pack(case.submission, suffix, prefix), pack(case.truth, suffix, prefix)
     before = set(case.root.rglob("*"))

@@ -62,6 +62,16 @@ def test_size_does_not_grow_with_the_frames():
     assert many < 1.05 * few
 
 
+def test_sums_go_beyond_32_bits():
+    maps = draw(0)._replace(confidence=np.ones((24, 32)))
+    scorer, once = filled([maps], PLAIN), filled([maps], PLAIN).compute().metrics
+    for _ in range(24):  # Each round doubles the counts.
+        scorer.tallies["val"].counts += scorer.tallies["val"].counts
+    assert scorer.compute().metrics["val_auprc_success_valid"] == pytest.approx(
+        once["val_auprc_success_valid"]
+    )
+
+
 def test_float_wide_read_only_and_strided_arrays_are_read_and_left_alone():
     frame = draw(0)
     arrays = [

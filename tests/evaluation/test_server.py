@@ -50,6 +50,13 @@ def test_the_archives_are_plain_and_repeatable(case, cli, samples, encoded):
     assert (samples.read_bytes(), encoded.read_bytes()) == before
 
 
+def test_sample_leaves_out_excluded_frames(case, cli):
+    (rejected := case.root / "rejected.txt").write_text(KEYS[0])
+    assert cli("sample", case.truth, case.root / "s.tar", "--exclude", rejected).status == 0
+    with tarfile.open(case.root / "s.tar") as archive:
+        assert archive.getnames() == sorted(f"{key}_samples.bin" for key in KEYS[1:])
+
+
 def test_encoded_files_with_every_pixel_need_no_samples(case, score):
     for key, maps in case.frames.items():
         write_file(case.root / "dense" / f"{key}_encoded.bin", encode_prediction(*maps[:2]))

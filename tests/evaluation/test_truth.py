@@ -126,6 +126,16 @@ def test_predictions_for_another_dataset_are_refused(case, score, refusal, refus
         mark_submission(case.submission, [OFFICIAL_SUBSETS["synobjs"]], "second")
 
 
+def test_predictions_kept_inside_a_dataset_do_not_speak_for_it(case, score):
+    mark_submission(case.add_manifest().dataset / "old", [OFFICIAL_SUBSETS["synobjs"]], "other")
+    assert score(case.submission, case.dataset)["dataset_ids"] == ["first"]
+
+
+def test_a_damaged_mark_is_refused(case, refusal):
+    (case.submission / "submission.json").write_text(mark_text({"synobjs": ["first"]}))
+    assert "submission.json is damaged" in refusal()
+
+
 def test_an_incomplete_truth_is_refused(case, refusal):
     case.add_manifest()
     case.path("mask").unlink()

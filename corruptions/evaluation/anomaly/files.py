@@ -94,15 +94,19 @@ def _sort_files(members: Sequence[Member], truth: Truth) -> tuple[dict[str, list
     subsets = [*KNOWN_SUBSETS.values(), *truth.subsets.values()]
     found: dict[str, list[Member]] = {}
     extra = []
+    left_out = truth.left_out | {key.partition("/")[2] for key in truth.left_out}
+    left_out |= {key.rpartition("/images/")[2] for key in truth.left_out}
     for member in members:
         if member in truth_files or not (match := _SCORE_FILE.fullmatch(full_name(member))):
             continue
         parts, home = match["base"].split("/"), bravo_key(match["base"], subsets)
-        owners = [f for start in range(len(parts)) for f in frames.get("/".join(parts[start:]), ())]
+        endings = ["/".join(parts[start:]) for start in range(len(parts))]
+        owners = [frame for ending in endings for frame in frames.get(ending, ())]
         owners = [frame for frame in owners if home is None or home[0].name == frame.subset.name]
         for frame in owners:
             found.setdefault(frame.key, []).append(member)
-        if not owners and (home is None or (home[0].name in truth.subsets and home[1] not in truth.left_out)):
+        expected = home is None or home[0].name in truth.subsets
+        if expected and not owners and left_out.isdisjoint(endings):
             extra.append(member.name)
     return found, extra
 

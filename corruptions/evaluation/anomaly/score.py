@@ -55,7 +55,7 @@ def _rounding_notes(tracks: dict[str, TrackResult]) -> list[str]:
 
 
 def score_anomalies(
-    scores: Path,
+    scores: Path | str,
     truth: Paths,
     *,
     protocol: Protocol = "exact",

@@ -33,6 +33,8 @@ LABELS = {
 }
 _SEMANTIC_COLUMNS = tuple(LABELS)[:7]
 _OOD_COLUMNS = tuple(name for name in LABELS if name in OOD)
+Rows = list[list[Cell]]
+
 ALL_SUBSETS = "all"
 # Every table that a result may have, so that their files can be checked before there is a result.
 TABLE_NAMES = {"subsets", "semantic", "ood", "controls", "means", "iou", "classes", "uiou", "objects"}
@@ -66,7 +68,7 @@ def _provenance(info: SubsetInfo, origins: Mapping[str, int]) -> list[Cell]:
 
 
 def _subsets(result: Evaluation) -> Table:
-    rows = [
+    rows: Rows = [
         [name, s.frames, s.scenes, s.confidence_levels, *_provenance(s.info, s.object_origins)]
         for name, s in result.subsets.items()
     ]
@@ -75,7 +77,7 @@ def _subsets(result: Evaluation) -> Table:
 
 
 def _by_subset(result: Evaluation, name: str, title: str, metrics: Sequence[str]) -> Table:
-    rows = [
+    rows: Rows = [
         [subset, *(figure(result, subset, metric) for metric in metrics)]
         for subset in result.subsets
         if key_text((subset, metrics[0])) in result.metrics
@@ -88,13 +90,13 @@ def _by_subset(result: Evaluation, name: str, title: str, metrics: Sequence[str]
 
 
 def _means(result: Evaluation) -> Table:
-    rows = [[subset, figure(result, subset, "hmean")] for subset in result.subsets]
+    rows: Rows = [[subset, figure(result, subset, "hmean")] for subset in result.subsets]
     rows += [[mean_label(name, result), figure(result, name)] for name in MEANS]
     return Table("means", "Harmonic means", ("of", "score"), rows, scale_note(result))
 
 
 def _controls(result: Evaluation) -> Table:
-    rows: list[list[Cell]] = []
+    rows: Rows = []
     for name, subset in result.subsets.items():
         for c in subset.controls:
             shares = (c.own_confidence, c.pasted_confidence, c.own_accuracy, c.pasted_accuracy)
@@ -112,7 +114,7 @@ def _controls(result: Evaluation) -> Table:
 
 
 def _worst(by_subset: Mapping[str, Mapping[str, list[FrameScore]]]) -> Table:
-    rows = [
+    rows: Rows = [
         [subset, score.key, "error rate" if by == "error_rate" else "OOD AUPRC", Figure(getattr(score, by))]
         for subset, lists in by_subset.items()
         for by, scores in lists.items()
@@ -124,25 +126,25 @@ def _worst(by_subset: Mapping[str, Mapping[str, list[FrameScore]]]) -> Table:
 def _breakdowns(result: Evaluation) -> list[Table]:
     subsets = result.subsets.items()
     semantic = {name: subset for name, subset in subsets if subset.classes}
-    iou = [
+    iou: Rows = [
         [name, *(Figure(s.classes[c].iou) for s in semantic.values())] for c, name in enumerate(CLASS_NAMES)
     ]
-    classes = [
+    classes: Rows = [
         [name, c.name, c.pixels, *map(Figure, (c.iou, c.precision, c.recall, c.mean_confidence))]
         for name, subset in subsets
         for c in subset.classes
     ]
-    uiou = [
+    uiou: Rows = [
         [name, label, *map(Figure, values)]
         for name, subset in semantic.items()
         for label, values in (*((c.name, c.uiou) for c in subset.classes), ("mean", subset.uiou))
     ]
-    objects = [
+    objects: Rows = [
         [name, o.by, o.name, o.objects, *map(Figure, (o.mean_confidence, o.auroc, o.fpr95))]
         for name, subset in subsets
         for o in subset.objects
     ]
-    frames = [
+    frames: Rows = [
         [name, score.key, *(None if v is None else Figure(v) for v in (score.error_rate, score.auprc_ood))]
         for name, subset in subsets
         for score in subset.frame_scores
@@ -203,7 +205,7 @@ def sweep_curves(result: SweepEvaluation) -> list[SeverityCurve]:
 
 def _sweep_tables(result: SweepEvaluation) -> list[Table]:
     levels = [f"{severity:g}" for severity in result.severities]
-    curves = [
+    curves: Rows = [
         [
             mean_label(c.metric, result),
             c.subset or ALL_SUBSETS,
@@ -212,9 +214,9 @@ def _sweep_tables(result: SweepEvaluation) -> list[Table]:
         ]
         for c in sweep_curves(result)
     ]
-    robustness = [[*row[1:3], *row[-2:]] for row in curves if row[0] == LABELS["miou_valid"]]
+    robustness: Rows = [[*row[1:3], *row[-2:]] for row in curves if row[0] == LABELS["miou_valid"]]
     shown = result.levels[result.detailed_severity]
-    official = [
+    official: Rows = [
         [
             mean_label(metric, result),
             subset or ALL_SUBSETS,
@@ -224,7 +226,7 @@ def _sweep_tables(result: SweepEvaluation) -> list[Table]:
         for subset in (*shown.subsets, "")
         if key_text((subset, metric)) in shown.metrics | shown.extra_metrics
     ]
-    subsets = [
+    subsets: Rows = [
         [
             name,
             s.frames,
@@ -234,7 +236,9 @@ def _sweep_tables(result: SweepEvaluation) -> list[Table]:
         ]
         for name, s in shown.subsets.items()
     ]
-    ids = [[severity, ", ".join(level.dataset_ids) or "unknown"] for severity, level in result.levels.items()]
+    ids: Rows = [
+        [severity, ", ".join(level.dataset_ids) or "unknown"] for severity, level in result.levels.items()
+    ]
     note = scale_note(result)
     return [
         Table(
@@ -269,12 +273,20 @@ def _sweep_tables(result: SweepEvaluation) -> list[Table]:
 
 
 def _comparison_tables(result: Comparison) -> list[Table]:
-    headline, rest = [], []
+    headline: Rows = []
+    rest: Rows = []
     for key, d in result.figures.items():
         label = f"{mean_label(d.metric, result)} {d.summary.replace('_', ' ').replace('pc', 'PC')}".strip()
         difference = Figure(result.metrics[key], result.intervals.get(key), signed=True)
         verdict = d.better or ("undecided" if difference.interval and d.metric != "control_gap" else "")
-        row = [d.subset or ALL_SUBSETS, label, Figure(d.first), Figure(d.second), difference, verdict]
+        row: list[Cell] = [
+            d.subset or ALL_SUBSETS,
+            label,
+            Figure(d.first),
+            Figure(d.second),
+            difference,
+            verdict,
+        ]
         main = d.metric in ("miou_valid", "auprc_ood", "hmean", *MEANS) and not d.summary.startswith("at")
         if d.first is not None or d.second is not None:
             rest.append(row)
@@ -291,20 +303,22 @@ def _anomaly_tables(result: AnomalyEvaluation) -> list[Table]:
     tracks = result.tracks.items()
 
     def table(name: str, title: str, columns: Mapping[str, str]) -> Table:
-        rows = [[n, *(Figure(t.metrics[key], t.intervals.get(key)) for key in columns)] for n, t in tracks]
+        rows: Rows = [
+            [n, *(Figure(t.metrics[key], t.intervals.get(key)) for key in columns)] for n, t in tracks
+        ]
         return Table(name, title, ("track", *columns.values()), rows, scale_note(result))
 
-    scored = [
+    scored: Rows = [
         [n, t.frames, t.metrics["threshold"], t.distinct_scores, *_provenance(t.info, t.object_origins)]
         for n, t in tracks
     ]
     taus = {"25": "0.25", "50": "0.5", "75": "0.75", "mean": "mean"}
-    counts = [
+    counts: Rows = [
         [n, label, *(t.metrics[f"{c}_{tau}"] for c in ("tp", "fn", "fp"))]
         for n, t in tracks
         for tau, label in taus.items()
     ]
-    groups = [
+    groups: Rows = [
         [n, c.by, c.name, c.components, Figure(c.siou), Figure(c.found_50)]
         for n, t in tracks
         for c in t.components

@@ -4,8 +4,9 @@ import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
-import matplotlib
+import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -22,7 +23,7 @@ from corruptions.report.scores.contents import ALL_SUBSETS, LABELS, sweep_curves
 # Okabe and Ito's colours, which most colour-blind readers can tell apart, and two more.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a3d9a", "#8c564b", "#999933")
 _INK, _FAINT = "#1b1e24", "#9aa3b2"
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -51,7 +52,7 @@ def _drawing(
     plots: list[Plot], title: str, x_label: str, y_label: str, height_in: float = 2.9
 ) -> Iterator[Axes]:
     """Axes to draw on. They are added to `plots` unless they stay empty."""
-    with matplotlib.rc_context(matplotlib.rcParamsDefault | _STYLE):  # type: ignore[operator]
+    with matplotlib.style.context(["default", _STYLE]):
         figure = Figure(figsize=(3.7, height_in), layout="constrained")
         axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
         yield axes
