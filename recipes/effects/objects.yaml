@@ -53,6 +53,6 @@ mask_opacity: 0.5
 # Each key has one value for each severity from 0 to 5.
 levels:
   # The distance from the camera over that at level 3. Levels close up where the free line is shorter.
-  distance_ratio: [0.65, 0.65, 0.8, 1, 2, 4]
+  distance_ratio: [0.65, 0.65, 0.8, 1, 1.5, 2.2]
   # The object and its shadows fade in below level 1.
   opacity: [0, 1, 1, 1, 1, 1]
