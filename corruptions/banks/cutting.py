@@ -2,6 +2,8 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import product
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -23,20 +25,22 @@ from corruptions.models.sam import Box, Point, Proposal, Sam
 Segmenter = Callable[[U8, Sequence[Box], Sequence[Point]], list[Proposal]]
 
 _MIN_SCORE = 0.85
+_MIN_STABILITY = 0.8  # A mask that spills into its surroundings can still score well, but is unstable.
 _WORKING_SIDE = 1600
 _OUTLINE_SLACK = 0.008  # SAM's masks are a quarter of its input's size.
 _BORDER_SHARE = 0.003
 # Without a box, the subject is looked for at these shares of the picture's width and height.
-_GUESSED_POINTS = ((0.5, 0.5), (0.4, 0.5), (0.6, 0.5), (0.5, 0.35), (0.5, 0.65))
+_GUESSED_POINTS = tuple(product((0.3, 0.4, 0.5, 0.6, 0.7), (0.35, 0.5, 0.65)))
 _GUESSED_MARGINS = (0.05, 0.2)
-_MIN_GUESSED_SHARE = 0.02  # Of the picture. Anything smaller is a detail and not its subject.
+_MIN_GUESSED_SHARE = 0.05  # Of the picture. Anything smaller is a detail and not its subject.
 
 
 def confident_masks(proposals: Sequence[Proposal]) -> list[Mask]:
     """The masks that SAM is sure of, cleaned, largest first."""
-    masks = [matting.despeckled(p.mask) for p in proposals if p.score >= _MIN_SCORE and p.mask.any()]
-    if not masks:
-        raise UnusableError("no outline", f"SAM's best score is {max(p.score for p in proposals):.2f}")
+    sure = [p for p in proposals if p.score >= _MIN_SCORE and p.stability >= _MIN_STABILITY and p.mask.any()]
+    if not sure:
+        raise UnusableError("no outline", "SAM finds no clear edge between it and its surroundings")
+    masks = [matting.despeckled(proposal.mask) for proposal in sure]
     return sorted(masks, key=np.count_nonzero, reverse=True)
 
 
@@ -46,9 +50,11 @@ def _subject(image: U8, segment: Segmenter) -> Mask:
     boxes = [(m * columns, m * rows, (1 - m) * columns, (1 - m) * rows) for m in _GUESSED_MARGINS]
     masks = confident_masks(segment(image, boxes, [(x * columns, y * rows) for x, y in _GUESSED_POINTS]))
     for mask in masks:
-        if mask.mean() >= _MIN_GUESSED_SHARE and not screening.borders_reached(mask, _BORDER_SHARE):
-            return mask
-    raise UnusableError("cut off", "nothing large in the middle is wholly in view; try --box")
+        if mask.mean() >= _MIN_GUESSED_SHARE:
+            with suppress(UnusableError):
+                screening.require_whole(mask, _BORDER_SHARE)
+                return mask
+    raise UnusableError("no subject", "nothing large in the middle is wholly in view; try --box")
 
 
 def _cut(photo: U8, box: Box | None, segment: Segmenter, min_height_px: int) -> U8:
@@ -66,9 +72,9 @@ def _cut(photo: U8, box: Box | None, segment: Segmenter, min_height_px: int) -> 
             scale * (box[3] - top),
         )
         mask = confident_masks(segment(image, [moved], []))[0]
+        screening.require_whole(mask, _BORDER_SHARE)
     else:
         mask = _subject(image, segment)
-    screening.require_whole(mask, _BORDER_SHARE)
     rgba = matting.cut_out(image, mask, _OUTLINE_SLACK)
     screening.require_size(rgba[..., 3] >= OPAQUE, min_height_px)
     return rgba

@@ -28,7 +28,7 @@ def require_size(mask: Mask, min_height_px: int) -> None:
         raise UnusableError("tiny", f"{box[3]} px tall, and the least is {min_height_px}")
 
 
-def borders_reached(mask: Mask, share: float = _BORDER_SHARE) -> list[str]:
+def _borders_reached(mask: Mask, share: float) -> list[str]:
     down, across = (max(round(share * side), 1) for side in mask.shape)
     strips = {
         "left": mask[:, :across],
@@ -40,7 +40,7 @@ def borders_reached(mask: Mask, share: float = _BORDER_SHARE) -> list[str]:
 
 
 def require_whole(mask: Mask, share: float = _BORDER_SHARE) -> None:
-    if borders := borders_reached(mask, share):
+    if borders := _borders_reached(mask, share):
         raise UnusableError("cut off", f"it reaches the picture's {' and '.join(borders)}")
     _, areas = piece_areas(mask)
     if areas.max() < _WHOLE_SHARE * areas.sum():

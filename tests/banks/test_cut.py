@@ -52,9 +52,10 @@ def test_a_phone_picture_is_turned_upright(tmp_path):
 @pytest.mark.parametrize(
     ("mask", "box", "reason"),
     [
-        (oval(v=150), None, "cut off"),
+        (oval(v=150), None, "no subject"),
+        (oval(across=10), None, "no subject"),
         (oval(v=150), (100, 85, 200, 200), "cut off"),
-        (oval(down=25), None, "tiny"),
+        (oval(down=25), (100, 70, 200, 130), "tiny"),
         (oval(u=900), (10, 10, 90, 90), "no outline"),
     ],
 )

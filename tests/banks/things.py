@@ -48,10 +48,11 @@ def is_orange(image):
 
 
 def segment_orange(image, boxes=(), points=()):
-    """Like SAM, it also proposes the background and a part."""
+    """Like SAM, it also proposes the background, a part, and a vague mask that spills over."""
     mask = is_orange(image)
     part = mask & (np.arange(image.shape[1]) < np.median(np.nonzero(mask)[1]) if mask.any() else False)
-    return [Proposal(part, 0.99), Proposal(mask, 0.95 * mask.any()), Proposal(~mask, 0.9 * bool(points))]
+    spilt = Proposal(mask | np.roll(mask, 12, axis=1), 0.99, stability=0.7)
+    return [Proposal(part, 0.99), Proposal(mask, 0.95), Proposal(~mask, 0.9 * bool(points)), spilt]
 
 
 def paint_oval(image, hole, prompt, seed, *, scale=1.0, lift=0.0):
