@@ -110,14 +110,14 @@ def plant(effect: str, files: FrameFiles, other: FrameFiles, scene: Scene, seed:
     frame, _ = decode(files)
     image, labels, mask = frame.image, frame.labels, frame.mask
     assert image is not None and labels is not None and mask is not None
-    rng = np.random.RandomState(seed)
+    rng, convention = np.random.RandomState(seed), Convention(objects_only=files.objects_only)
     evidence, telling = (
         gather_evidence(image, scene.image, scene.labels),
         telling_pixels(image, scene.image, mask),
     )
 
     def trial(kind: str, wrong_px: Mask, mask: Mask, labels: U8) -> Trial:
-        findings = weigh_evidence(files.key, evidence, mask, labels, Convention())
+        findings = weigh_evidence(files.key, evidence, mask, labels, convention)
         found = any(finding.level == "fault" for finding in findings)
         return Trial(effect, kind, files.key, np.count_nonzero(wrong_px), found)
 

@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from corruptions import __version__
-from corruptions.audit.conventions import stated_convention
+from corruptions.audit.conventions import conventions_of
 from corruptions.audit.findings import Finding
 from corruptions.audit.frames import Outcome, Task, audit_frame
 from corruptions.audit.inventory import Inventory, take_inventory
@@ -49,7 +49,7 @@ def audit_dataset(
         match_scenes(frames, roots, split, sign) if roots else [None] * len(frames)
     )
     width = picture_width(len(frames)) if pictures else None
-    conventions = [stated_convention(i.manifest, f, opacity) for i in inventories for f in i.frames]
+    conventions = [own for inventory in inventories for own in conventions_of(inventory, opacity)]
     tasks = [Task(*own, bool(roots), width) for own in zip(frames, scenes, conventions, strict=True)]
     outcomes = []
     for outcome in parallel_map(audit_frame, tasks, workers=workers, scheduler=scheduler):

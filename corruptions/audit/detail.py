@@ -28,6 +28,7 @@ _LUMINANCE = np.array([[0.2126, 0.7152, 0.0722]], np.float32)
 _EDGES = (np.array([[-1, -1, -1], [-1, 8, -1], [-1, -1, -1]]) / np.sqrt(72)).astype(np.float32)
 GRAIN = (np.outer([1, -2, 1], [1, -2, 1]) / 6).astype(np.float32)
 _EXACT_SHARE = 0.2
+_GRAINY = 0.05  # Flat areas can be equal by chance.
 _BLOCK_PX = 8  # The gain is fitted on blocks of this size.
 _AGREEING = 0.8  # The correlation from which a block counts as showing the scene.
 _FEWEST_AGREEING = 0.04  # Of the blocks that have texture.
@@ -35,8 +36,6 @@ _FAINT_SHARE, _FAINT_GAIN = 0.2, 0.45
 # Compression, resampling and autoencoders lose the grain. Coarser detail is used if it agrees this much more.
 _STEPS = (1, 2, 4, 8)
 _AMPLE_SHARE, _BETTER, _CHANCE_SHARE = 0.65, 1.3, 0.02
-_BLACK_PERCENTILE = 2  # Haze and flare lift a scene's black, and no shadow takes that light away.
-_TONES = 16
 _SHOULDER = 0.55  # Where glare lifts the scene above this light, a camera compresses its detail.
 _BLACK_PERCENTILE = 2  # Haze and flare lift a scene's black, and no shadow takes that light away.
 _TONES = 16
@@ -53,6 +52,7 @@ class Detail:
     weight: F32  # 0 where the frame is clipped or washed out.
     shade: F32  # The share of the light that a shadow would have left, to make the frame this dark.
     gain: float  # Typical of the frame.
+    identical: Mask  # At the frame's size: textured, and byte for byte the scene.
     faint: bool  # So little of the grain shows that the gain is unsure.
     pasted_into: bool  # Much of the frame is the scene, byte for byte: there is no grade, glare or noise.
 
@@ -62,20 +62,29 @@ def measure_detail(image: U8, clean: U8, paved: Mask) -> Detail | None:
     light, clean_light = luminance(image), luminance(clean)
     clipped = cv2.inRange(image, (0, 0, 0), (CLIPPED - 1,) * 3) == 0
     same = cv2.inRange(cv2.absdiff(image, clean), (0, 0, 0), (0, 0, 0))
-    exact = np.count_nonzero(cv2.erode(same, np.ones((5, 5), np.uint8))[~clipped]) > _EXACT_SHARE * same.size
+    identical = (cv2.erode(same, np.ones((3, 3), np.uint8)) > 0) & ~clipped
+    exact = (
+        np.count_nonzero(cv2.erode(identical.view(np.uint8), np.ones((3, 3), np.uint8)))
+        > _EXACT_SHARE * same.size
+    )
 
     def compared(step: int) -> _Comparison:
         shape = (image.shape[0] // step, image.shape[1] // step)
         lost = resized(clipped.view(np.uint8) * np.uint8(255), shape) > 0
-        band = GRAIN if exact and step == 1 else _EDGES
+        band = GRAIN if exact else _EDGES
         return _Comparison(step, band, resized(light, shape), resized(clean_light, shape), grown(lost, 1))
 
     steps = [step for step in _STEPS if min(light.shape) // step >= 2 * _BLOCK_PX]
     if not steps:
         return None
     best = compared(1)
+    if exact:  # There is no gain to fit.
+        shade, identical = _shade(best.mean, best.clean_mean), identical & (np.abs(best.own) > _GRAINY)
+        return Detail(
+            1, best.own, best.found, best.weight, shade, 1.0, identical, faint=False, pasted_into=True
+        )
     for step in steps[1:]:
-        if best.exact or best.share > _AMPLE_SHARE:
+        if best.share > _AMPLE_SHARE:
             break
         if (coarser := compared(step)).share > _BETTER * best.share + _CHANCE_SHARE:
             best = coarser
@@ -102,7 +111,7 @@ class _Comparison:
     """One band of both pictures' detail, and the blocks on which they agree."""
 
     def __init__(self, step: int, band: F32, light: F32, clean_light: F32, clipped: Mask) -> None:
-        self.step, self.exact = step, band is GRAIN
+        self.step = step
         self.mean, self.clean_mean = cv2.blur(light, (3, 3)), cv2.blur(clean_light, (3, 3))
         level = _grey_level(self.mean)
         found, own = (cv2.filter2D(layer, -1, band) / level for layer in (light, clean_light))
@@ -115,29 +124,31 @@ class _Comparison:
         textured = xx > 0.05
         self.agreeing = textured & (xy > _AGREEING * np.sqrt(xx * yy))
         self.slopes = np.where(self.agreeing, xy / np.maximum(xx, 1e-6), 1)
-        self.share = np.count_nonzero(self.agreeing) / max(np.count_nonzero(textured), 1)
+        self.share = float(self.agreeing[textured].mean()) if textured.any() else 0.0
 
 
 def _fitted(pair: _Comparison, paved: Mask) -> Detail:
     """Fit the gain and the veil where the pictures agree, and spread both over the frame."""
     mean, clean_mean, agreeing, slopes = pair.mean, pair.clean_mean, pair.agreeing, pair.slopes
-    if pair.exact:
-        return Detail(1, pair.own, pair.found, pair.weight, _shade(mean, clean_mean), 1.0, False, True)
+    log_slopes = np.log(slopes).astype(np.float32)
+    identical = np.zeros(paved.shape, np.bool_)
     paved = resized(paved.view(np.uint8) * np.uint8(255), mean.shape) > 127
     block_mean, block_clean = _blocks(mean), _blocks(clean_mean)
     fit = _Fit(
         agreeing, _tone(block_clean), _tone(clean_mean), _blocks(paved.astype(np.float32)) > 0.5, paved
     )
-    log_gain, block_log_gain = fit.smooth(np.log(slopes))
-    fit.trusted = agreeing & (np.log(slopes) > block_log_gain - 0.25)  # Not the rims of drops, nor shadows.
-    log_gain, block_log_gain = fit.smooth(np.log(slopes))
+    log_gain, block_log_gain = fit.smooth(log_slopes)
+    fit.trusted = agreeing & (log_slopes > block_log_gain - 0.25)  # Not the rims of drops, nor shadows.
+    log_gain, block_log_gain = fit.smooth(log_slopes)
     gain = cv2.exp(log_gain)
-    veil, _ = fit.smooth(block_mean - np.exp(block_log_gain) * block_clean)
+    veil, _ = fit.smooth(block_mean - cv2.exp(block_log_gain.astype(np.float32)) * block_clean)
     pair.weight[(mean > _SHOULDER) & (mean - gain * clean_mean > STRONG_GLARE)] = 0
     typical = float(np.median(slopes[agreeing]))
     faint = pair.step > 1 or pair.share < _FAINT_SHARE or typical < _FAINT_GAIN
     shade = _shade((mean - veil) / gain, clean_mean)
-    return Detail(pair.step, pair.own * gain, pair.found, pair.weight, shade, typical, faint, False)
+    return Detail(
+        pair.step, pair.own * gain, pair.found, pair.weight, shade, typical, identical, faint, False
+    )
 
 
 def _shade(light: F32, clean_light: F32) -> F32:

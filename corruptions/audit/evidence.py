@@ -19,7 +19,9 @@ from corruptions.core.filters import resize_nearest
 # A smaller patch of contradiction is not reported. Smaller frames scale it down, as far as chance allows.
 _SMALLEST_REFERENCE_PX = 150
 _SMALLEST_PX = 100
-_SMALLEST_GLARE_PX = 40
+_SMALLEST_FOREIGN_PX = 300  # Wisps of foliage, too thin for the mask, can fill less than this.
+_FEWEST_CERTAIN_PX = 40  # Where single pixels are proof.
+_FEWEST_ROWS_FOR_A_CHAIN = 256  # In a smaller frame, a strong chain can leave nothing to know the scene by.
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,9 @@ def gather_evidence(image: U8, clean: U8, scene_labels: U8) -> Evidence:
     alike = float(likeness([signature(image)], [signature(clean)])[0, 0])
     detail = measure_detail(image, clean, paved(scene_labels))
     # Glare leaves no part of a frame as it was, so a white patch in such a frame is a white thing.
-    glare = find_glare(image, clean, detail.gain) if detail and not detail.pasted_into else None
+    if detail is None or detail.pasted_into:
+        return Evidence(scene_labels, alike, detail, None)
+    glare = find_glare(image, clean, detail.gain, lossy=detail.step > 2)
     return Evidence(scene_labels, alike, detail, glare)
 
 
@@ -50,7 +54,8 @@ def weigh_evidence(
     """What the evidence contradicts in a mask and in labels."""
     detail = evidence.detail
     rows, columns = evidence.scene_labels.shape
-    if evidence.likeness < SAME_SCENE and (detail is None or detail.faint):
+    unlike = evidence.likeness < SAME_SCENE and (detail is None or detail.faint)
+    if unlike and not (convention.chained and rows < _FEWEST_ROWS_FOR_A_CHAIN):
         message = f"The image does not show its scene: their textures correlate by {evidence.likeness:.2f}."
         return [finding("fault", key, "wrong-scene", evidence.likeness, message, (0, 0, columns, rows))]
     findings = []
@@ -74,17 +79,20 @@ def _check_mask(
     smallest = max(_SMALLEST_REFERENCE_PX * (mask.shape[0] / REFERENCE_HEIGHT) ** 2, _SMALLEST_PX)
     if glare:
         detail, unjudged = replace(detail, faint=True), unjudged | glare.lit
+    if empty := not mask.any():  # A thin object fills no cell, so look at its own pixels alone.
+        unjudged = unjudged | grown(detail.identical, 1)
     found = contradictions(detail, mask, unjudged, convention)
     hidden, untouched, shaded = (
         without_specks(p, smallest) for p in (found.hidden, found.untouched, found.shaded)
     )
+    hidden |= without_specks(found.foreign, _SMALLEST_PX if empty else _SMALLEST_FOREIGN_PX)
+    untouched |= _unless_few(found.identical)
     if glare and convention.glare_at_white:
-        hidden |= without_specks(shrunk(glare.burnt, 1) & ~grown(mask, 2), _SMALLEST_GLARE_PX)
+        hidden |= without_specks(shrunk(glare.burnt, 1) & ~grown(mask, 2), _FEWEST_CERTAIN_PX)
         # Drops and objects are not white, so the mask must be the glare's alone: all of it on the light.
         elsewhere = mask & ~parts_touching(mask, glare.white & glare.lit)
         if not (convention.chained or without_specks(elsewhere | found.replaced, smallest).any()):
-            dim = mask & ~elsewhere & ~grown(glare.white, 1)
-            untouched |= dim if np.count_nonzero(dim) >= _SMALLEST_GLARE_PX else False
+            untouched |= _unless_few(mask & ~elsewhere & ~grown(glare.white, 1))
     return [
         *located("fault", key, "hidden-left-valid", hidden, "are valid, but the scene does not show there"),
         *located(
@@ -94,3 +102,7 @@ def _check_mask(
             "note", key, "shadow-marked-invalid", shaded, "are invalid, but only darker, as in a shadow"
         ),
     ]
+
+
+def _unless_few(pixels: Mask) -> Mask:
+    return pixels if np.count_nonzero(pixels) >= _FEWEST_CERTAIN_PX else np.zeros_like(pixels)

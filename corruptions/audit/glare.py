@@ -17,6 +17,7 @@ from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.colour import LINEAR_OF_BYTE
 
 WHITE = 252  # In every channel. Published flare masks ask for a mean above 99% of white.
+_LOSSY_WHITE = 240  # Compression bleeds the colour of the glare into its core.
 _DIRECTIONS = 360
 _FEWEST_WHITE_PX = 30
 _FAINTEST = 0.08  # Added light below this is lost in the veil and in the exposure's error.
@@ -37,9 +38,9 @@ class Glare:
     lit: Mask  # Where glare is so strong that its rays and the camera's compression spoil the detail.
 
 
-def find_glare(image: U8, clean: U8, exposure: float) -> Glare | None:
+def find_glare(image: U8, clean: U8, exposure: float, *, lossy: bool = False) -> Glare | None:
     """The frame's blinding light, if it has one. `exposure` is the gain on the scene's light."""
-    white = cv2.inRange(image, (WHITE,) * 3, (255,) * 3) > 0
+    white = cv2.inRange(image, (_LOSSY_WHITE if lossy else WHITE,) * 3, (255,) * 3) > 0
     if np.count_nonzero(white) < _FEWEST_WHITE_PX:
         return None
     # The channel in which the glare is weakest turns white last.
@@ -61,6 +62,7 @@ def find_glare(image: U8, clean: U8, exposure: float) -> Glare | None:
         if (outline := _burnt_outline(light, scene, centre, reach)) is None:
             return None
         centre = outline.mean(axis=0)
+    assert outline is not None
     burnt = np.zeros(white.shape, np.uint8)
     cv2.fillPoly(burnt, [np.rint(outline).astype(np.int32)], (1,))
     lit = luminance(image) - np.float32(exposure) * luminance(clean) > STRONG_GLARE

@@ -35,6 +35,8 @@ _UNTOUCHED_MARGIN = 0.36
 # Two half-clear layers leave a quarter: a chain's fringes, a fading object over its own shadow, or a drop's
 # fringe over a wet road whose gain is lost in glare. Where these may occur, hidden means less than this.
 _SOLID_BELOW = 0.18
+_FADED_LEAVES = 0.25
+_VIVID = 3.0
 _ONLY_DIMMED = 0.95  # The correlation that a shadow leaves.
 _STANDARD_ERRORS = 3.0
 _BEYOND_CHANCE = 7.0  # In standard errors. A dataset has tens of millions of cells.
@@ -42,7 +44,9 @@ _BEYOND_CHANCE = 7.0  # In standard errors. A dataset has tens of millions of ce
 
 @dataclass(frozen=True)
 class Contradictions:
+    identical: Mask  # Invalid, but byte for byte the scene.
     hidden: Mask  # Valid, but the scene does not show.
+    foreign: Mask  # Valid, but full of detail that is not the scene's.
     untouched: Mask  # Invalid, but the scene shows.
     shaded: Mask  # Invalid, but the scene is only dimmed.
     replaced: Mask  # Invalid, and rightly so.
@@ -160,26 +164,43 @@ def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Conve
     fits = {zone: {p: _Regression.of(sums[zone], p) for p in pools} for zone, pools in _POOLS.items()}
     least, most = 1 - max(convention.most_opacity, 0.5), 1 - max(convention.least_opacity, 0.5)
     hidden_below, untouched_above = least * (1 - _HIDDEN_MARGIN), most + (1 - most) * _UNTOUCHED_MARGIN
-    solid = detail.pasted_into or convention.objects_only  # Nothing smooth or see-through adds detail.
-    # An object that is less than half faded in has no mask, so its own detail proves nothing.
-    maybe_fading = (solid and not mask.any()) or convention.most_opacity > 0.5
-    if maybe_fading or detail.faint or convention.chained:
-        hidden_below = min(hidden_below, _SOLID_BELOW)
-
-    hidden, untouched, shaded, replaced = np.zeros((4, *sums.shape[:3]), np.bool_)
-    for zone in (_VALID, _OUTSIDE_EDGE):
-        for fit in fits[zone].values():
-            lost = fit.below(hidden_below)
-            if solid:  # Darkness with foreign detail is no shadow, and so no excuse.
-                lost |= fit.foreign() & (fit.below(hidden_below / fit.shade) | (not maybe_fading))
-            hidden[zone] |= lost & ~fits[zone][3].above(least)
+    hidden, foreign, untouched, shaded, replaced = cells = np.zeros((5, *sums.shape[:3]), np.bool_)
     for zone in (_INSIDE_EDGE, _INVALID):
         for fit in fits[zone].values():
             untouched[zone] |= fit.above(untouched_above) & fit.alike() & ~fits[zone][1].below(most)
+
+    solid = detail.pasted_into or convention.objects_only  # Nothing smooth or see-through adds detail.
+    # An object that is about half faded in has little or no mask, so its own detail proves nothing.
+    if not mask.any():
+        fading = convention.most_opacity > 0.5 and not _surely_opaque(sums[_VALID])
+    else:
+        see_through = _together(sums[_INSIDE_EDGE:]).above(_SOLID_BELOW).item() and not untouched.any()
+        fading = convention.most_opacity > 0.5 or (solid and see_through)
+    if fading or detail.faint or convention.chained:
+        hidden_below = min(hidden_below, _SOLID_BELOW)
+    for zone in (_VALID, _OUTSIDE_EDGE):
+        doubted = ~fits[zone][3].above(least)
+        for fit in fits[zone].values():
+            hidden[zone] |= doubted & fit.below(hidden_below)
+            if solid:  # Darkness with foreign detail is no shadow, and so no excuse.
+                opaque = fit.below(hidden_below / fit.shade) if fading else True
+                foreign[zone] |= doubted & fit.foreign() & opaque
+
     inside = fits[_INVALID]
     replaced[_INVALID] = inside[1].below(hidden_below) | inside[3].below(hidden_below)
-    if solid:
+    if solid and not fading:
         shaded[_INVALID] = inside[1].alike() & (inside[1].correlation > _ONLY_DIMMED) & ~untouched[_INVALID]
-    return Contradictions(
-        *(_at_size(_pixels(zones, cells), mask.shape) for cells in (hidden, untouched, shaded, replaced))
-    )
+    found = (_at_size(_pixels(zones, chosen), mask.shape) for chosen in cells)
+    return Contradictions(detail.identical & mask & ~unjudged, *found)
+
+
+def _together(sums: F64) -> _Regression:
+    """One regression over all these cells."""
+    return _Regression.of(sums.reshape(1, -1, sums.shape[-1]).sum(axis=1, keepdims=True), 1)
+
+
+def _surely_opaque(sums: F64) -> bool:
+    """Whether the cells that have far more detail than the scene, taken together, let none of it through."""
+    *_, yy, _, unshaded_xx = np.moveaxis(sums, -1, 0)
+    vivid = _together(sums[yy > _VIVID * unshaded_xx])
+    return bool(vivid.below(_FADED_LEAVES / vivid.shade).item())
