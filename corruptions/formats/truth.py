@@ -27,7 +27,8 @@ def size_text(shape: tuple[int, ...]) -> str:
 
 def check_labels(labels: U8, name: object) -> None:
     """Refuse anything but train ids and void."""
-    if labels.size and (labels + np.uint8(1)).max() > CLASS_COUNT:  # Void wraps round to 0.
+    signed = labels.view(np.int8)  # In which void is -1.
+    if labels.size and (signed.min() < -1 or signed.max() >= CLASS_COUNT):
         raise InputError(
             f"{name} holds the value {labels[labels != VOID].max()}, but labels are train ids: 0 to 18, "
             "and 255 for void; convert Cityscapes ids first"

@@ -151,9 +151,10 @@ def test_an_incomplete_truth_is_refused(case, refusal):
     assert "unfinished" in refusal()
 
 
-def test_labels_in_cityscapes_ids_are_refused(case, refusal):
-    save(case.path("labels"), np.full((24, 32), 26, np.uint8))
-    assert f"{case.path('labels')} holds the value 26" in refusal()
+@pytest.mark.parametrize("value", [19, 26, 254])
+def test_labels_that_are_no_train_ids_are_refused(case, refusal, value):
+    save(case.path("labels"), np.full((24, 32), value, np.uint8))
+    assert f"{case.path('labels')} holds the value {value}" in refusal()
 
 
 def exclusion(case, *names):
