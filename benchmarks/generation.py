@@ -137,9 +137,8 @@ def measure_run(arguments: argparse.Namespace, scratch: Path) -> None:
         image = cv2.imread(str(source / f"{row.scene.partition('/')[2]}_leftImg8bit.png"))
         cv2.imwrite(str(scratch / "copy.png"), image)
     loop = time.perf_counter() - start
-    print(
-        f"generate: {len(manifest.frames)} frames in {seconds:.1f} s; copy loop {loop:.1f} s; {seconds / loop:.2f} loops"
-    )
+    print(f"generate: {len(manifest.frames)} frames in {seconds:.1f} s")
+    print(f"copy loop: {loop:.1f} s; generate took {seconds / loop:.2f} loops")
     print(f"memory: main process {main:.0f} MB, worker {worker:.0f} MB")
     images = [out / manifest.files(row)["image"] for row in manifest.frames]
     sizes = [path.stat().st_size / len(cv2.imencode(".png", cv2.imread(str(path)))[1]) for path in images]

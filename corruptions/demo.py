@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from corruptions.assets.streets import predict_street, write_streets
@@ -31,6 +32,7 @@ CONTENTS = {
     "predictions": "a submission, as your model would write it",
     "streets": "the clean streets, in the layout of Cityscapes",
 }
+_BY_COMPILE_TIME = ("synobjs", "outofcontext", "synrain", "synflare")
 _NOTE_NAME, _NOTE_TITLE = "README.txt", "Written by `corruptions demo`, which replaces these when run again."
 
 # Given a stage's name, opens that stage's progress display.
@@ -52,6 +54,13 @@ def _claim(out: Path) -> None:
     write_file(note, "\n".join([_NOTE_TITLE, *(f"{name}: {what}" for name, what in CONTENTS.items()), ""]))
 
 
+def _compile(streets: Path, recipe: str) -> None:
+    """Fill the kernel cache for one effect. The workers of `generate` would each compile all four."""
+    job = Job(recipe, streets)
+    for planned in job.plan(workers=1):
+        job.render(planned)
+
+
 def _predict(dataset: Path, out: Path, progress: Progress) -> None:
     manifest = read_manifest(dataset)
     mark_submission(out, map(manifest.subset, manifest.subsets), manifest.dataset_id)
@@ -65,14 +74,16 @@ def _predict(dataset: Path, out: Path, progress: Progress) -> None:
 
 
 def run_demo(out: Path | str, *, stage: Stage = lambda name: nullcontext(no_progress)) -> Demo:
-    """Draw streets, corrupt them with `bravo`, verify the result, score a simple predictor, and draw a sheet."""
+    """Draw streets, corrupt them with `bravo`, verify that, score a simple predictor, and draw a sheet."""
     out = Path(out)
     _claim(out)
     streets, dataset, predictions = out / "streets", out / "dataset", out / "predictions"
     with stage("Drawing streets") as progress:
         write_streets(streets, progress=progress)
-    with stage("Corrupting them") as progress:
-        # Most of a first run is compiling, which each further worker would repeat.
+    with stage("Compiling the effects") as progress:
+        for finished, _ in enumerate(parallel_map(partial(_compile, streets), _BY_COMPILE_TIME), 1):
+            progress(finished, len(_BY_COMPILE_TIME))
+    with stage("Corrupting the streets") as progress:
         [summary] = generate("bravo", streets, dataset, workers=1, progress=progress)
     [verification] = verify(dataset)
     with stage("Predicting") as progress:
