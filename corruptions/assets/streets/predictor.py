@@ -71,7 +71,9 @@ def predict_street(image: U8) -> tuple[U8, U16]:
     rows, columns = np.shape(image)[:2]
     classes, ((hidden, hidden_bias), (output, output_bias)), _ = _model()
     inputs = features(frozen("image", image, np.uint8, (rows, columns, 3)))
-    scores = cv2.blur(np.maximum(inputs @ hidden + hidden_bias, 0) @ output + output_bias, (3, 3))
+    pixels = inputs.reshape(-1, inputs.shape[2])  # One product: row by row, BLAS's threads mostly wait.
+    scores = np.maximum(pixels @ hidden + hidden_bias, 0) @ output + output_bias
+    scores = cv2.blur(scores.reshape(*WORKING_SHAPE, -1), (3, 3))
     shares = softmax(scores, axis=2) * _familiarity(inputs, scores.argmax(axis=2))[..., None]
     shares = cv2.resize(shares, (columns, rows))
     return classes[shares.argmax(axis=2)], np.rint(65535 * shares.max(axis=2).clip(0, 1)).astype(np.uint16)
