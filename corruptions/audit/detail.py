@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from corruptions.audit.regions import grown, resized
+from corruptions.audit.regions import grown, resized, shrunk
 from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.colour import LINEAR_OF_BYTE
 
@@ -62,11 +62,8 @@ def measure_detail(image: U8, clean: U8, paved: Mask) -> Detail | None:
     light, clean_light = luminance(image), luminance(clean)
     clipped = cv2.inRange(image, (0, 0, 0), (CLIPPED - 1,) * 3) == 0
     same = cv2.inRange(cv2.absdiff(image, clean), (0, 0, 0), (0, 0, 0))
-    identical = (cv2.erode(same, np.ones((3, 3), np.uint8)) > 0) & ~clipped
-    exact = (
-        np.count_nonzero(cv2.erode(identical.view(np.uint8), np.ones((3, 3), np.uint8)))
-        > _EXACT_SHARE * same.size
-    )
+    identical = shrunk(same > 0, 1) & ~clipped
+    exact = np.count_nonzero(shrunk(identical, 1)) > _EXACT_SHARE * same.size
 
     def compared(step: int) -> _Comparison:
         shape = (image.shape[0] // step, image.shape[1] // step)

@@ -93,15 +93,11 @@ def _check_mask(
         elsewhere = mask & ~parts_touching(mask, glare.white & glare.lit)
         if not (convention.chained or without_specks(elsewhere | found.replaced, smallest).any()):
             untouched |= _unless_few(mask & ~elsewhere & ~grown(glare.white, 1))
-    return [
-        *located("fault", key, "hidden-left-valid", hidden, "are valid, but the scene does not show there"),
-        *located(
-            "fault", key, "untouched-marked-invalid", untouched, "are invalid, but the scene shows there"
-        ),
-        *located(
-            "note", key, "shadow-marked-invalid", shaded, "are invalid, but only darker, as in a shadow"
-        ),
-    ]
+    return (
+        located("fault", key, "hidden-left-valid", hidden, "are valid, but the scene does not show there")
+        + located("fault", key, "untouched-marked-invalid", untouched, "are invalid, but show the scene")
+        + located("note", key, "shadow-marked-invalid", shaded, "are invalid, but only darker, like a shadow")
+    )
 
 
 def _unless_few(pixels: Mask) -> Mask:

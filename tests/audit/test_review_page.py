@@ -158,7 +158,8 @@ def test_a_large_gallery_grows_only_as_it_is_scrolled(opened, dataset):
     [level] = result.datasets
     frames = tuple(level.frames[i % 3].model_copy(update={"key": f"bravo_x/{i}"}) for i in range(1793))
     page = opened(result.model_copy(update={"datasets": (level.model_copy(update={"frames": frames}),)}))
-    assert (first := page.locator(".card").count()) < 100
+    first = page.locator(".card").count()
+    assert first < 100
     page.locator("#gallery-end").scroll_into_view_if_needed()
     page.locator(".card").nth(first).click()
     page.keyboard.press("End")
