@@ -76,7 +76,8 @@ def take_inventory(dataset: Path) -> list[Inventory]:
     members = list_tree(dataset)
     if not any(member.name.lower().endswith(".png") for member in members):  # A folder of downloads.
         archives = [m.path for m in members if m.container == "folder" and m.name.endswith(ARCHIVE_SUFFIXES)]
-        members = [member for archive in archives for member in list_tree(archive)]
+        listings = map(list_tree, archives)
+        members = [m for files in listings if not _only_samples(files) for m in files]
     levels = {level_folder(severity): files for severity, files in split_levels(members).items()}
     found = [_inventory(dataset, name, files) for name, files in (levels or {"": members}).items()]
     if not any(inventory.frames for inventory in found):
@@ -85,6 +86,11 @@ def take_inventory(dataset: Path) -> list[Inventory]:
             "give the folder or archive that holds both the images and the truth"
         )
     return found
+
+
+def _only_samples(members: list[Member]) -> bool:
+    """Whether this is the sampling archive. In any other, its files would be strays."""
+    return all(member.name.endswith("_samples.bin") for member in members)
 
 
 def _inventory(dataset: Path, name: str, members: list[Member]) -> Inventory:

@@ -58,6 +58,25 @@ def test_exposure_and_veiling_glare_are_seen_through(dataset, source, exposure, 
     assert found(audit(dataset, source)) == {(BEAR, "hidden-left-valid"), (BEAR, "untouched-marked-invalid")}
 
 
+@pytest.mark.parametrize(
+    ("radius", "shift", "checks"),
+    [
+        (30, 0, set()),
+        (22, 0, {"hidden-left-valid"}),
+        (38, 0, {"untouched-marked-invalid"}),
+        (30, 12, {"hidden-left-valid", "untouched-marked-invalid"}),
+    ],
+)
+def test_a_flare_on_a_camera_that_clips(dataset, source, radius, shift, checks):
+    image, labels = clean_street(0)
+    v, u = np.indices(SHAPE)
+    glare = (30 / np.hypot(u - 300.5, v - 170.5)) ** 2  # White by itself out to 30 px.
+    light = np.minimum(0.6 * (image / 255) ** 2.2 + glare[..., None], 1)
+    frame = np.rint(255 * light ** (1 / 2.2)).astype(np.uint8)
+    write_frame(dataset, RAIN, frame, labels, disc(300.5 + shift, 170.5, radius))
+    assert found(audit(dataset, source)) == {(RAIN, check) for check in checks}
+
+
 def test_a_missing_drop_is_measured_and_located(dataset, source):
     drop = disc(380, 190, 24)
     edit(file_of(dataset, RAIN, "mask"), lambda mask: mask * ~drop)

@@ -73,6 +73,13 @@ def test_chains_several_objects_and_controls_have_no_fault(mixed, source, tmp_pa
     assert found(audit(without(mixed, tmp_path / "bare", "manifest.json"), source)) == set()
 
 
+@pytest.mark.parametrize("name", ["severity-0.55", "severity-3"])
+def test_a_bravo_export_has_no_fault_though_it_lacks_manifest_and_layers(cli, mixed, source, tmp_path, name):
+    assert cli("export", mixed / name, "--format", "bravo", "--out", tmp_path, "--workers", 1).status == 0
+    result = audit(tmp_path, source)
+    assert (len(result.datasets[0].frames), found(result)) == (5, set())
+
+
 def test_void_is_a_fault_under_one_of_several_objects(mixed, tmp_path):
     level = shutil.copytree(mixed / "severity-3", tmp_path / "level")
     row = next(row for row in read_manifest(level).frames if row.subset == "synobjs")
@@ -135,6 +142,7 @@ def test_the_demos_streets_have_no_fault(tmp_path):
     assert found(audit(sweep, tmp_path / "streets")) == set()
 
 
+@pytest.mark.slow
 def test_real_scenes_have_no_fault_and_show_planted_ones(shared, tmp_path):
     source = shared / "data/cityscapes"
     dataset = made("bravo", source, tmp_path, 2, split="train")
