@@ -26,6 +26,10 @@ class AssetLibrary:
         for name in ("objects", "textures", "flares"):  # A cluster's workers have another working folder.
             object.__setattr__(self, name, as_paths(getattr(self, name)))
 
+    @property
+    def folders(self) -> tuple[Path, ...]:
+        return (*self.objects, *self.textures, *self.flares)
+
 
 class Pictures:
     """The photographs in some folders or archives, by relative name. Each is decoded when first needed."""

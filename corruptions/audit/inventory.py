@@ -11,7 +11,7 @@ from corruptions.core.errors import InputError
 from corruptions.formats.bravo import LAYERS_SUFFIX, NAMINGS, OFFICIAL_SUBSETS, Naming
 from corruptions.formats.layouts import acdc_key, full_name, smiyc_key, split_levels, without_suffix
 from corruptions.formats.manifest import MANIFEST_NAME, FileRole, Manifest, Row, level_folder, read_manifest
-from corruptions.formats.trees import ARCHIVE_SUFFIXES, Member, list_tree
+from corruptions.formats.trees import Member, list_downloads
 
 # Generated frames are named after their scene or their object. The other two are photographs.
 Kind = Literal["scene", "object", "ACDC", "SMIYC"]
@@ -73,11 +73,10 @@ class _Draft:
 def take_inventory(dataset: Path) -> list[Inventory]:
     """List a folder or archive, or each level of a sweep. No picture is decoded."""
     dataset = Path(dataset).absolute()
-    members = list_tree(dataset)
-    if not any(member.name.lower().endswith(".png") for member in members):  # A folder of downloads.
-        archives = [m.path for m in members if m.container == "folder" and m.name.endswith(ARCHIVE_SUFFIXES)]
-        listings = map(list_tree, archives)
-        members = [m for files in listings if not _only_samples(files) for m in files]
+    members = list_downloads(dataset)
+    # Samples have an archive of their own. In any other, they are strays.
+    not_sampling = {member.path for member in members if not member.name.endswith("_samples.bin")}
+    members = [member for member in members if member.container == "folder" or member.path in not_sampling]
     levels = {level_folder(severity): files for severity, files in split_levels(members).items()}
     found = [_inventory(dataset, name, files) for name, files in (levels or {"": members}).items()]
     if not any(inventory.frames for inventory in found):
@@ -86,11 +85,6 @@ def take_inventory(dataset: Path) -> list[Inventory]:
             "give the folder or archive that holds both the images and the truth"
         )
     return found
-
-
-def _only_samples(members: list[Member]) -> bool:
-    """Whether this is the sampling archive. In any other, its files would be strays."""
-    return all(member.name.endswith("_samples.bin") for member in members)
 
 
 def _inventory(dataset: Path, name: str, members: list[Member]) -> Inventory:

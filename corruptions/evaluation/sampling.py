@@ -24,7 +24,7 @@ from corruptions.formats.codecs import (
 from corruptions.formats.files import add_to_tar, atomic_path
 from corruptions.formats.layouts import KNOWN_SUBSETS, bravo_key
 from corruptions.formats.manifest import safe_relative
-from corruptions.formats.marks import mark_text, read_marks
+from corruptions.formats.marks import mark_text, read_marks, united
 from corruptions.formats.submissions import (
     FrameFiles,
     extra_note,
@@ -172,8 +172,12 @@ def encode(
         + missing_files({k: f"the confidence for {k}" for k, f in files.items() if not f.confidence}, extra)
         + [line for key in wanted for own in (listing, drawn) for line in own.doubled.get(key, ())],
     )
-    ids = {name: own for mark in read_marks(members) for name, own in mark["dataset_ids"].items()}
-    comment = mark_text(ids, samples_digests={key: samples_digest(member) for key, member in wanted.items()})
+    marks = read_marks(members)
+    comment = mark_text(
+        united(marks, "dataset_ids"),
+        image_digests=united(marks, "image_digests"),
+        samples_digests={key: samples_digest(member) for key, member in wanted.items()},
+    )
     results = Run(workers=workers, progress=progress).each(
         partial(_encode_frame, label_ids), list(files.items())
     )

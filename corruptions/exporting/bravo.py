@@ -10,7 +10,7 @@ from corruptions.exporting.frames import Selection, StoredFrame
 from corruptions.formats.codecs import SAMPLES_SUFFIX
 from corruptions.formats.files import add_to_tar
 from corruptions.formats.images import encode_png
-from corruptions.formats.marks import mark_text
+from corruptions.formats.marks import mark_text, short_digest
 
 IMAGES, TRUTH, SAMPLING = "bravo_IMAGES.tar", "bravo_TRUTH.tar", "bravo_SAMPLING.tar"
 
@@ -28,10 +28,12 @@ def write_bravo(selection: Selection, out: Path) -> dict[str, str]:
             (SAMPLING, key + SAMPLES_SUFFIX, samples_file(frame.labels)),
         ]
 
-    ids = {row.subset: selection.header.dataset_id for row in selection.rows}  # The toolkit ignores these.
+    ids = {row.subset: selection.header.dataset_id for row in selection.rows}
+    digests = {row.key: short_digest(row) for row in selection.rows}
+    mark = {"comment": mark_text(ids, image_digests=digests)}  # The toolkit ignores it.
     with (
-        tarfile.open(out / IMAGES, "w") as images,
-        tarfile.open(out / TRUTH, "w", pax_headers={"comment": mark_text(ids)}) as truth,
+        tarfile.open(out / IMAGES, "w", pax_headers=mark) as images,
+        tarfile.open(out / TRUTH, "w", pax_headers=mark) as truth,
         tarfile.open(out / SAMPLING, "w") as sampling,
     ):
         archives = {IMAGES: images, TRUTH: truth, SAMPLING: sampling}

@@ -60,7 +60,7 @@ def write_cityscapes(selection: Selection, out: Path, *, sources: tuple[Path, ..
         ids, instances = _relabelled(frame, scenes[frame.row.scene])
         root, name = out / frame.row.subset, names[frame.row.key]
         write_file(root / f"leftImg8bit/{name}_leftImg8bit.png", frame.image_file.read_bytes())
-        maps = {
+        maps: dict[str, U8 | U16] = {
             "labelIds": ids,
             "labelTrainIds": TRAIN_ID_OF_ID[ids],
             "instanceIds": instances,

@@ -1,8 +1,7 @@
 """Choosing what to export, and making the output appear whole or not at all."""
 
-import json
 import shutil
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -16,12 +15,19 @@ from corruptions.exporting.coco import write_coco
 from corruptions.exporting.frames import Selection
 from corruptions.exporting.smiyc import write_smiyc
 from corruptions.formats.files import refuse_inside, write_file
-from corruptions.formats.manifest import MANIFEST_NAME, Manifest, dataset_folders, level_folder, read_manifest
+from corruptions.formats.manifest import (
+    EXPORT_INDEX_NAME,
+    MANIFEST_NAME,
+    ExportIndex,
+    Manifest,
+    dataset_folders,
+    read_manifest,
+    sweep_levels,
+)
 from corruptions.formats.trees import Paths, as_paths, is_litter
 from corruptions.generation.selection import Filter
 
 Format = Literal["bravo", "cityscapes", "smiyc", "coco"]
-INDEX_NAME = "export.json"
 _STAGE = ".export.partial"
 
 
@@ -31,7 +37,7 @@ def export(
     out: Path | str,
     *,
     sources: Paths = (),
-    subsets: Collection[str] | None = None,
+    subsets: Sequence[str] | None = None,
     exclude: Iterable[str] = (),
     workers: int | None = None,
     progress: Progress = no_progress,
@@ -61,21 +67,16 @@ def export(
             if not (folder / MANIFEST_NAME).is_file():
                 raise InputError(f"{folder} has no {MANIFEST_NAME}; give a folder that `generate` finished")
             manifest = read_manifest(folder)
-            only = Filter(subsets or _suited_subsets(manifest, format), exclude=exclude)
+            only = Filter(subsets or _suited_subsets(manifest, format), exclude=exclude).within(manifest)
             if not (rows := only.apply(manifest.frames, manifest.subsets)):
                 raise InputError("--subsets and --exclude leave no frame to export; choose more")
-            target = stage / level_folder(manifest.severity) if folder.parent == dataset else stage
+            target = stage / folder.name if sweep_levels(dataset) else stage
             target.mkdir(exist_ok=True)
             names = writers[format](Selection(folder, manifest.header(), rows, workers, progress), target)
-            index = {
-                "format": "bravo-corruptions-export",
-                "format_version": 1,
-                "layout": format,
-                "dataset_id": manifest.dataset_id,
-                "severity": manifest.severity,
-                "frames": names,
-            }
-            write_file(target / INDEX_NAME, json.dumps(index, indent=1) + "\n")
+            index = ExportIndex(
+                layout=format, dataset_id=manifest.dataset_id, severity=manifest.severity, frames=names
+            )
+            write_file(target / EXPORT_INDEX_NAME, index.model_dump_json(indent=1) + "\n")
             total += len(rows)
     return total
 
@@ -105,7 +106,7 @@ def _staged(out: Path) -> Iterator[Path]:
     stage.mkdir(parents=True)
     try:
         yield stage
-        for entry in sorted(stage.iterdir(), key=lambda path: path.name == INDEX_NAME):
+        for entry in sorted(stage.iterdir(), key=lambda path: path.name == EXPORT_INDEX_NAME):
             entry.rename(out / entry.name)
     finally:
         shutil.rmtree(stage)

@@ -20,8 +20,8 @@ TRACK = "dataset_ObstacleTrack"
 
 def write_smiyc(selection: Selection, out: Path) -> dict[str, str]:
     """Write images and labels of 0 (normal), 1 (anomaly) and 255 (void), and return each frame's id."""
-    # The loader keeps only ids that begin with one of its own scenes, and drops 'validation_19...'.
-    ids = {row.key: f"validation_0{number:05d}" for number, row in enumerate(selection.rows)}
+    # The loader keeps only ids that begin with one of its own scenes.
+    ids = {row.key: f"validation_{row.subset}_{row.position:06d}" for row in selection.rows}
 
     def write(frame: StoredFrame) -> None:
         has_objects = selection.header.subsets[frame.row.subset].naming == "object"

@@ -57,7 +57,7 @@ def encode_samples(indices: I64) -> bytes:
         raise InputError(f"samples up to pixel {last} overflow the format's three bytes; use smaller frames")
     long = gaps > 255
     # Four bytes for each gap, of which a short one keeps only the first.
-    records = np.where(long, gaps << 8, gaps).astype("<u4").view(np.uint8).reshape(-1, 4)
+    records = np.where(long, gaps * 256, gaps).astype("<u4").view(np.uint8).reshape(-1, 4)
     kept = records[long[:, None] | (np.arange(4) == 0)]
     return _compress(len(indices).to_bytes(3, "little") + first.to_bytes(3, "little") + kept.tobytes())
 

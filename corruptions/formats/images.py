@@ -70,7 +70,7 @@ def read_photo(member: Member) -> U8:
         pixels = np.empty((image.height, image.width, 4), np.uint8)
         for top in range(0, image.height, 256):  # Whole, a large photograph would be copied three times.
             strip = image.crop((0, top, image.width, min(top + 256, image.height)))
-            pixels[top : top + 256] = _eight_bit(strip).convert("RGBA")
+            pixels[top : top + 256] = np.asarray(_eight_bit(strip).convert("RGBA"))
         return pixels
 
 

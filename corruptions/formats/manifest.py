@@ -15,6 +15,7 @@ from corruptions.formats.trees import Member, file_member
 
 MANIFEST_NAME = "manifest.json"
 CARD_NAME = "README.md"
+EXPORT_INDEX_NAME = "export.json"
 MANIFEST_VERSION = 1
 
 FileRole = Literal["image", "labels", "mask", "layers"]
@@ -128,6 +129,17 @@ class Manifest(Header):
         return self
 
 
+class ExportIndex(Record):
+    """What an export has in place of a manifest."""
+
+    format: Literal["bravo-corruptions-export"] = "bravo-corruptions-export"
+    format_version: Literal[1] = 1
+    layout: str
+    dataset_id: str
+    severity: float
+    frames: dict[str, str]  # Each frame's exported name, by its key.
+
+
 def canonical_json(value: Any) -> str:
     """Compact JSON whose bytes do not depend on any library's version."""
     return json.dumps(value, separators=(",", ":"), allow_nan=False)
@@ -172,5 +184,14 @@ def sweep_levels(folder: Path) -> dict[float, Path]:
 
 def dataset_folders(path: Path) -> list[Path]:
     """The datasets that a path means: a sweep's levels, the folder of a manifest, or else itself."""
+    if path.is_file() and path.name != MANIFEST_NAME:
+        raise InputError(f"{path} is a file; give a dataset's folder, after unpacking it if need be")
     folder = path.parent if path.name == MANIFEST_NAME and path.is_file() else path
     return list(sweep_levels(folder).values()) or [folder]
+
+
+def frame_trees(truth: Path) -> list[Path]:
+    """The folders of a dataset or sweep in which loaders take every file for a frame's."""
+    folders = [truth.parent] if truth.name == "truth" else [truth, *sweep_levels(truth).values()]
+    datasets = (folder for folder in folders if (folder / MANIFEST_NAME).is_file())
+    return [folder / name for folder in datasets for name in ("images", "truth", "layers")]

@@ -2,10 +2,11 @@
 
 import json
 import tarfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from corruptions.core.errors import InputError
+from corruptions.formats.manifest import Row
 from corruptions.formats.trees import Member
 
 # One lies in each subset's folder, so that it goes wherever that folder is copied or packed.
@@ -14,8 +15,13 @@ _MARK_FORMAT = "bravo-corruptions-submission"
 _MARK_VERSION = 1
 
 
-def mark_text(dataset_ids: Mapping[str, str], **more: object) -> str:
-    """A mark: the id of the dataset that each subset belongs to."""
+def short_digest(row: Row) -> str:
+    """Of a frame's image. A dataset's id covers the names of its scenes and assets, but not their pixels."""
+    return row.digests["image"][:16]
+
+
+def mark_text(dataset_ids: Mapping[str, str], **more: Mapping[str, str]) -> str:
+    """A mark: each subset's dataset id, and perhaps `image_digests` and `samples_digests` by frame."""
     mark = {"format": _MARK_FORMAT, "format_version": _MARK_VERSION, "dataset_ids": dict(dataset_ids)}
     return json.dumps(mark | more)
 
@@ -28,7 +34,7 @@ def parse_mark(text: bytes | str, name: object) -> dict[str, Any]:
         raise InputError(f"{name} is not valid JSON ({error}); copy it again, or remove it") from error
     if not isinstance(mark, dict) or mark.get("format") != _MARK_FORMAT:
         return {}
-    tables = (mark.get("dataset_ids"), mark.get("samples_digests", {}))
+    tables = (mark.get("dataset_ids"), mark.get("samples_digests", {}), mark.get("image_digests", {}))
     sound = all(isinstance(t, dict) and all(isinstance(text, str) for text in t.values()) for t in tables)
     if mark.get("format_version") != _MARK_VERSION or not sound:
         raise InputError(f"{name} is damaged or from a later release; update bravo-corruptions, or remove it")
@@ -43,3 +49,13 @@ def read_marks(members: Sequence[Member]) -> list[dict[str, Any]]:
             if _MARK_FORMAT in (comment := archive.pax_headers.get("comment", "")):
                 marks.append(parse_mark(comment, path))
     return [mark for mark in marks if mark]
+
+
+def archive_marks(members: Sequence[Member]) -> list[dict[str, Any]]:
+    """The marks of exported archives. A mark file belongs to predictions that are kept beside them."""
+    return read_marks([member for member in members if not member.name.endswith(MARK_NAME)])
+
+
+def united(marks: Iterable[Mapping[str, Any]], table: str) -> dict[str, str]:
+    """One of the marks' tables, such as 'dataset_ids'."""
+    return {key: value for mark in marks for key, value in mark.get(table, {}).items()}

@@ -108,7 +108,8 @@ def read_scores(member: Member) -> NDArray[np.floating[Any]]:
     if name.endswith(".png"):
         return level_scores(_read_png_levels(member))
     values = _read_npy(member) if name.endswith(".npy") else _read_hdf5(member)
-    scores = values.astype(np.float32 if np.can_cast(values.dtype, np.float32) else np.float64)
+    wide = not np.can_cast(values.dtype, np.float32)
+    scores = values.astype(np.float64) if wide else values.astype(np.float32)
     if not np.isfinite(scores).all():
         raise InputError(f"{member} holds NaN or infinity; give every pixel a finite score")
     return scores

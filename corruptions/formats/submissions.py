@@ -20,7 +20,7 @@ from corruptions.formats.files import write_file
 from corruptions.formats.images import encode_png
 from corruptions.formats.layouts import KNOWN_SUBSETS, acdc_key, bravo_key, full_name, smiyc_key
 from corruptions.formats.manifest import safe_relative
-from corruptions.formats.marks import MARK_NAME, mark_text, parse_mark
+from corruptions.formats.marks import MARK_NAME, mark_text, parse_mark, united
 from corruptions.formats.score_maps import confidence_levels
 from corruptions.formats.trees import Member, file_member
 from corruptions.formats.truth import Truth
@@ -83,17 +83,23 @@ def write_prediction(
     write_file(prediction_path, encode_png(classes))
 
 
-def mark_submission(folder: Path, subsets: Iterable[Subset], dataset_id: str) -> None:
+def mark_submission(
+    folder: Path, subsets: Iterable[Subset], dataset_id: str, image_digests: Mapping[str, str] | None = None
+) -> None:
     """Record that these subsets are predicted on this dataset. Another dataset's folder is refused."""
-    marks = {Path(folder) / subset.prefix / MARK_NAME: {subset.name: dataset_id} for subset in subsets}
-    for path, ids in marks.items():
-        if path.exists() and parse_mark(file_member(path).read(), path).get("dataset_ids") != ids:
+    marks = {}
+    for subset in subsets:
+        path, ids = Path(folder) / subset.prefix / MARK_NAME, {subset.name: dataset_id}
+        earlier = parse_mark(file_member(path).read(), path) if path.exists() else {"dataset_ids": ids}
+        if earlier.get("dataset_ids") != ids:
             raise InputError(f"{path} belongs to predictions for another dataset; choose another folder")
-    for path, ids in marks.items():
-        write_file(path, mark_text(ids) + "\n")
+        own = {key: digest for key, digest in (image_digests or {}).items() if key.startswith(subset.prefix)}
+        marks[path] = mark_text(ids, image_digests=united([earlier], "image_digests") | own)
+    for path, text in marks.items():
+        write_file(path, text + "\n")
 
 
-def check_dataset(marks: Iterable[Mapping[str, Any]], truth: Truth, where: object) -> None:
+def check_dataset(marks: Sequence[Mapping[str, Any]], truth: Truth, where: object) -> None:
     """Refuse predictions that were made on another dataset than the truth's."""
     scored = truth.subsets
     refuse_all(
@@ -104,6 +110,15 @@ def check_dataset(marks: Iterable[Mapping[str, Any]], truth: Truth, where: objec
             for mark in marks
             for name, claimed in mark["dataset_ids"].items()
             if name in scored and claimed != truth.dataset_ids.get(name, claimed)
+        ],
+    )
+    refuse_all(
+        f"{where} was predicted on another dataset, whose scenes or assets had the same names but other "
+        "pixels; give --truth that dataset, or predict again. These frames differ:",
+        [
+            key
+            for key, digest in united(marks, "image_digests").items()
+            if key in truth.frames and digest != truth.image_digests.get(key, digest)
         ],
     )
 

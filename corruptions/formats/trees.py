@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
@@ -161,3 +161,18 @@ def list_tree(path: Path) -> list[Member]:
                 if not any(map(is_litter, name.split("/")))
             ]
     return sorted(members, key=lambda member: member.name)
+
+
+def list_downloads(path: Path) -> list[Member]:
+    """As `list_tree`, but in a folder that has no PNG file, each archive's files take its place."""
+    members = list_tree(path)
+    if any(member.container != "folder" or member.name.lower().endswith(".png") for member in members):
+        return members
+    opened = []
+    for member in members:
+        if member.name.lower().endswith(ARCHIVE_SUFFIXES):
+            folder = member.name[: member.name.rfind("/") + 1]
+            opened += [replace(inner, name=folder + inner.name) for inner in list_tree(member.path)]
+        else:
+            opened.append(member)
+    return opened

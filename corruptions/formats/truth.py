@@ -10,13 +10,10 @@ from corruptions.core.arrays import U8, Mask
 from corruptions.core.classes import CLASS_COUNT, VOID
 from corruptions.core.errors import InputError, refuse_all, suggestion
 from corruptions.core.scene import InsertedObject
-from corruptions.formats.bravo import Subset
+from corruptions.formats.bravo import NAMINGS, Subset
 from corruptions.formats.frame_lists import excluded_keys, frame_name
 from corruptions.formats.images import read_labels, read_mask
-from corruptions.formats.layouts import (
-    KNOWN_SUBSETS,
-    bravo_key,
-)
+from corruptions.formats.layouts import KNOWN_SUBSETS, bravo_key
 from corruptions.formats.manifest import Header, Owner, Row
 from corruptions.formats.trees import Member
 
@@ -94,6 +91,16 @@ class TruthFrame:
         self._check_size(self.layers, layers.shape, shape)
         return object_map(layers, self.row.owners)
 
+    def read_hidden(self, invalid: Mask) -> Mask:
+        """In a subset of objects, the invalid pixels that belong to a chained effect instead."""
+        chained = self.row and any(owner.object is None for owner in self.row.owners)
+        if not (chained and self.subset.naming == NAMINGS["object"]):
+            return np.zeros_like(invalid)
+        if self.lacks_layers:
+            raise InputError(f"{self.key} lacks the file under layers/ that shows its objects; copy it too")
+        objects = self.read_object_map(invalid.shape)
+        return invalid if objects is None else invalid & (objects == 0)
+
     def _check_size(self, member: Member, shape: tuple[int, ...], expected: tuple[int, ...]) -> None:
         if shape != expected:
             raise InputError(
@@ -119,6 +126,7 @@ class Truth:
     broken: dict[str, BrokenFrame] = field(default_factory=dict)  # Empty after `select`.
     manifests: dict[str, Header] = field(default_factory=dict)  # By subset, for those that have one.
     dataset_ids: dict[str, str] = field(default_factory=dict)  # By subset, from a manifest or a mark.
+    image_digests: dict[str, str] = field(default_factory=dict)  # Short ones by key, likewise.
     downloads: set[str] = field(default_factory=set)  # Subsets read from ACDC's or SMIYC's own layout.
     left_out: set[str] = field(default_factory=set)  # Keys that `select` dropped.
     excluded: int = 0  # How many of those an exclusion list dropped.

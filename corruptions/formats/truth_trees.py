@@ -3,7 +3,10 @@
 import os
 import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
+
+from pydantic import ValidationError
 
 from corruptions.core.errors import InputError
 from corruptions.formats.bravo import LAYERS_SUFFIX, NAMINGS, Subset, generated_subset
@@ -17,9 +20,9 @@ from corruptions.formats.layouts import (
     split_levels,
     without_suffix,
 )
-from corruptions.formats.manifest import MANIFEST_NAME, Row, read_manifest
-from corruptions.formats.marks import MARK_NAME, read_marks
-from corruptions.formats.trees import Member, Paths, as_paths, list_tree
+from corruptions.formats.manifest import EXPORT_INDEX_NAME, MANIFEST_NAME, ExportIndex, Row, read_manifest
+from corruptions.formats.marks import archive_marks, short_digest
+from corruptions.formats.trees import Member, Paths, as_paths, list_downloads, list_tree
 from corruptions.formats.truth import BrokenFrame, Truth, TruthFrame
 
 _RUN_IDENTITY = ".run/identity.json"  # A dataset has this until its manifest is written.
@@ -29,7 +32,7 @@ _DROPPED_OBSTACLES = {f"{OBSTACLE_TRACK.prefix}images/validation_{n}" for n in (
 
 def _listing(path: Path) -> list[Member]:
     """A tree's members. For `OUT/truth`, the dataset's manifest, images and layers come along."""
-    members = list_tree(path)
+    members = list_downloads(path)
     folder = Path(os.path.abspath(path))  # noqa: PTH100 (`resolve` would follow a link out of the dataset)
     if folder.name == "truth" and (folder.parent / _RUN_IDENTITY).is_file():
         members.append(Member(_RUN_IDENTITY, folder.parent / _RUN_IDENTITY))
@@ -66,8 +69,8 @@ class _Scan:
         self.rows: dict[str, Row] = {}
         self.subsets = dict(KNOWN_SUBSETS)
         self.doubled: dict[str, list[str]] = {}
-        # A mark file belongs to predictions that are kept beside the truth.
-        for mark in read_marks([member for member in members if not member.name.endswith(MARK_NAME)]):
+        for mark in archive_marks(members):
+            self.truth.image_digests |= mark.get("image_digests", {})
             for name, dataset_id in mark["dataset_ids"].items():
                 self._claim(name, dataset_id)
         for member in members:
@@ -82,7 +85,18 @@ class _Scan:
             self.truth.notes.append(f"{name} has no manifest; its file names imply {subset.scoring} scoring.")
         for member in members:
             self._add_file(member)
+        for member in members:
+            if member.name.rpartition("/")[2] == EXPORT_INDEX_NAME:
+                self._add_export(member)
         self._pair()
+
+    def _add_export(self, member: Member) -> None:
+        """Our own frames in the obstacle track's layout are no download."""
+        with suppress(ValidationError):  # Another tool's file of that name.
+            index = ExportIndex.model_validate_json(member.read())
+            if index.layout == "smiyc":
+                self._claim(OBSTACLE_TRACK.name, index.dataset_id)
+                self.truth.downloads.discard(OBSTACLE_TRACK.name)
 
     def _claim(self, subset: str, dataset_id: str) -> None:
         if (first := self.truth.dataset_ids.setdefault(subset, dataset_id)) != dataset_id:
@@ -96,6 +110,7 @@ class _Scan:
         manifest = read_manifest(member)
         # The effects' parameters are most of a manifest's size, and scoring never reads them.
         self.rows |= {row.key: row.model_copy(update={"steps": ()}) for row in manifest.frames}
+        self.truth.image_digests |= {row.key: short_digest(row) for row in manifest.frames}
         for name in dict.fromkeys(row.subset for row in manifest.frames):
             self._claim(name, manifest.dataset_id)
             self.truth.manifests[name] = manifest.header()

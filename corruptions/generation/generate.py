@@ -77,9 +77,9 @@ def replay(
 
     Raises `CheckError` if the digest of an input, an asset or a result differs.
     """
-    header, rows = _stored(Path(manifest))
+    header, rows, only = _stored(Path(manifest), only or Filter())
     recipe = recipe_from_data(header.recipe, str(manifest))
-    sources, library, only = as_paths(sources), library or AssetLibrary(), only or Filter()
+    sources, library = as_paths(sources), library or AssetLibrary()
     out = _checked_out(out, sources, library)
     scenes = find_scenes(sources, split=None, only={row.scene for row in rows})
     needed = {row.scene for row in only.apply(rows, header.subsets)}
@@ -99,7 +99,7 @@ def replay(
     return run.write([Output(out, header)])[0]
 
 
-def _stored(path: Path) -> tuple[Header, list[StoredRow]]:
+def _stored(path: Path, only: Filter) -> tuple[Header, list[StoredRow], Filter]:
     manifest = read_manifest(path)
     refuse_all(
         f"{path} was made by bravo-corruptions {manifest.release}; install that release to rebuild it. "
@@ -110,12 +110,12 @@ def _stored(path: Path) -> tuple[Header, list[StoredRow]]:
             if effect_class(name).version != version
         ],
     )
-    return manifest.header(), [StoredRow.of(row) for row in manifest.frames]
+    return manifest.header(), [StoredRow.of(row) for row in manifest.frames], only.within(manifest)
 
 
 def _checked_out(out: Path | str, sources: Sequence[Path], library: AssetLibrary) -> Path:
     out = Path(out).absolute()
-    refuse_inside(out, (*sources, *library.objects, *library.textures, *library.flares))
+    refuse_inside(out, (*sources, *library.folders))
     return out
 
 

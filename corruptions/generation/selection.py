@@ -1,12 +1,13 @@
 """Choosing scenes with `--frames`, and filtering a finished plan."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol, TypeVar
 
 from corruptions.core.errors import InputError, suggestion
 from corruptions.formats.frame_lists import excluded_keys, frame_name, read_frame_list
+from corruptions.formats.manifest import Manifest
 from corruptions.formats.trees import ARCHIVE_SUFFIXES, list_tree
 from corruptions.generation.recipe import Recipe
 
@@ -92,6 +93,13 @@ class Filter:
                     f"There is no subset {name!r} in {', '.join(available)}{suggestion(name, available)}"
                 )
         return [name for name in available if name in wanted]
+
+    def within(self, manifest: Manifest) -> "Filter":
+        """Without the excluded names that a partial dataset lacks already, as after `generate --exclude`."""
+        if len(manifest.frames) >= sum(entry.planned_frames for entry in manifest.subsets.values()):
+            return self
+        present = {name for row in manifest.frames for name in (row.key, row.scene.rpartition("/")[2])}
+        return replace(self, exclude=[name for name in self.exclude if frame_name(name) in present])
 
     def excluded(self, frames: Sequence[Listed]) -> set[str]:
         """The keys that `exclude` names in a whole plan."""

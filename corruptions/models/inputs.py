@@ -18,7 +18,8 @@ from corruptions.formats.layouts import (
     without_suffix,
 )
 from corruptions.formats.manifest import MANIFEST_NAME, level_folder, read_manifest
-from corruptions.formats.trees import Member, list_tree
+from corruptions.formats.marks import archive_marks, short_digest, united
+from corruptions.formats.trees import Member, list_downloads
 from corruptions.generation.output import RUN_FOLDER
 
 # An object's image has a plain `.png`, so what lies beside it must be told apart by name.
@@ -30,7 +31,8 @@ class InputImage:
     key: str
     subset: Subset
     file: Member
-    dataset_id: str | None = None  # None without a manifest.
+    dataset_id: str | None = None  # None without a manifest or a mark.
+    digest: str | None = None  # Likewise.
     wanted: bool = True  # Otherwise it only serves to check an earlier run against.
 
 
@@ -50,12 +52,14 @@ def _listed_images(manifest_file: Member, members: Sequence[Member]) -> list[Inp
         [name for name in names if name not in files],
     )
     return [
-        InputImage(row.key, manifest.subset(row.subset), files[name], manifest.dataset_id)
+        InputImage(row.key, manifest.subset(row.subset), files[name], manifest.dataset_id, short_digest(row))
         for row, name in zip(manifest.frames, names, strict=True)
     ]
 
 
 def _official_images(members: Sequence[Member]) -> Iterator[InputImage]:
+    marks = archive_marks(members)
+    ids, digests = united(marks, "dataset_ids"), united(marks, "image_digests")
     for member in members:
         base, dot, extension = full_name(member).rpartition(".")
         if (dot + extension).lower() not in IMAGE_SUFFIXES or _NOT_AN_IMAGE.search(base):
@@ -66,7 +70,7 @@ def _official_images(members: Sequence[Member]) -> Iterator[InputImage]:
         if found:
             ending = found[0].naming.image.rpartition(".")[0]
             if key := without_suffix(found[1], ending) if ending else found[1]:
-                yield InputImage(key, found[0], member)
+                yield InputImage(key, found[0], member, ids.get(found[0].name), digests.get(key))
 
 
 def _images_among(members: Sequence[Member], where: Path) -> list[InputImage]:
@@ -103,7 +107,7 @@ def find_images(paths: Sequence[Path], subsets: Sequence[str] | None = None) -> 
     levels: dict[str, dict[str, InputImage]] = {}
     doubled = []
     for root in dict.fromkeys(map(dataset_root, paths)):
-        members = list_tree(root)
+        members = list_downloads(root)
         parts = {level_folder(severity): part for severity, part in split_levels(members).items()}
         for level, part in (parts or {"": members}).items():
             for image in _images_among(part, root / level):

@@ -15,7 +15,8 @@ from corruptions.core.records import Record
 from corruptions.formats.files import PARTIAL_SUFFIX, refuse_inside, write_file
 from corruptions.formats.images import read_labels, read_map, read_rgb
 from corruptions.formats.manifest import sweep_levels
-from corruptions.formats.submissions import MARK_NAME, mark_submission, prediction_paths, write_prediction
+from corruptions.formats.marks import MARK_NAME, read_marks, united
+from corruptions.formats.submissions import mark_submission, prediction_paths, write_prediction
 from corruptions.formats.trees import Paths, as_paths, file_member, is_litter, list_tree
 from corruptions.models.inputs import InputImage, dataset_root, find_images
 from corruptions.models.options import Inference, Runtime
@@ -66,7 +67,11 @@ class _Submission:
         done = {image.key for image in self.finished}
         self.waiting = [image for image in images if image.wanted and image.key not in done]
         earlier = self._earlier.dataset_ids if self._earlier else {}
-        if any(earlier.get(image.subset.name, image.dataset_id) != image.dataset_id for image in images):
+        self._digests = {image.key: image.digest for image in images if image.digest}
+        marked = united(read_marks(members), "image_digests")
+        if any(
+            earlier.get(image.subset.name, image.dataset_id) != image.dataset_id for image in images
+        ) or any(marked.get(key, digest) != digest for key, digest in self._digests.items()):
             raise InputError(f"{folder} holds predictions for another dataset; choose another --out")
         if not self.finished and any(member.name.endswith("_pred.png") for member in members):
             raise InputError(
@@ -121,7 +126,7 @@ class _Submission:
         write_file(self.folder / RECORD_NAME, record.model_dump_json(indent=2) + "\n")
         for subset, dataset_id in self._ids.items():
             if dataset_id:
-                mark_submission(self.folder, [subset], dataset_id)
+                mark_submission(self.folder, [subset], dataset_id, self._digests)
         for path in self._partials:
             path.unlink(missing_ok=True)
 
