@@ -18,6 +18,7 @@ class SubsetInfo:
 
     scoring: Scoring
     dataset_id: str | None = None
+    effects: tuple[str, ...] = ()
     seed: int | None = None
     severity: float | None = None
     planned_frames: int | None = None
@@ -30,6 +31,7 @@ def header_infos(header: Header) -> dict[str, SubsetInfo]:
         name: SubsetInfo(
             scoring=entry.scoring,
             dataset_id=header.dataset_id,
+            effects=entry.effects,
             seed=header.seed,
             severity=header.severity,
             planned_frames=entry.planned_frames,

@@ -68,7 +68,7 @@ def read_answer(files: FrameFiles, label_ids: bool, problems: Problems) -> tuple
         confidence = problems.attempt(read_confidence, files.confidence) if files.confidence else None
     if values is None:
         return None, confidence
-    checked = partial(train_id_prediction, label_ids=label_ids)
+    checked = partial(train_id_prediction, label_ids=label_ids and not files.encoded)  # `encode` converts.
     return problems.attempt(checked, values, files.encoded or files.prediction), confidence
 
 

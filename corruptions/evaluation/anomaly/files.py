@@ -72,7 +72,7 @@ class MapReader:
                     "scale them down, or use --protocol exact"
                 )
             scores = scores.astype(np.float16).astype(np.float32)
-        void = labels == VOID
+        void = (labels == VOID) | self.truth.read_hidden(invalid)
         return ScoredMap(scores, invalid & ~void, void, resized)
 
 
