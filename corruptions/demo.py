@@ -19,10 +19,11 @@ from corruptions.formats.submissions import mark_submission, write_prediction
 from corruptions.formats.trees import file_member, is_litter
 from corruptions.generation.generate import generate
 from corruptions.generation.job import Job
-from corruptions.generation.preview import preview_sheet, write_preview
+from corruptions.generation.preview import preview_sheet
 from corruptions.generation.summary import Summary
 from corruptions.generation.verify import Verification, verify
 from corruptions.report.scores.outputs import Outputs
+from corruptions.report.sheet import write_sheet
 
 # What the demo writes, in the order that it is worth looking at.
 CONTENTS = {
@@ -92,6 +93,5 @@ def run_demo(out: Path | str, *, stage: Stage = lambda name: nullcontext(no_prog
         scores = evaluate(predictions, dataset, options=Options(pictures=True), progress=progress)
         Outputs(report=out / "report.html").write(scores, "The demo's predictor")
     with stage("Drawing the preview") as progress:
-        job = Job("bravo", streets)
-        write_preview(preview_sheet(job, progress=progress), out / "preview.png", job)
+        write_sheet(preview_sheet(Job("bravo", streets), progress=progress), out / "preview.png")
     return Demo(summary, verification, scores)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -10,13 +9,10 @@ from PIL import Image
 from corruptions.assets import props
 from corruptions.assets.bank import Banks, CutOut, tidy_class
 from corruptions.assets.sprite import Light
-from corruptions.banks.writer import refuse_inside
 from corruptions.core.arrays import U8
 from corruptions.core.colour import to_srgb
 from corruptions.core.errors import InputError
 from corruptions.formats.cityscapes import DEFAULT_CAMERA
-from corruptions.formats.files import write_file
-from corruptions.formats.images import encode_png
 from corruptions.report.sheet import Tile, contact_sheet
 
 MAX_TILES = 2000
@@ -88,11 +84,3 @@ def coverage_sheet(classes: Sequence[ClassCoverage], per_class: int) -> U8:
             picture = _prop_picture(kind.name) if kind.has_prop else None
             tiles.append(_tile(picture, f"{kind.name}: {'prop' if kind.has_prop else 'no asset'}"))
     return contact_sheet([tiles[i : i + _TILES_ACROSS] for i in range(0, len(tiles), _TILES_ACROSS)])
-
-
-def write_sheet(sheet: U8, out: Path, folders: Sequence[Path]) -> None:
-    """Write a sheet anywhere but into a bank, where it could replace a cut-out or pass for one."""
-    if out.suffix.lower() != ".png":
-        raise InputError(f"{out} does not end in .png; the sheet is a PNG picture")
-    refuse_inside(out, folders)
-    write_file(out, encode_png(sheet))

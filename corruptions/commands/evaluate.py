@@ -68,11 +68,14 @@ def _excluded(path: Path | None) -> list[str]:
     return read_frame_list(path) if path else []
 
 
-def _checked_outputs(json: Path | None, report: Path | None, tables: Path | None) -> "Outputs":
+def _checked_outputs(
+    json: Path | None, report: Path | None, tables: Path | None, truths: list[Path]
+) -> "Outputs":
+    from corruptions.formats.manifest import frame_trees
     from corruptions.report.scores.outputs import Outputs
 
     outputs = Outputs(json=json, report=report, tables=tables)
-    outputs.check()
+    outputs.check([tree for truth in truths for tree in frame_trees(truth)])
     return outputs
 
 
@@ -106,7 +109,7 @@ def evaluate(
     """Score predictions with BRAVO's metrics and ACDC's UIoU, on one severity or a sweep."""
     from corruptions.evaluation.evaluate import evaluate as run
 
-    outputs = _checked_outputs(json, report, tables)
+    outputs = _checked_outputs(json, report, tables, truth)
     with progress_bar("Scoring") as progress:
         result = run(
             submission,
@@ -147,7 +150,7 @@ def compare(
     """Say whether two submissions really differ, with a paired interval for each difference."""
     from corruptions.evaluation.compare import compare as run
 
-    outputs = _checked_outputs(json, report, tables)
+    outputs = _checked_outputs(json, report, tables, truth)
     with progress_bar("Scoring") as progress:
         result = run(
             first,
@@ -198,7 +201,7 @@ def anomaly(
     from corruptions.evaluation.anomaly.components import SizeLimits
     from corruptions.evaluation.anomaly.score import score_anomalies
 
-    outputs = _checked_outputs(json, report, tables)
+    outputs = _checked_outputs(json, report, tables, truth)
     with progress_bar("Scoring") as progress:
         result = score_anomalies(
             scores,

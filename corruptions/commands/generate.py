@@ -143,14 +143,17 @@ def preview(
     limit: Annotated[int, typer.Option(min=1, max=50, help="Rows for each subset.")] = 1,
     tile_width: Annotated[int, typer.Option(min=256, max=2048, help="Each picture's width in pixels.")] = 512,
     outlines: Annotated[bool, typer.Option(help="Draw the masks' outlines.")] = True,
+    workers: common.Workers = None,
 ) -> None:
     """Draw one sheet of a recipe's effects by severities, with mask outlines."""
     from corruptions.generation.job import Job
-    from corruptions.generation.preview import preview_sheet, write_preview
+    from corruptions.generation.preview import preview_sheet
     from corruptions.generation.recipe import load_recipe
     from corruptions.generation.selection import Filter
+    from corruptions.report.sheet import check_sheet_path, write_sheet
 
     library = common.asset_library(objects, textures, flares)
+    check_sheet_path(out, (*source, *library.folders))
     job = Job(
         load_recipe(recipe, overrides or (), seed=seed), source, split=split, library=library, frames=frames
     )
@@ -161,9 +164,10 @@ def preview(
             only=Filter(common.comma_list(subsets), limit),
             tile_width=tile_width,
             outlines=outlines,
+            workers=workers,
             progress=progress,
         )
-    write_preview(sheet, out, job)
+    write_sheet(sheet, out)
     print(f"Wrote {out}")
 
 

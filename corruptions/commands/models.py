@@ -190,10 +190,10 @@ def benchmark(
     from corruptions.report.scores.summary import summary_text
 
     outputs = Outputs(json=json, report=report, tables=tables)
-    outputs.check()
     severities = common.number_list("--sweep", sweep)
     only = Filter(common.comma_list(subsets), limit, read_frame_list(exclude) if exclude else ())
     library = common.asset_library(objects, textures, flares)
+    outputs.check((*source, *library.folders))
     job = Job(
         load_recipe(recipe, overrides or (), seed=seed), source, split=split, library=library, frames=frames
     )

@@ -213,8 +213,9 @@ def list_(
     from collections import Counter
 
     from corruptions.assets.bank import Banks
-    from corruptions.banks.coverage import class_coverage, coverage_sheet, write_sheet
+    from corruptions.banks.coverage import class_coverage, coverage_sheet
     from corruptions.generation.recipe import load_recipe
+    from corruptions.report.sheet import write_sheet
 
     if (settings := load_recipe(recipe, overrides or ()).effects.get("objects")) is None:
         raise InputError(f"The recipe {recipe} has no objects effect; try bravo")

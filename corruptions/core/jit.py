@@ -20,7 +20,8 @@ _IMPORT = re.compile(r"^from corruptions\.([\w.]+) import (\([^)]*\)|.*)", re.MU
 @cache
 def _source(file: Path) -> tuple[int, list[Path]]:
     """A file's checksum, and the files of this package that it imports."""
-    text, imported = file.read_text("utf-8"), []
+    text = file.read_text("utf-8")
+    imported: list[Path] = []
     for module, names in _IMPORT.findall(text):
         path = _PACKAGE.joinpath(*module.split("."))
         candidates = [path.with_suffix(".py"), path / "__init__.py"]

@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from corruptions.core.arrays import U8
 from corruptions.core.errors import InputError
 from corruptions.core.parallel import Progress, no_progress, parallel_map
-from corruptions.formats.files import write_file
-from corruptions.formats.images import encode_png
 from corruptions.generation.job import Job
 from corruptions.generation.plan import PlannedFrame
 from corruptions.generation.renderer import checked_severity
@@ -45,26 +42,16 @@ def preview_sheet(
     only: Filter | None = None,
     tile_width: int = 512,
     outlines: bool = True,
+    workers: int | None = None,
     progress: Progress = no_progress,
 ) -> U8:
     """A column for each level, and a row for each frame of `only`: by default, each subset's first."""
-    planned = job.plan(only or Filter(limit=1))
+    planned = job.plan(only or Filter(limit=1), workers=workers)
     if not planned:
         raise InputError("No scene of the source can take the recipe's effects")
     make_row = _RowMaker(job, [checked_severity(level) for level in levels], tile_width, outlines)
     rows = []
-    for row in parallel_map(make_row, planned, threads=True):
+    for row in parallel_map(make_row, planned, workers=workers, threads=True):
         rows.append(row)
         progress(len(rows), len(planned))
     return contact_sheet(rows)
-
-
-def write_preview(sheet: U8, out: Path, job: Job) -> None:
-    if out.suffix.lower() != ".png":
-        raise InputError(f"{out} does not end in .png; the sheet is a PNG picture")
-    for source in job.sources:
-        if out.resolve().is_relative_to(source.resolve()):
-            raise InputError(
-                f"{out} lies inside {source}, which is only ever read; write the sheet elsewhere"
-            )
-    write_file(out, encode_png(sheet))

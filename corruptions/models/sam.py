@@ -47,7 +47,7 @@ class Sam:
         pixels = ((pixels - self._tensor(_MEAN)) / self._tensor(_DEVIATION)).permute(2, 0, 1)[None]
         prompts = [{"input_boxes": scale * self._tensor([[box]])} for box in boxes]
         prompts += [{"input_points": scale * self._tensor([[[point]]])} for point in points]
-        proposals = []
+        proposals: list[Proposal] = []
         with torch.inference_mode():
             square = torch.nn.functional.pad(pixels, (0, self._side - columns, 0, self._side - rows))
             embedding = self._model.get_image_embeddings(square)

@@ -1,13 +1,18 @@
 """Captioned pictures in a grid. For looking at only: these pixels are not reproducible."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from PIL.PngImagePlugin import PngInfo
 
 from corruptions.core.arrays import U8, Mask
+from corruptions.core.errors import InputError
+from corruptions.formats.files import atomic_path, refuse_inside
 
+_MARK = "bravo-corruptions-sheet"
 _BACKGROUND, _INK, _OUTLINE = (24, 24, 27), (235, 235, 235), (255, 40, 150)
 _GAP, _CAPTION_HEIGHT, _FONT_SIZE = 6, 24, 15
 
@@ -38,3 +43,23 @@ def contact_sheet(rows: Sequence[Sequence[Tile]]) -> U8:
             pen.text((x, y + _CAPTION_HEIGHT - 6), tile.caption, _INK, font, anchor="ls")
             sheet.paste(Image.fromarray(tile.picture), (x, y + _CAPTION_HEIGHT))
     return np.asarray(sheet)
+
+
+def check_sheet_path(out: Path, inputs: Iterable[Path]) -> None:
+    """Refuse a place among the inputs, or that of any file but an earlier sheet."""
+    if out.suffix.lower() != ".png":
+        raise InputError(f"{out} does not end in .png; the sheet is a PNG picture")
+    refuse_inside(out, inputs)
+    if out.exists():
+        with out.open("rb") as file:
+            head = file.read(256)
+        if head and _MARK.encode() not in head:
+            raise InputError(f"{out} exists and is no earlier sheet; choose another name")
+
+
+def write_sheet(sheet: U8, out: Path, inputs: Iterable[Path] = ()) -> None:
+    check_sheet_path(out, inputs)
+    notes = PngInfo()
+    notes.add_text("Software", _MARK)
+    with atomic_path(out) as partial:
+        Image.fromarray(sheet).save(partial, "PNG", pnginfo=notes, compress_level=1)

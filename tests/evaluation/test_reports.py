@@ -100,8 +100,9 @@ def test_only_earlier_results_are_replaced(case, cli, refusal):
     case.add_manifest()
     (tables := case.root / "tables").mkdir()
     (mine := tables / "semantic.tex").write_text("my paper")
-    for option, path in {"--json": case.dataset / "manifest.json", "--report": case.path("mask")}.items():
-        assert "is no earlier result" in refusal(option, path)
+    for option in ("--json", "--report"):
+        assert "is no earlier result" in refusal(option, case.dataset / "manifest.json")
+        assert "is only ever read" in refusal(option, case.path("mask"))
     assert "named for two outputs" in refusal("--json", case.root / "a", "--report", case.root / "a")
     assert f"{mine} exists" in refusal("--tables", tables)
     assert mine.read_text() == "my paper"

@@ -6,7 +6,7 @@ One multiplication of a word blends two channels, and one vector instruction tak
 from typing import Any
 
 import numpy as np
-from llvmlite import ir  # type: ignore[import-untyped]
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray

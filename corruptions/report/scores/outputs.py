@@ -2,12 +2,13 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from corruptions.core.errors import refuse_all
 from corruptions.evaluation.results import Result
-from corruptions.formats.files import write_file
+from corruptions.formats.files import refuse_inside, write_file
 from corruptions.report.scores.contents import TABLE_NAMES, result_tables
 from corruptions.report.scores.tables import as_csv, as_latex, as_markdown
 
@@ -37,8 +38,10 @@ class Outputs:
     report: Path | None = None
     tables: Path | None = None  # A folder.
 
-    def check(self) -> None:
+    def check(self, inputs: Sequence[Path] = ()) -> None:
         files = [path for path in (self.json, self.report) if path]
+        for path in filter(None, (*files, self.tables)):
+            refuse_inside(path, inputs)
         named = [path.resolve() for path in (*files, *([self.tables] if self.tables else ()))]
         problems = [f"{path} is named for two outputs" for path in set(named) if named.count(path) > 1]
         files += [self.tables / _INDEX_NAME] if self.tables else []
