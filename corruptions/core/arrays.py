@@ -23,6 +23,10 @@ Mask = NDArray[np.bool_]
 REFERENCE_WIDTH = 2048
 REFERENCE_HEIGHT = 1024
 
+# glibc hands large arrays back to the system, and every frame then pays to fault them in again. It keeps
+# those no larger than the largest block that it has freed so far, up to 32 MiB; so free one now.
+np.empty(31 << 20, np.uint8)
+
 
 def frozen(name: str, array: NDArray[Any], dtype: type, shape: tuple[int, ...]) -> NDArray[Any]:
     """A contiguous, read-only view of a caller's array, whose dtype and shape must be as stated."""

@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -10,6 +11,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
+from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 from corruptions.core.errors import CorruptionsError, InputError, import_extra
@@ -24,8 +26,6 @@ Progress = Callable[[int, int], None]
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
-# By default glibc returns frame-sized arrays to the system, and every frame pays to fault them in again.
-_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 
 
 def no_progress(finished: int, total: int) -> None:
@@ -56,6 +56,20 @@ def _start_worker(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """A process started in this block inherits that, so it cannot be interrupted before `_start_worker`."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # Its start, with the first worker's, would unblock the signal.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 # Each backend yields its submit function and how many tasks it runs at once.
 Backend = Iterator[tuple[Callable[..., Any], int]]
 
@@ -74,10 +88,14 @@ def _processes(count: int) -> Backend:
     # Unlike the standard pool, loky's does not run the caller's script again in each worker.
     from loky import ProcessPoolExecutor
 
-    settings = _ONE_THREAD | _KEEP_MEMORY
-    pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(os.getpid(),), env=settings)
+    pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD)
+
+    def submit(*arguments: Any) -> Any:
+        with _ctrl_c_held_back():  # This may start workers.
+            return pool.submit(*arguments)
+
     try:
-        yield pool.submit, count
+        yield submit, count
     except BrokenExecutor as error:
         raise CorruptionsError(
             "A worker process died, perhaps for lack of memory. Run the same command again, "

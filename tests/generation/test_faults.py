@@ -100,6 +100,10 @@ def session_of(process):
     return members
 
 
+def worker_processes(process):
+    return [member for member in session_of(process) if "LokyProcess" in " ".join(member.cmdline())]
+
+
 def wait_for_frames(process, out, count):
     def reached():
         assert process.poll() is None or (out / "manifest.json").exists(), process.stderr.read()
@@ -132,7 +136,8 @@ def test_killed_at_a_random_moment(start, out, recovers, moment):
 def test_ctrl_c(start, out, recovers, frames, workers):
     process = start("--workers", workers)
     wait_for_frames(process, out, frames)
-    time.sleep(0 if frames else 0.15)  # While the workers start.
+    wait_until(lambda: workers == 1 or worker_processes(process))  # With no frame yet, they are starting.
+    time.sleep(0.03)
     os.killpg(process.pid, signal.SIGINT)
     status, message = ended(process)
     assert status == 130 and "the same command resumes" in message
@@ -142,7 +147,7 @@ def test_ctrl_c(start, out, recovers, frames, workers):
 def test_a_worker_is_killed(start, out, recovers):
     process = start("--workers", 2)
     wait_for_frames(process, out, 3)
-    next(member for member in session_of(process) if "LokyProcess" in " ".join(member.cmdline())).kill()
+    worker_processes(process)[0].kill()
     status, message = ended(process)
     assert status == 2 and "worker process died" in message
     recovers()
