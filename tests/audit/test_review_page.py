@@ -100,9 +100,16 @@ def test_slider_switches_and_keys_change_what_is_seen(page):
 
 
 def test_rejections_survive_a_reload_and_can_be_loaded(page, tmp_path):
+    witness = page.context.new_page()
+    witness.goto(page.url)
+    page.bring_to_front()
     page.locator(".card").nth(1).click()
+    page.locator("#viewer").wait_for()
     page.keyboard.press("r")
+    # Chromium stores in another process, which an instant reload could overtake.
+    witness.wait_for_function("localStorage.length > 0", polling=50)
     page.reload()
+    page.get_by_text("Save list (1)").wait_for()
     (tmp_path / "earlier.txt").write_bytes(f"\ufeff# Mine\r\n{rain_key(0)}\r\n".encode())
     page.set_input_files("#list-file", tmp_path / "earlier.txt")
     page.get_by_text("Save list (2)").wait_for()
