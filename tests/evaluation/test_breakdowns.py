@@ -14,7 +14,9 @@ def test_classes_confusion_and_calibration(case, score):
         np.concatenate([maps[i][(maps.labels != 255) & ~maps.invalid] for maps in frames]) for i in range(3)
     )
     assert subset["confusion"] == sk.confusion_matrix(labels, prediction, labels=range(20))[:19].tolist()
-    precision, recall, _, pixels = sk.precision_recall_fscore_support(labels, prediction, labels=[13])
+    precision, recall, _, pixels = sk.precision_recall_fscore_support(
+        labels, prediction, labels=[13], average=None
+    )
     car, confidence = subset["classes"][13], (level + 0.5) / 65536
     assert (car["name"], car["pixels"]) == ("car", pixels[0])
     expected = (precision[0], recall[0], confidence[labels == 13].mean())
