@@ -13,7 +13,7 @@ from filelock import FileLock
 from corruptions.assets.bank import INDEX_NAME, SHADOW_SUFFIX, Entry, Index, read_index
 from corruptions.core.arrays import U8
 from corruptions.core.errors import InputError, refuse_all
-from corruptions.formats.files import PARTIAL_SUFFIX, write_file
+from corruptions.formats.files import PARTIAL_SUFFIX, refuse_inside, write_file
 from corruptions.formats.images import encode_png
 from corruptions.formats.trees import file_member, is_litter
 
@@ -52,12 +52,6 @@ class Outcome:
 def file_name(class_name: str, stem: str, tag: str | int) -> str:
     """A cut-out's name in a bank. The tag sets it apart, so that banks can be used together."""
     return f"{class_name}/{re.sub(r'[^A-Za-z0-9_]+', '-', stem)[:60].strip('-') or 'object'}-{tag}.png"
-
-
-def refuse_inside(out: Path, inputs: Iterable[Path]) -> None:
-    for folder in inputs:
-        if out.resolve().is_relative_to(folder.resolve()):
-            raise InputError(f"{out} lies inside {folder}, which is only ever read; write elsewhere")
 
 
 class BankWriter:

@@ -41,6 +41,12 @@ def asset_library(
     return AssetLibrary(objects=objects or (), textures=textures or (), flares=flares or ())
 
 
+def excluded_names(path: Path | None) -> list[str]:
+    from corruptions.formats.frame_lists import read_frame_list
+
+    return read_frame_list(path) if path else []
+
+
 def comma_list(text: str | None) -> list[str] | None:
     return None if text is None else [part.strip() for part in text.split(",") if part.strip()]
 

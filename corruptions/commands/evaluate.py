@@ -14,6 +14,7 @@ from corruptions.commands.common import (
     Subsets,
     Workers,
     comma_list,
+    excluded_names,
     number_list,
     progress_bar,
 )
@@ -60,12 +61,6 @@ def _options(intervals: bool, resamples: int, seed: int, report: Path | None, gr
         else tuple(number_list("--uiou-thresholds", grid)),
         pictures=report is not None,
     )
-
-
-def _excluded(path: Path | None) -> list[str]:
-    from corruptions.formats.frame_lists import read_frame_list
-
-    return read_frame_list(path) if path else []
 
 
 def _checked_outputs(
@@ -116,7 +111,7 @@ def evaluate(
             truth,
             samples=samples,
             subsets=comma_list(subsets),
-            exclude=_excluded(exclude),
+            exclude=excluded_names(exclude),
             split=split,
             label_ids=label_ids,
             resize=resize,
@@ -158,7 +153,7 @@ def compare(
             truth,
             samples=samples,
             subsets=comma_list(subsets),
-            exclude=_excluded(exclude),
+            exclude=excluded_names(exclude),
             split=split,
             label_ids=label_ids,
             resize=resize,
@@ -209,7 +204,7 @@ def anomaly(
             protocol="smiyc" if protocol is Protocol.smiyc else "exact",
             threshold=threshold,
             subsets=comma_list(subsets),
-            exclude=_excluded(exclude),
+            exclude=excluded_names(exclude),
             size_limits=SizeLimits(*size_limits) if size_limits else None,
             resize=resize,
             options=_options(intervals, resamples, seed, report),
@@ -240,7 +235,7 @@ def sample(
             truth,
             out,
             subsets=comma_list(subsets),
-            exclude=_excluded(exclude),
+            exclude=excluded_names(exclude),
             split=split,
             workers=workers,
             progress=progress,

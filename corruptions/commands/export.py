@@ -27,7 +27,6 @@ def export(
 ) -> None:
     """Write a dataset for the BRAVO toolkit, Cityscapes loaders, SegmentMeIfYouCan or COCO tools."""
     from corruptions.exporting import export as exporting
-    from corruptions.formats.frame_lists import read_frame_list
 
     with common.progress_bar("Frames") as progress:
         frames = exporting.export(
@@ -36,7 +35,7 @@ def export(
             out,
             sources=source or (),
             subsets=common.comma_list(subsets),
-            exclude=read_frame_list(exclude) if exclude else (),
+            exclude=common.excluded_names(exclude),
             workers=workers,
             progress=progress,
         )

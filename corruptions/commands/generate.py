@@ -80,12 +80,11 @@ def generate(
     scheduler: common.Scheduler = None,
 ) -> None:
     """Make a corrupted dataset from a recipe, or rebuild one from its manifest."""
-    from corruptions.formats.frame_lists import read_frame_list
     from corruptions.generation import generate as generation
     from corruptions.generation.recipe import load_recipe
     from corruptions.generation.selection import Filter
 
-    only = Filter(common.comma_list(subsets), limit, read_frame_list(exclude) if exclude else ())
+    only = Filter(common.comma_list(subsets), limit, common.excluded_names(exclude))
     library = common.asset_library(objects, textures, flares)
     with common.resumable(), common.progress_bar("Frames") as progress:
         if recipe.lower().endswith(".json"):

@@ -180,7 +180,6 @@ def benchmark(
 ) -> None:
     """Corrupt, predict and score in memory, at every severity, and write a model's robustness report."""
     from corruptions.evaluation.options import Options
-    from corruptions.formats.frame_lists import read_frame_list
     from corruptions.generation.job import Job
     from corruptions.generation.recipe import load_recipe
     from corruptions.generation.selection import Filter
@@ -191,7 +190,7 @@ def benchmark(
 
     outputs = Outputs(json=json, report=report, tables=tables)
     severities = common.number_list("--sweep", sweep)
-    only = Filter(common.comma_list(subsets), limit, read_frame_list(exclude) if exclude else ())
+    only = Filter(common.comma_list(subsets), limit, common.excluded_names(exclude))
     library = common.asset_library(objects, textures, flares)
     outputs.check((*source, *library.folders))
     job = Job(

@@ -39,10 +39,8 @@ def _one_per_level(value: Any) -> Any:
 
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Positive = Annotated[float, Field(gt=0)]
-NonNegative = Annotated[float, Field(ge=0)]
 
-# `Range[Positive]` is [smallest, largest]; `Levels[Share]` has a value for each whole severity.
+# `Range[float]` is [smallest, largest]; `Levels[Share]` has a value for each whole severity.
 Range = Annotated[tuple[T, T], BeforeValidator(_pair), AfterValidator(_ordered)]
 Levels = Annotated[tuple[T, T, T, T, T, T], BeforeValidator(_one_per_level)]
 

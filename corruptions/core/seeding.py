@@ -49,6 +49,10 @@ class Rng:
     def uniform(self, low: float, high: float) -> float:
         return rounded(low + (high - low) * self.random())
 
+    def uniforms(self, count: int, low: float, high: float) -> F64:
+        """An array that is uniform in [low, high), unrounded."""
+        return low + (high - low) * self.randoms(count)
+
     def log_uniform(self, low: float, high: float) -> float:
         return rounded(low * exact.power(high / low, self.random()))
 

@@ -51,3 +51,12 @@ def refuse_inside(out: Path, inputs: Iterable[Path]) -> None:
     for path in inputs:
         if out.resolve().is_relative_to(Path(path).resolve()):
             raise InputError(f"{out} lies inside {path}, which is only ever read; choose another place")
+
+
+def replaceable(path: Path, *marks: str) -> bool:
+    """Whether the path is free, an empty file, or an earlier output with one of `marks` near its top."""
+    if not path.is_file():
+        return not path.exists()
+    with path.open("rb") as file:
+        head = file.read(256)
+    return not head or any(mark.encode() in head for mark in marks)

@@ -186,7 +186,7 @@ def dataset_folders(path: Path) -> list[Path]:
     """The datasets that a path means: a sweep's levels, the folder of a manifest, or else itself."""
     if path.is_file() and path.name != MANIFEST_NAME:
         raise InputError(f"{path} is a file; give a dataset's folder, after unpacking it if need be")
-    folder = path.parent if path.name == MANIFEST_NAME and path.is_file() else path
+    folder = path.parent if path.is_file() else path
     return list(sweep_levels(folder).values()) or [folder]
 
 

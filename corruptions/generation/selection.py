@@ -87,12 +87,13 @@ class Filter:
         if self.subsets is None:
             return list(available)
         wanted = [name.lower().removeprefix("bravo_") for name in self.subsets] or [""]
+        known = {name.lower() for name in available}  # BRAVO's own have capitals, such as ACDCfog.
         for name in wanted:
-            if name not in available:
+            if name not in known:
                 raise InputError(
                     f"There is no subset {name!r} in {', '.join(available)}{suggestion(name, available)}"
                 )
-        return [name for name in available if name in wanted]
+        return [name for name in available if name.lower() in wanted]
 
     def within(self, manifest: Manifest) -> "Filter":
         """Without the excluded names that a partial dataset lacks already, as after `generate --exclude`."""

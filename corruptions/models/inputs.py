@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from corruptions.core.errors import InputError, refuse_all, suggestion
+from corruptions.core.errors import InputError, refuse_all
 from corruptions.formats.bravo import Subset
 from corruptions.formats.images import IMAGE_SUFFIXES
 from corruptions.formats.layouts import (
@@ -21,6 +21,7 @@ from corruptions.formats.manifest import MANIFEST_NAME, level_folder, read_manif
 from corruptions.formats.marks import archive_marks, short_digest, united
 from corruptions.formats.trees import Member, list_downloads
 from corruptions.generation.output import RUN_FOLDER
+from corruptions.generation.selection import Filter
 
 # An object's image has a plain `.png`, so what lies beside it must be told apart by name.
 _NOT_AN_IMAGE = re.compile(r"_(gt|mask|pred|conf|layers|labels_semantic\w*)$", re.IGNORECASE)
@@ -89,19 +90,6 @@ def _images_among(members: Sequence[Member], where: Path) -> list[InputImage]:
     return images
 
 
-def _chosen_subsets(subsets: Sequence[str] | None, present: Sequence[str]) -> set[str]:
-    if subsets is None:
-        return set(present)
-    known = {name.lower(): name for name in present}
-    asked = [name.lower().removeprefix("bravo_") for name in subsets or [""]]
-    for name in asked:
-        if name not in known:
-            raise InputError(
-                f"There is no subset {name!r} in {', '.join(present)}{suggestion(name, present)}"
-            )
-    return {known[name] for name in asked}
-
-
 def find_images(paths: Sequence[Path], subsets: Sequence[str] | None = None) -> dict[str, list[InputImage]]:
     """The images in folders or archives, by their level's folder in a sweep, or else under ''."""
     levels: dict[str, dict[str, InputImage]] = {}
@@ -116,8 +104,8 @@ def find_images(paths: Sequence[Path], subsets: Sequence[str] | None = None) -> 
     refuse_all("These images claim the same frame; give one of each pair:", doubled)
     if "" in levels and len(levels) > 1:
         raise InputError("A sweep and a single dataset cannot share a submission; predict them one at a time")
-    chosen = _chosen_subsets(
-        subsets, sorted({i.subset.name for found in levels.values() for i in found.values()})
+    chosen = Filter(subsets).chosen_subsets(
+        sorted({i.subset.name for found in levels.values() for i in found.values()})
     )
     inside = [path.resolve() for path in paths]
 

@@ -10,7 +10,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from corruptions.core.arrays import U8, Mask
 from corruptions.core.errors import InputError
-from corruptions.formats.files import atomic_path, refuse_inside
+from corruptions.formats.files import atomic_path, refuse_inside, replaceable
 
 _MARK = "bravo-corruptions-sheet"
 _BACKGROUND, _INK, _OUTLINE = (24, 24, 27), (235, 235, 235), (255, 40, 150)
@@ -50,11 +50,8 @@ def check_sheet_path(out: Path, inputs: Iterable[Path]) -> None:
     if out.suffix.lower() != ".png":
         raise InputError(f"{out} does not end in .png; the sheet is a PNG picture")
     refuse_inside(out, inputs)
-    if out.exists():
-        with out.open("rb") as file:
-            head = file.read(256)
-        if head and _MARK.encode() not in head:
-            raise InputError(f"{out} exists and is no earlier sheet; choose another name")
+    if not replaceable(out, _MARK):
+        raise InputError(f"{out} exists and is no earlier sheet; choose another name")
 
 
 def write_sheet(sheet: U8, out: Path, inputs: Iterable[Path] = ()) -> None:

@@ -11,7 +11,6 @@ from corruptions.effects.ground.plants import GREENS, LEAF, tuft
 from corruptions.effects.ground.shapes import (
     Finish,
     Mesh,
-    between,
     direction,
     joined,
     lumps,
@@ -43,44 +42,44 @@ _BEECH = (0.06, 0.62, 0.93, 1.0, 0.82, 0.45, 0.03)
 def _fallen_leaves(rng: Rng) -> Mesh:
     """A heap of curled beech and maple leaves."""
     count = 60
-    roots = scattered(rng, count, 0.19, between(rng, count, 0.0, 0.035))
-    length, curl = between(rng, count, 0.055, 0.095), between(rng, count, -0.9, 1.3)
+    roots = scattered(rng, count, 0.19, rng.uniforms(count, 0.0, 0.035))
+    length, curl = rng.uniforms(count, 0.055, 0.095), rng.uniforms(count, -0.9, 1.3)
     curves = spines(
         roots,
-        between(rng, count, 0, TAU),
-        curl * 0.35 + between(rng, count, -0.15, 0.5),
+        rng.uniforms(count, 0, TAU),
+        curl * 0.35 + rng.uniforms(count, -0.15, 0.5),
         curl,
         length,
         len(_BEECH),
     )
     colour = shades(rng, count, _AUTUMN[:-1])
-    roll, fold = between(rng, count, -0.7, 0.7), between(rng, count, -0.5, 0.7)
+    roll, fold = rng.uniforms(count, -0.7, 0.7), rng.uniforms(count, -0.5, 0.7)
     beech = ribbons(curves, 0.62 * length, _BEECH, (colour, colour * 1.15), _DRY_LEAF, roll=roll, fold=fold)
     count = 9
-    centres = scattered(rng, count, 0.19, between(rng, count, 0.025, 0.05))
+    centres = scattered(rng, count, 0.19, rng.uniforms(count, 0.025, 0.05))
     colour = shades(rng, count, _AUTUMN[2:])
-    facing = (between(rng, count, 0, TAU), between(rng, count, 0.95, 1.5))
-    cup = between(rng, count, -0.3, 0.4)
+    facing = (rng.uniforms(count, 0, TAU), rng.uniforms(count, 0.95, 1.5))
+    cup = rng.uniforms(count, -0.3, 0.4)
     rings = [
         (0.02, 0.0, colour * (1.1, 1.3, 1.2)),
         (0.55, 0.3 * cup, colour),
         (1.0, cup, colour * (0.9, 0.75, 0.8)),
     ]
-    radius = between(rng, count, 0.045, 0.075)
+    radius = rng.uniforms(count, 0.045, 0.075)
     return joined(beech, rosettes(rng, centres, facing, radius, _MAPLE, rings, _DRY_LEAF, crumple=0.25))
 
 
 def _branch(rng: Rng) -> Mesh:
     """A fallen branch with a few twigs."""
-    heading, length = between(rng, 1, -0.9, 0.9) + PI * rng.integer(0, 1), between(rng, 1, 0.35, 0.75)
-    main = spines(vectors([0], 0.08, -0.03), heading, between(rng, 1, 0.05, 0.25), 0.35, length, 9)
+    heading, length = rng.uniforms(1, -0.9, 0.9) + PI * rng.integer(0, 1), rng.uniforms(1, 0.35, 0.75)
+    main = spines(vectors([0], 0.08, -0.03), heading, rng.uniforms(1, 0.05, 0.25), 0.35, length, 9)
     main.points[..., 1:] += (rng.randoms(1, 9, 2) - 0.5) * 0.016
     twigs = spines(
         main.points[0, 2:8:2],
-        heading + between(rng, 3, -0.9, 0.9),
-        between(rng, 3, 0, 0.7),
+        heading + rng.uniforms(3, -0.9, 0.9),
+        rng.uniforms(3, 0, 0.7),
         0.4,
-        between(rng, 3, 0.08, 0.22),
+        rng.uniforms(3, 0.08, 0.22),
         4,
     )
     bark = shades(rng, 1, [(0.06, 0.04, 0.025), (0.2, 0.15, 0.1)])
@@ -91,12 +90,12 @@ def _fern(rng: Rng) -> Mesh:
     """Arching fronds, each with two rows of toothed leaflets."""
     fronds, joints = 9, 22
     heading = (np.arange(fronds) + rng.randoms(fronds)) * (TAU / fronds)
-    length = between(rng, fronds, 0.24, 0.42)
+    length = rng.uniforms(fronds, 0.24, 0.42)
     ribs = spines(
         scattered(rng, fronds, 0.02),
         heading,
-        between(rng, fronds, 0.9, 1.45),
-        between(rng, fronds, 0.9, 1.7),
+        rng.uniforms(fronds, 0.9, 1.45),
+        rng.uniforms(fronds, 0.9, 1.7),
         length,
         joints,
     )
@@ -126,10 +125,10 @@ def _fern(rng: Rng) -> Mesh:
 def stones(rng: Rng, *, count: int, radius_m: tuple[float, float], spread_m: float, rings: int) -> Mesh:
     """Worn stones of several rocks, the small ones most common."""
     size = radius_m[0] + (radius_m[1] - radius_m[0]) * rng.randoms(count) * rng.randoms(count)
-    radii = size[:, None] * vectors(between(rng, count, 1, 1.4), between(rng, count, 0.5, 0.8), 1.0)
+    radii = size[:, None] * vectors(rng.uniforms(count, 1, 1.4), rng.uniforms(count, 0.5, 0.8), 1.0)
     # A sunflower's spiral keeps them from sinking into each other.
     centres = direction(np.arange(count) * 2.4, 0.0) * spread_m * np.sqrt(np.arange(count) / count)[:, None]
-    centres += scattered(rng, count, 0.4 * radius_m[0], size * between(rng, count, 0.2, 0.9))
+    centres += scattered(rng, count, 0.4 * radius_m[0], size * rng.uniforms(count, 0.2, 0.9))
     return lumps(rng, centres, radii, shades(rng, count, _ROCKS), _STONE, rings=rings, uneven=0.12)
 
 

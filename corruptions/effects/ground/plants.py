@@ -13,7 +13,6 @@ from corruptions.effects.ground.shapes import (
     Finish,
     Mesh,
     Spines,
-    between,
     direction,
     joined,
     lumps,
@@ -40,45 +39,45 @@ def tuft(
     crowns = count // 14
     crown = np.arange(count) % crowns
     roots = scattered(rng, crowns, radius_m)[crown] + scattered(rng, count, 0.022)
-    length = length_m * between(rng, crowns, 0.6, 1.15)[crown] * between(rng, count, 0.45, 1.15)
+    length = length_m * rng.uniforms(crowns, 0.6, 1.15)[crown] * rng.uniforms(count, 0.45, 1.15)
     droop = 2.3 * rng.randoms(count) * rng.randoms(count) + 0.15
     curves = spines(
-        roots, between(rng, count, 0, TAU), between(rng, count, 0.95, 1.6), droop, length, len(_BLADE)
+        roots, rng.uniforms(count, 0, TAU), rng.uniforms(count, 0.95, 1.6), droop, length, len(_BLADE)
     )
     colour = (shades(rng, crowns, GREENS)[crown] + shades(rng, count, GREENS)) / 2
     colour = np.where(rng.randoms(count, 1) < dry, shades(rng, count, STRAWS), colour)
-    width, roll = width_m * between(rng, count, 0.6, 1.3), between(rng, count, -0.8, 0.8)
+    width, roll = width_m * rng.uniforms(count, 0.6, 1.3), rng.uniforms(count, -0.8, 0.8)
     return ribbons(curves, width, _BLADE, (colour * 0.8, colour * (1.35, 1.2, 1.3)), LEAF, roll=roll)
 
 
 def _stems(
     rng: Rng, count: int, radius_m: float, height_m: tuple[float, float], width_m: float
 ) -> tuple[Spines, Mesh]:
-    heading, lean = between(rng, count, 0, TAU), between(rng, count, 1.35, 1.65)
-    length = between(rng, count, *height_m)
+    heading, lean = rng.uniforms(count, 0, TAU), rng.uniforms(count, 1.35, 1.65)
+    length = rng.uniforms(count, *height_m)
     curves = spines(
-        scattered(rng, count, radius_m), heading, lean, between(rng, count, -0.2, 0.45), length, 6
+        scattered(rng, count, radius_m), heading, lean, rng.uniforms(count, -0.2, 0.45), length, 6
     )
     return curves, stalks(curves, width_m, shades(rng, count, GREENS[2:]), LEAF)
 
 
 def _skyward(rng: Rng, count: int, lowest: float = 0.5) -> tuple[F64, F64]:
-    return between(rng, count, 0, TAU), between(rng, count, lowest, 1.5)
+    return rng.uniforms(count, 0, TAU), rng.uniforms(count, lowest, 1.5)
 
 
 def _seed_heads(rng: Rng) -> Mesh:
     """Flowering grass: thin stems under pale, nodding plumes."""
     count, seeds = 5, 22
     curves, stems = _stems(rng, count, 0.08, (0.17, 0.3), 0.0016)
-    back = (curves.points[:, -2] - curves.tips)[:, None] * between(rng, count * seeds, -0.3, 0.9).reshape(
+    back = (curves.points[:, -2] - curves.tips)[:, None] * rng.uniforms(count * seeds, -0.3, 0.9).reshape(
         count, seeds, 1
     )
     roots, total = (curves.tips[:, None] + back).reshape(-1, 3), count * seeds
-    spikelets = spines(roots, *_skyward(rng, total, 0.8), 0.3, between(rng, total, 0.008, 0.018), 3)
+    spikelets = spines(roots, *_skyward(rng, total, 0.8), 0.3, rng.uniforms(total, 0.008, 0.018), 3)
     colour = shades(rng, total, STRAWS)
     return joined(
         stems,
-        ribbons(spikelets, 0.003, (0.3, 1, 0.2), (colour, colour), PETAL, roll=between(rng, total, 0, PI)),
+        ribbons(spikelets, 0.003, (0.3, 1, 0.2), (colour, colour), PETAL, roll=rng.uniforms(total, 0, PI)),
     )
 
 
@@ -88,8 +87,8 @@ def _daisies(
     """A few flat flowers with many rays."""
     count = rng.integer(2, 5)
     curves, stems = _stems(rng, count, 0.09, height_m, 0.002)
-    colour, radius = shades(rng, count, [petal], 0.08), radius_m * between(rng, count, 0.75, 1.15)
-    facing = (between(rng, count, -3.4, 0.2), between(rng, count, 0.45, 1.35))
+    colour, radius = shades(rng, count, [petal], 0.08), radius_m * rng.uniforms(count, 0.75, 1.15)
+    facing = (rng.uniforms(count, -3.4, 0.2), rng.uniforms(count, 0.45, 1.35))
     middle = np.array(heart)
     rings = [(0.02, 0.22, middle), (0.3, 0.08, middle), (0.36, 0.03, colour), (1.0, 0.1, colour)]
     return joined(
@@ -101,12 +100,12 @@ def _poppies(rng: Rng) -> Mesh:
     """Two crumpled cups of petals round a dark heart, beside a few buds."""
     count = rng.integer(2, 4)
     curves, stems = _stems(rng, count + 2, 0.11, (0.22, 0.38), 0.0024)
-    tips, radius = curves.tips[:count], between(rng, count, 0.024, 0.038)
-    facing = (between(rng, count, -4.0, 0.9), between(rng, count, 0.35, 1.4))
+    tips, radius = curves.tips[:count], rng.uniforms(count, 0.024, 0.038)
+    facing = (rng.uniforms(count, -4.0, 0.9), rng.uniforms(count, 0.35, 1.4))
     red = shades(rng, count, [(0.45, 0.008, 0.005), (0.8, 0.04, 0.008)], 0.1)
     dark = np.array((0.012, 0.008, 0.012))
     cups = []
-    for size, depth in ((1.0, between(rng, count, 0.25, 0.8)), (0.78, between(rng, count, 0.7, 1.2))):
+    for size, depth in ((1.0, rng.uniforms(count, 0.25, 0.8)), (0.78, rng.uniforms(count, 0.7, 1.2))):
         rings = [
             (0.03, 0.1, dark),
             (0.25, 0.03, dark),
@@ -135,13 +134,13 @@ def _sprigs(
     """Leaves or pods that stand off stems, between two of their joints."""
     count = len(curves.points) * each
     low, high = (np.repeat(curves.points[:, joint], each, axis=0) for joint in joints)
-    roots, length = low + (high - low) * rng.randoms(count, 1), length_m * between(rng, count, 0.6, 1.3)
+    roots, length = low + (high - low) * rng.randoms(count, 1), length_m * rng.uniforms(count, 0.6, 1.3)
     leaves = spines(
-        roots, between(rng, count, 0, TAU), between(rng, count, 0.4, 1.1), rng.randoms(count), length, 4
+        roots, rng.uniforms(count, 0, TAU), rng.uniforms(count, 0.4, 1.1), rng.randoms(count), length, 4
     )
     colour = shades(rng, count, GREENS[1:])
     return ribbons(
-        leaves, width_m, (0.4, 1, 0.8, 0.1), (colour, colour), LEAF, roll=between(rng, count, -0.8, 0.8)
+        leaves, width_m, (0.4, 1, 0.8, 0.1), (colour, colour), LEAF, roll=rng.uniforms(count, -0.8, 0.8)
     )
 
 
@@ -150,13 +149,13 @@ def _rapeseed(rng: Rng) -> Mesh:
     heads, each = 8, 30
     curves, stems = _stems(rng, heads, 0.17, (0.2, 0.55), 0.0052)
     count = heads * each
-    facing = (between(rng, count, 0, TAU), between(rng, count, -0.5, 1.2))
-    reach = np.repeat(between(rng, heads, 0.028, 0.052), each) * between(rng, count, 0.7, 1.15)
+    facing = (rng.uniforms(count, 0, TAU), rng.uniforms(count, -0.5, 1.2))
+    reach = np.repeat(rng.uniforms(heads, 0.028, 0.052), each) * rng.uniforms(count, 0.7, 1.15)
     centres = np.repeat(curves.tips, each, axis=0) + direction(*facing) * reach[:, None]
     centres[:, 1] -= 0.08 * rng.randoms(count) * rng.randoms(count)
     yellow = shades(rng, count, [(0.8, 0.62, 0.004), (0.88, 0.76, 0.02)], 0.08)
     rings = [(0.05, -0.2, yellow * (0.75, 0.8, 1)), (1.0, 0.1, yellow)]
-    radius = between(rng, count, 0.013, 0.018)
+    radius = rng.uniforms(count, 0.013, 0.018)
     flowers = rosettes(rng, centres, (facing[0], facing[1] + 0.3), radius, (1, 1, 0.4) * 4, rings, PETAL)
     tops, green = curves.tips + vectors(0, 0.03, 0), shades(rng, heads, [(0.45, 0.5, 0.02)])
     buds = lumps(rng, tops, np.full((heads, 3), 0.008), green, Finish(0, 0.3, 0.25), rings=4)

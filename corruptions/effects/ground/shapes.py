@@ -47,14 +47,10 @@ def direction(heading: Any, elevation: Any) -> F64:
     return vectors(cos(heading) * level, sin(elevation), sin(heading) * level)
 
 
-def between(rng: Rng, count: int, low: float, high: float) -> F64:
-    return low + (high - low) * rng.randoms(count)
-
-
 def scattered(rng: Rng, count: int, radius_m: float, height_m: Any = 0.0) -> F64:
     """Points on a level disc, thinning towards its rim so that neighbouring discs blend."""
-    heading = between(rng, count, 0, TAU)
-    reach = radius_m * np.sqrt(rng.randoms(count) * between(rng, count, 0.4, 1))
+    heading = rng.uniforms(count, 0, TAU)
+    reach = radius_m * np.sqrt(rng.randoms(count) * rng.uniforms(count, 0.4, 1))
     return vectors(reach * cos(heading), height_m, reach * sin(heading))
 
 
@@ -64,7 +60,7 @@ def shades(rng: Rng, count: int, palette: Sequence[Sequence[float]], spread: flo
     first = place.astype(np.int64)
     share = (place - first)[:, None]
     mixed = colours[first] * (1 - share) + colours[np.minimum(first + 1, len(palette) - 1)] * share
-    return mixed * between(rng, count, 1 - spread, 1 + spread)[:, None]
+    return mixed * rng.uniforms(count, 1 - spread, 1 + spread)[:, None]
 
 
 def _sheets(points: F64, albedo: F64, finish: Finish) -> Mesh:
@@ -151,11 +147,11 @@ def rosettes(
     count, (heading, elevation) = len(centres), facing
     axis, first = direction(heading, elevation), direction(heading + PI / 2, 0.0)
     second = np.cross(axis, first)
-    angles = between(rng, count, 0, TAU)[:, None] + np.arange(len(outline) + 1) * (TAU / len(outline))
+    angles = rng.uniforms(count, 0, TAU)[:, None] + np.arange(len(outline) + 1) * (TAU / len(outline))
     spokes = first[:, None] * cos(angles)[..., None] + second[:, None] * sin(angles)[..., None]
     rim = np.array([*outline, outline[0]])[:, None]
     waves = (
-        sum(sin(angles * k + between(rng, count, 0, TAU)[:, None]) / k for k in (2, 3, 5))
+        sum(sin(angles * k + rng.uniforms(count, 0, TAU)[:, None]) / k for k in (2, 3, 5))
         if crumple
         else 0 * angles
     )
@@ -179,14 +175,14 @@ def lumps(
     ball = direction(np.arange(2 * rings - 1) * (PI / (rings - 1)) + PI / 2, latitude[:, None])
     size = np.ones((count, *ball.shape[:2]))
     for frequency in (2.0, 2.6, 3.4, 5.0) if uneven else ():
-        wave = direction(between(rng, count, 0, TAU), between(rng, count, -1.2, 1.2))[:, None, None] * ball
-        phase = (wave[..., 0] + wave[..., 1] + wave[..., 2]) * frequency + between(rng, count, 0, TAU)[
+        wave = direction(rng.uniforms(count, 0, TAU), rng.uniforms(count, -1.2, 1.2))[:, None, None] * ball
+        phase = (wave[..., 0] + wave[..., 1] + wave[..., 2]) * frequency + rng.uniforms(count, 0, TAU)[
             :, None, None
         ]
         size += uneven * 2 / frequency * sin(phase)
     points = ball * size[..., None] * radii_m[:, None, None]
     for a, b, most in ((0, 1, 0.55), (1, 2, 0.55), (0, 2, 0.9)):
-        angle = between(rng, count, -most, most)[:, None, None]
+        angle = rng.uniforms(count, -most, most)[:, None, None]
         c, s = cos(angle), sin(angle)
         points[..., a] = c * points[..., a] - s * points[..., b]
         points[..., b] = s * points[..., a] + c * points[..., b]

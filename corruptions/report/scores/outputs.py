@@ -8,25 +8,20 @@ from pathlib import Path
 
 from corruptions.core.errors import refuse_all
 from corruptions.evaluation.results import Result
-from corruptions.formats.files import refuse_inside, write_file
+from corruptions.formats.files import refuse_inside, replaceable, write_file
 from corruptions.report.scores.contents import TABLE_NAMES, result_tables
 from corruptions.report.scores.tables import as_csv, as_latex, as_markdown
 
 _RENDERERS = {".csv": as_csv, ".md": as_markdown, ".tex": as_latex}
 _INDEX_NAME = "tables.json"  # Lists the tables in a folder, which have no room for a mark of their own.
-_OURS = re.compile(rb'"bravo-corruptions-(evaluation|sweep|comparison|anomaly|tables)"')
-
-
-def _is_ours(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        head = file.read(256)
-    return not head or bool(_OURS.search(head))
+_MARKS = [
+    f'"bravo-corruptions-{kind}"' for kind in ("evaluation", "sweep", "comparison", "anomaly", "tables")
+]
 
 
 def _earlier_tables(folder: Path) -> set[Path]:
-    listed = (folder / _INDEX_NAME).read_text("utf-8") if _is_ours(folder / _INDEX_NAME) else ""
+    index = folder / _INDEX_NAME
+    listed = index.read_text("utf-8") if index.is_file() and replaceable(index, *_MARKS) else ""
     return {folder / name for name in re.findall(r'"(\w+\.(?:csv|md|tex))"', listed)}
 
 
@@ -45,7 +40,7 @@ class Outputs:
         named = [path.resolve() for path in (*files, *([self.tables] if self.tables else ()))]
         problems = [f"{path} is named for two outputs" for path in set(named) if named.count(path) > 1]
         files += [self.tables / _INDEX_NAME] if self.tables else []
-        foreign = [path for path in files if path.exists() and not _is_ours(path)]
+        foreign = [path for path in files if not replaceable(path, *_MARKS)]
         if self.tables:
             names = {self.tables / (name + suffix) for name in TABLE_NAMES for suffix in _RENDERERS}
             foreign += sorted(path for path in names - _earlier_tables(self.tables) if path.exists())

@@ -36,10 +36,6 @@ def bark(rng: Rng) -> Material:
     return replace(materials.stone(rng, 0x7A6850, 0x5E5040), relief=Tile("drips", 0.3, 0.3), relief_m=0.003)
 
 
-def between(rng: Rng, count: int, low: float, high: float) -> F64:
-    return low + (high - low) * rng.randoms(count)
-
-
 def whorl(rng: Rng, rise: F64) -> F64:
     """Unit directions a golden angle apart round the vertical, with these slopes."""
     angle = 2.4 * np.arange(len(rise)) + rng.uniform(0, 6) + 0.6 * rng.randoms(len(rise))
@@ -80,7 +76,7 @@ def leaves(
     each, age = len(outline) * len(s), rng.randoms(count)
     age = age * age
     return blades.marked(
-        tone=np.repeat(between(rng, count, 0.6, 1.4), each), edge=np.repeat(1.1 * age * age * age * age, each)
+        tone=np.repeat(rng.uniforms(count, 0.6, 1.4), each), edge=np.repeat(1.1 * age * age * age * age, each)
     )
 
 
@@ -90,11 +86,11 @@ def blossoms(rng: Rng, centres: F64, size_m: float, colour: Colour, petals: int)
         materials.plain(colour, gloss=0.0), second=dimmed(colour, 0.7), translucency=0.4, dirt=0.0
     )
     count = petals * len(centres)
-    directions = whorl(rng, between(rng, count, -0.2, 1.6))
+    directions = whorl(rng, rng.uniforms(count, -0.2, 1.6))
     ribs = arcs(
         np.repeat(centres, petals, axis=0),
         directions,
-        between(rng, count, 0.8, 1.1) * size_m,
+        rng.uniforms(count, 0.8, 1.1) * size_m,
         -0.2,
         len(SMALL),
     )

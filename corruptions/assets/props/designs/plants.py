@@ -13,7 +13,6 @@ from corruptions.assets.props.designs.foliage import (
     UP,
     arcs,
     bark,
-    between,
     blossoms,
     greenery,
     leaves,
@@ -81,19 +80,19 @@ def _rubber_plant(rng: Rng, width: float, height: float, depth: float) -> Model:
     pot, stems, per_stem = 0.25 * height, 4, 17
     trunks = arcs(
         (0, 0.85 * pot, 0),
-        whorl(rng, between(rng, stems, 3.2, 6)),
+        whorl(rng, rng.uniforms(stems, 3.2, 6)),
         steps(stems, 0.42, 0.68) * height,
         0.0,
         per_stem + 3,
     )
     starts, count = trunks[:, 3:].reshape(-1, 3), stems * per_stem
     youth = np.tile(steps(per_stem), stems)
-    size = between(rng, count, 0.22, 0.32) * (1 - 0.25 * youth * youth)
+    size = rng.uniforms(count, 0.22, 0.32) * (1 - 0.25 * youth * youth)
     ribs = arcs(
         starts,
         whorl(rng, 0.1 + 1.3 * youth * youth + 0.6 * rng.randoms(count)),
         size,
-        between(rng, count, 0.2, 0.7),
+        rng.uniforms(count, 0.2, 0.7),
         len(OVAL),
     )
     blades = leaves(
@@ -112,7 +111,7 @@ def _palm(rng: Rng, width: float, height: float, depth: float) -> Model:
         starts,
         whorl(rng, 1.5 + 5 * rank * rank),
         (0.62 + 0.4 * rank) * height,
-        between(rng, fronds, 0.22, 0.4),
+        rng.uniforms(fronds, 0.22, 0.4),
         pairs + 9,
     )
     out = stalks - starts[:, None]
@@ -124,13 +123,13 @@ def _palm(rng: Rng, width: float, height: float, depth: float) -> Model:
         [ahead * (0.5 + 1.2 * t * t)[:, None] + side * beside for side in (-1, 1)]
     ).reshape(-1, 3)
     count = len(directions)
-    size = np.tile(0.17 + 0.3 * t - 0.36 * t * t, 2 * fronds) * height * between(rng, count, 0.8, 1.05)
+    size = np.tile(0.17 + 0.3 * t - 0.36 * t * t, 2 * fronds) * height * rng.uniforms(count, 0.8, 1.05)
     roots = np.tile(stalks[:, -pairs:].reshape(-1, 3), (2, 1))
     ribs = arcs(
         roots,
         unit(directions + 0.14 * scatter(rng, count)),
         size,
-        between(rng, count, 0.15, 0.55),
+        rng.uniforms(count, 0.15, 0.55),
         len(SMALL),
     )
     crown = [
@@ -144,16 +143,16 @@ def _yucca(rng: Rng, width: float, height: float, depth: float) -> Model:
     """Canes of several heights, each with a rosette of straps."""
     pot, canes, per_cane = 0.24 * height, 3, 46
     trunks = arcs(
-        (0, 0.85 * pot, 0), whorl(rng, between(rng, canes, 3.5, 7)), steps(canes, 0.2, 0.52) * height, 0.0, 5
+        (0, 0.85 * pot, 0), whorl(rng, rng.uniforms(canes, 3.5, 7)), steps(canes, 0.2, 0.52) * height, 0.0, 5
     )
     trunks = trunks + (trunks[:, -1:] - trunks[:, :1]) * (0.3, 0, 0.3)
     youth, count = np.tile(steps(per_cane), canes), canes * per_cane
     starts = np.repeat(trunks[:, -1], per_cane, axis=0) + UP * 0.09 * (youth[:, None] - 0.4)
-    droop = rng.uniform(0.2, 0.7) * between(rng, count, 0.5, 1.3) * (1.1 - 0.8 * youth)
+    droop = rng.uniform(0.2, 0.7) * rng.uniforms(count, 0.5, 1.3) * (1.1 - 0.8 * youth)
     ribs = arcs(
         starts,
         whorl(rng, 0.1 + youth + 3 * youth * youth * youth),
-        between(rng, count, 0.22, 0.32) * height,
+        rng.uniforms(count, 0.22, 0.32) * height,
         droop,
         len(STRAP),
     )
@@ -170,7 +169,7 @@ def _shrub(
     twigs, per_twig = 52, 18
     reach = (
         whorl(rng, 1.3 * steps(twigs, -0.75, 1.3) * np.abs(steps(twigs, -1.1, 1.6)))
-        * between(rng, twigs, 0.65, 1.0)[:, None]
+        * rng.uniforms(twigs, 0.65, 1.0)[:, None]
     )
     tips = xyz(0, middle, 0) + reach * (radii[0], radii[1], radii[0])
     paths = arcs((0, fork, 0), tips - xyz(0, fork - 0.08, 0), np.ones(twigs), 0.08, 5)
@@ -178,7 +177,7 @@ def _shrub(
     back = rng.randoms(count)[:, None]
     starts = np.repeat(tips, per_twig, axis=0) + np.repeat(paths[:, 2] - tips, per_twig, axis=0) * back * back
     directions = unit(scatter(rng, count) + 0.7 * np.repeat(reach, per_twig, axis=0) - 0.2 * UP)
-    size = between(rng, count, 0.7, 1.2) * leaf_m
+    size = rng.uniforms(count, 0.7, 1.2) * leaf_m
     ribs = arcs(starts + 0.5 * leaf_m * scatter(rng, count), directions, size, 0.35, len(SMALL))
     wood = bark(rng)
     trunk = tube(xyz(0, steps(7, base, fork + 0.03), 0), 0.016, wood).rumpled(rng.seed(), 0.012, 0.15)

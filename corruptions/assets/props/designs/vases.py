@@ -10,7 +10,6 @@ from corruptions.assets.props.designs.base import SIDES, Design
 from corruptions.assets.props.designs.foliage import (
     SMALL,
     arcs,
-    between,
     blossoms,
     greenery,
     leaves,
@@ -213,16 +212,16 @@ def _with_flowers(rng: Rng, width: float, height: float, depth: float) -> Model:
     green = greenery(rng, 0x40622C, gloss=0.4)
     paths = arcs(
         (0, 0.85 * lip, 0),
-        whorl(rng, between(rng, stems, 1.9, 5)),
-        between(rng, stems, 0.36, 0.5) * height,
+        whorl(rng, rng.uniforms(stems, 1.9, 5)),
+        rng.uniforms(stems, 0.36, 0.5) * height,
         0.08,
         7,
     )
     starts = paths[:, 3:6].reshape(-1, 3)
     ribs = arcs(
         starts,
-        whorl(rng, between(rng, len(starts), 0.2, 1.4)),
-        between(rng, len(starts), 0.07, 0.12),
+        whorl(rng, rng.uniforms(len(starts), 0.2, 1.4)),
+        rng.uniforms(len(starts), 0.07, 0.12),
         0.4,
         len(SMALL),
     )
