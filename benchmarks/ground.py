@@ -18,10 +18,10 @@ import cv2
 import numpy as np
 
 from corruptions.core import classes
-from corruptions.core.scene import Frame, Scene
 from corruptions.effects.base import Effect
-from corruptions.effects.ground.effect import KINDS, GroundParameters
+from corruptions.effects.world.ground.effect import KINDS, GroundParameters
 from corruptions.generation.job import Job
+from corruptions.scene.scene import Frame, Scene
 
 GROUPS = {
     "Road and sidewalk": [classes.ROAD, classes.SIDEWALK],

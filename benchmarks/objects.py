@@ -12,12 +12,12 @@ import numpy as np
 from corruptions import AssetLibrary, load_recipe
 from corruptions.assets import animals, props
 from corruptions.assets.props import cargo
-from corruptions.core.scene import Frame
 from corruptions.core.seeding import Rng
 from corruptions.effects.base import Turn
 from corruptions.effects.registry import effect_class
 from corruptions.formats.scene_files import SceneFiles
 from corruptions.formats.sources import find_scenes
+from corruptions.scene.scene import Frame
 
 FAMILIES = {"props": props.CLASSES, "animals": animals.CLASSES, "cargo": cargo.CLASSES}
 

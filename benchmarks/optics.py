@@ -19,15 +19,15 @@ from corruptions.assets.library import AssetLibrary
 from corruptions.core.arrays import U8
 from corruptions.core.classes import SKY, VOID
 from corruptions.core.colour import to_linear
-from corruptions.core.scene import Frame, Scene
 from corruptions.core.seeding import Rng
 from corruptions.effects.base import Effect, Turn
-from corruptions.effects.rain.water import landed
+from corruptions.effects.glass.rain.water import landed
 from corruptions.formats.scene_files import SceneFiles
 from corruptions.formats.sources import find_scenes
 from corruptions.generation.layouts import with_layout
 from corruptions.generation.recipe import load_recipe
 from corruptions.generation.renderer import Renderer
+from corruptions.scene.scene import Frame, Scene
 
 Figures = Iterator[tuple[str, float]]
 EFFECTS = {

@@ -26,10 +26,10 @@ from corruptions.audit.evidence import gather_evidence, weigh_evidence
 from corruptions.audit.findings import HIDDEN, UNTOUCHED
 from corruptions.audit.inventory import take_inventory
 from corruptions.core.arrays import F32, U8, Mask
-from corruptions.core.scene import Scene
 from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.images import read_labels, read_mask
 from corruptions.formats.sources import find_scenes
+from corruptions.scene.scene import Scene
 
 TARGET = 0.95
 SMALLEST_PX, LARGEST_PX = 8, 32

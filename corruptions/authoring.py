@@ -1,16 +1,16 @@
 """What the author of an effect needs. Its arithmetic gives the same bits on every CPU."""
 
 from corruptions.core import exact
-from corruptions.core.camera import Camera
 from corruptions.core.colour import to_linear, to_srgb
 from corruptions.core.exact import smoothstep
 from corruptions.core.records import Levels, MaskRule, Range, Record, Share, at
-from corruptions.core.scene import Frame, Layout, Scene
 from corruptions.core.seeding import Rng
 from corruptions.effects.base import Effect, Turn
 from corruptions.generation.contract import check_effect
 from corruptions.imaging.filters import blur, resize
 from corruptions.imaging.noise import tiling_noise
+from corruptions.scene.camera import Camera
+from corruptions.scene.scene import Frame, Layout, Scene
 
 __all__ = [
     "Camera",

@@ -7,7 +7,6 @@ from typing import Any, TypedDict
 from corruptions.assets.library import AssetLibrary
 from corruptions.core.arrays import U8, Mask, pixel_digest
 from corruptions.core.errors import InputError
-from corruptions.core.scene import Frame
 from corruptions.core.tensors import as_rgb
 from corruptions.formats.cityscapes import scene_id
 from corruptions.formats.frame_lists import frame_name
@@ -20,6 +19,7 @@ from corruptions.generation.plan import PlannedFrame
 from corruptions.generation.recipe import Recipe
 from corruptions.generation.renderer import handed_over
 from corruptions.generation.selection import Filter
+from corruptions.scene.scene import Frame
 
 
 def _seeded(recipe: Recipe, seed: int | None) -> Recipe:

@@ -13,7 +13,6 @@ import numpy as np
 from corruptions.assets.library import AssetLibrary
 from corruptions.core.classes import VOID
 from corruptions.core.errors import InputError
-from corruptions.core.scene import Frame
 from corruptions.core.seeding import Rng
 from corruptions.core.tensors import as_map, as_rgb, map_like, rgb_like
 from corruptions.formats.images import turned_upright
@@ -21,6 +20,7 @@ from corruptions.generation import single
 from corruptions.generation.layouts import with_layout
 from corruptions.generation.recipe import Recipe
 from corruptions.generation.renderer import Renderer
+from corruptions.scene.scene import Frame
 
 _MOST_WORKERS = 1024
 

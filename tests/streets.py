@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image
 
 from corruptions.core.classes import TRAIN_ID_OF_ID
-from corruptions.core.scene import Scene
 from corruptions.formats.cityscapes import DEFAULT_CAMERA
+from corruptions.scene.scene import Scene
 
 COLOURS = {
     1: (40, 45, 42),

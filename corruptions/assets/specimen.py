@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from corruptions.assets.sprite import Sprite
-from corruptions.core.camera import Camera
-from corruptions.core.light import Light
 from corruptions.render.mesh import Assembly, assemble
 from corruptions.render.sprites import render_model
+from corruptions.scene.camera import Camera
+from corruptions.scene.light import Light
 
 
 @dataclass(frozen=True, kw_only=True)

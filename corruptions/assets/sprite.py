@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from corruptions.core.arrays import F32
-from corruptions.core.light import Light
+from corruptions.scene.light import Light
 
 __all__ = ["Light", "Sprite"]
 

@@ -15,10 +15,10 @@ from corruptions.audit.result import AuditedFrame, SeenObject
 from corruptions.audit.subsets import check_share
 from corruptions.core.arrays import bounding_box, pixel_digest
 from corruptions.core.errors import InputError
-from corruptions.core.scene import Scene
 from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.scene_files import SceneFiles
 from corruptions.imaging.filters import resize_nearest
+from corruptions.scene.scene import Scene
 
 
 @dataclass(frozen=True)

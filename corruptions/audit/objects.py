@@ -9,8 +9,8 @@ from corruptions.audit.findings import Finding, Level, located
 from corruptions.audit.regions import around, components, grown, parts_touching
 from corruptions.core.arrays import REFERENCE_HEIGHT, U8, Mask, bounding_box
 from corruptions.core.classes import PERSON, TERRAIN, VOID, paved
-from corruptions.core.scene import Layout
 from corruptions.formats.frame_files import FrameFiles
+from corruptions.scene.scene import Layout
 
 _EGO_VEHICLE_ID = 1
 _BONNET_TOP = 0.75  # Of the frame's height. Cityscapes' bonnet and its star stay below this.

@@ -13,8 +13,8 @@ from corruptions.banks.writer import UnusableError
 from corruptions.core.arrays import F32, U8, Mask, bounding_box
 from corruptions.core.classes import paved
 from corruptions.core.colour import luminance, to_linear
-from corruptions.core.scene import Scene
-from corruptions.effects.objects import Spot
+from corruptions.effects.world.objects import Spot
+from corruptions.scene.scene import Scene
 
 # The hole's margins around the planned box, as shares of the object's height. A shadow needs the sides.
 _MARGIN_ABOVE, _MARGIN_BESIDE, _MARGIN_BELOW = 0.15, 0.3, 0.2

@@ -11,9 +11,9 @@ from corruptions.assets.bank import Banks, CutOut, tidy_class
 from corruptions.core.arrays import U8
 from corruptions.core.colour import to_srgb
 from corruptions.core.errors import InputError
-from corruptions.core.light import Light
 from corruptions.formats.cityscapes import DEFAULT_CAMERA
 from corruptions.report.sheet import Tile, contact_sheet
+from corruptions.scene.light import Light
 
 MAX_TILES = 2000
 _TILE_PX, _TILES_ACROSS, _CAPTION_LETTERS = 236, 6, 29

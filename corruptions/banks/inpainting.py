@@ -15,7 +15,7 @@ from corruptions.core.arrays import U8, Mask
 from corruptions.core.errors import InputError, refuse_all, suggestion
 from corruptions.core.parallel import Progress, no_progress
 from corruptions.core.seeding import Rng, rounded
-from corruptions.effects.objects import Settings, Spot, plan_spot
+from corruptions.effects.world.objects import Settings, Spot, plan_spot
 from corruptions.generation.job import Job
 from corruptions.generation.plan import ranked_scenes
 from corruptions.models.inpaint import Diffusion, Inpainter, require_extra

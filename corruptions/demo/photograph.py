@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from corruptions.core.arrays import F32, F64, U8
-from corruptions.core.camera import Camera
 from corruptions.core.colour import luminance, to_srgb
 from corruptions.core.exact import smoothstep
-from corruptions.core.light import Light
 from corruptions.core.seeding import Rng
 from corruptions.imaging.filters import blur, resize
 from corruptions.imaging.noise import look_up, tiling_noise
@@ -16,6 +14,8 @@ from corruptions.render.mesh import Mesh
 from corruptions.render.shading import dot
 from corruptions.render.shapes import unit
 from corruptions.render.tracing import Sight, trace
+from corruptions.scene.camera import Camera
+from corruptions.scene.light import Light
 
 _HAZE = np.array([[0.5], [0.55], [0.62]])
 _ZENITH = np.array([[0.14], [0.25], [0.45]])

@@ -3,17 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
 
 from corruptions.assets.library import AssetLibrary
 from corruptions.core.records import AssetUse, MaskRule, Record
-from corruptions.core.scene import Frame, Layout, Scene
 from corruptions.core.seeding import Rng
 from corruptions.formats.bravo import NamingKind, Scoring
 from corruptions.formats.scene_files import Extra
+from corruptions.scene.scene import Frame, Layout, Scene
 
 SettingsT = TypeVar("SettingsT", bound=Record)
 ParametersT = TypeVar("ParametersT", bound=Record)
+
+# Where an effect acts, in the order in which light passes through them on its way to the sensor.
+Stage = Literal["world", "air", "glass", "lens"]
+STAGES: tuple[Stage, ...] = get_args(Stage)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Effects by name: built in, installed with an entry point, loaded as a plugin, or registered in Python."""
 
 import hashlib
-import importlib
+import importlib.util
 import inspect
 import re
 import sys
@@ -17,7 +17,7 @@ import cloudpickle
 from corruptions.core.errors import InputError, refuse_all, suggestion
 from corruptions.core.records import Record
 from corruptions.core.user_code import import_user_code
-from corruptions.effects.base import Effect
+from corruptions.effects.base import STAGES, Effect
 
 ENTRY_POINT_GROUP = "corruptions.effects"
 
@@ -69,7 +69,8 @@ def missing_effect_advice(name: str) -> str:
 
 def effect_class(name: str) -> EffectClass:
     if name in built_in_effects():
-        return importlib.import_module(f"corruptions.effects.{name}").EFFECT
+        [stage] = (s for s in STAGES if importlib.util.find_spec(f"corruptions.effects.{s}.{name}"))
+        return importlib.import_module(f"corruptions.effects.{stage}.{name}").EFFECT
     if name not in _registered:
         if not (points := {point.value: point for point in _installed() if point.name == name}):
             raise InputError(f"There is no effect {name!r}{missing_effect_advice(name)}")

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from corruptions.core.arrays import I64, REFERENCE_HEIGHT, REFERENCE_WIDTH, U8, U16, Mask, frozen
 from corruptions.core.classes import VOID
 from corruptions.core.errors import InputError
-from corruptions.core.scene import InsertedObject
 from corruptions.core.tensors import as_array
 from corruptions.evaluation.counts import INVALID, Counts, count_pixels
 from corruptions.evaluation.curves import ratio
@@ -21,6 +20,7 @@ from corruptions.formats.images import MAX_PIXELS
 from corruptions.formats.score_maps import LEVELS, confidence_levels
 from corruptions.formats.submissions import train_id_prediction
 from corruptions.formats.truth import check_labels
+from corruptions.scene.scene import InsertedObject
 
 # An object's size is the side of a square of its visible area, in the pixels of a 2048x1024 frame.
 SIZE_LIMITS_PX = (64, 128, 256)

@@ -6,10 +6,10 @@ from typing import Annotated
 from pydantic import Field, model_validator
 
 from corruptions.core import exact
-from corruptions.core.camera import Camera
 from corruptions.core.errors import InputError
 from corruptions.core.records import Record
 from corruptions.formats.trees import Member
+from corruptions.scene.camera import Camera
 
 _Pixels = Annotated[float, Field(ge=0, le=100_000)]
 _Focal = Annotated[float, Field(ge=10, le=100_000)]

@@ -10,9 +10,9 @@ from pydantic import AfterValidator, Field, ValidationError, model_serializer, m
 
 from corruptions.core.errors import InputError
 from corruptions.core.records import AssetUse, MaskRule, Record
-from corruptions.core.scene import InsertedObject
 from corruptions.formats.bravo import LAYERS_SUFFIX, OBSTACLES, NamingKind, Scoring, Subset, generated_subset
 from corruptions.formats.trees import Member, file_member
+from corruptions.scene.scene import InsertedObject
 
 MANIFEST_NAME = "manifest.json"
 CARD_NAME = "README.md"

@@ -9,16 +9,16 @@ from typing import Any, Literal
 import numpy as np
 
 from corruptions.core.arrays import U8, pixel_digest
-from corruptions.core.camera import same_proportions
 from corruptions.core.classes import CLASS_COUNT, LARGEST_ID, TRAIN_ID_OF_ID, VOID
 from corruptions.core.errors import InputError
-from corruptions.core.scene import Layout, Scene
 from corruptions.formats.cameras import CITYSCAPES_CAMERA, CameraSettings, read_calibration
 from corruptions.formats.images import image_shape, read_labels, read_map, read_rgb
 from corruptions.formats.source_layouts import SourceLayout
 from corruptions.formats.squeezing import looks_cropped
 from corruptions.formats.trees import Member
 from corruptions.imaging.filters import resize_nearest
+from corruptions.scene.camera import same_proportions
+from corruptions.scene.scene import Layout, Scene
 
 # Inputs that a recipe may name beside the image and the label map.
 Extra = Literal["camera", "disparity", "instances"]

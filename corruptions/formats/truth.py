@@ -10,7 +10,6 @@ import numpy as np
 from corruptions.core.arrays import U8, Mask
 from corruptions.core.classes import CLASS_COUNT, ROAD, VOID
 from corruptions.core.errors import InputError, refuse_all
-from corruptions.core.scene import InsertedObject
 from corruptions.formats.bravo import KNOWN_SUBSETS, OBSTACLE_TRACK, OBSTACLES, Subset
 from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.frame_lists import chosen_subsets, excluded_keys, frame_names, rightly_absent
@@ -18,6 +17,7 @@ from corruptions.formats.images import read_labels
 from corruptions.formats.index import FrameIndex, in_split, index_levels
 from corruptions.formats.manifest import FileRole, Owner
 from corruptions.formats.trees import Paths, as_paths
+from corruptions.scene.scene import InsertedObject
 
 # SMIYC's own loader leaves these out of the obstacle track's validation split.
 DROPPED_OBSTACLES = {f"{OBSTACLE_TRACK.prefix}images/validation_{n}" for n in (19, *range(21, 30))}

@@ -11,7 +11,6 @@ from corruptions.core.arrays import pixel_digest
 from corruptions.core.classes import CLASS_COUNT, VOID
 from corruptions.core.errors import CheckError, bullet_list
 from corruptions.core.parallel import parallel_map
-from corruptions.core.scene import Frame, Scene
 from corruptions.effects.registry import EffectClass, register_effect
 from corruptions.formats.trees import Paths
 from corruptions.generation.job import Job
@@ -19,6 +18,7 @@ from corruptions.generation.plan import PlannedFrame
 from corruptions.generation.recipe import resolved
 from corruptions.generation.recipe_files import effect_recipe, override_layer
 from corruptions.generation.selection import Filter
+from corruptions.scene.scene import Frame, Scene
 
 _FAINT = 0.001  # A severity at which a frame must be all but clean:
 _FAINT_STEPS, _FAINT_SHARE = 1.0, 0.001  # its mean change in 8-bit steps, and its invalid share.

@@ -14,7 +14,6 @@ from corruptions.assets.library import AssetLibrary
 from corruptions.core.classes import VOID
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.parallel import FRAMES_WORTH_PROCESSES, parallel_map
-from corruptions.core.scene import Frame, Layout, Scene
 from corruptions.effects.base import Effect
 from corruptions.effects.registry import built_in_effects, effect_class
 from corruptions.formats.cameras import CameraSettings
@@ -27,6 +26,7 @@ from corruptions.generation.plan import PlannedFrame, plan_subset, ranked_scenes
 from corruptions.generation.recipe import Recipe, load_recipe
 from corruptions.generation.renderer import Renderer, handed_over
 from corruptions.generation.selection import Filter, choose_scenes
+from corruptions.scene.scene import Frame, Layout, Scene
 
 
 def needs_scenes(recipe: Recipe) -> bool:

@@ -9,12 +9,12 @@ import numpy as np
 from corruptions.core.arrays import U8
 from corruptions.core.errors import InputError
 from corruptions.core.parallel import Progress, no_progress, parallel_map
-from corruptions.core.scene import Frame, InsertedObject
 from corruptions.generation.job import Job
 from corruptions.generation.plan import PlannedFrame
 from corruptions.generation.selection import Filter
 from corruptions.generation.summary import share_text
 from corruptions.report.sheet import Tile, contact_sheet, outlined_thumbnail
+from corruptions.scene.scene import Frame, InsertedObject
 
 _TINY_PX = 24  # An object shorter than this in a tile gets close-ups.
 _MOST_ZOOM = 6

@@ -13,7 +13,6 @@ from pydantic import ValidationError
 from corruptions.assets.library import AssetLibrary
 from corruptions.core.errors import FrameError, InputError, refuse_all
 from corruptions.core.records import AssetUse, Record
-from corruptions.core.scene import Frame, InsertedObject, Scene
 from corruptions.core.seeding import Rng
 from corruptions.effects.base import Effect
 from corruptions.effects.registry import effect_class
@@ -22,6 +21,7 @@ from corruptions.formats.scene_files import SceneFiles
 from corruptions.generation.plan import PlannedFrame
 from corruptions.generation.recipe import Recipe
 from corruptions.generation.recipe_files import KeyPath
+from corruptions.scene.scene import Frame, InsertedObject, Scene
 
 
 class Renderer:

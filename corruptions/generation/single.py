@@ -12,7 +12,6 @@ from corruptions.assets.library import AssetLibrary
 from corruptions.core.arrays import U8
 from corruptions.core.classes import CLASS_COUNT, LARGEST_ID, TRAIN_ID_OF_ID, VOID
 from corruptions.core.errors import InputError, suggestion
-from corruptions.core.scene import Scene
 from corruptions.core.seeding import Rng
 from corruptions.core.tensors import as_map
 from corruptions.effects.base import Turn
@@ -22,6 +21,7 @@ from corruptions.generation.plan import PlannedFrame
 from corruptions.generation.recipe import Recipe, load_recipe
 from corruptions.generation.recipe_files import shipped_recipes
 from corruptions.generation.renderer import Renderer
+from corruptions.scene.scene import Scene
 
 _shipped_recipe = cache(load_recipe)
 

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from corruptions.core.arrays import pixel_digest
 from corruptions.core.errors import FrameError, InputError
-from corruptions.core.scene import Frame, Scene
 from corruptions.effects.registry import built_in_effects
 from corruptions.formats.images import encode_png
 from corruptions.formats.manifest import FileRole, Row, Step
@@ -20,6 +19,7 @@ from corruptions.generation.output import Output, StoredRow
 from corruptions.generation.plan import PlannedFrame
 from corruptions.generation.renderer import Renderer
 from corruptions.generation.verify import file_faults
+from corruptions.scene.scene import Frame, Scene
 
 # A frame to sample afresh, or a row to reproduce.
 Order = PlannedFrame | StoredRow

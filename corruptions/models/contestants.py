@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from corruptions.core.arrays import U8
 from corruptions.core.errors import InputError
-from corruptions.core.scene import Scene
 from corruptions.core.tensors import as_array
 from corruptions.evaluation.frames import PredictedFrame, predicted_frame
 from corruptions.evaluation.stored import ModelTallies, Probe
@@ -20,6 +19,7 @@ from corruptions.generation.plan import PlannedFrame
 from corruptions.models.predictor import Predictor, refuse_other_settings
 from corruptions.models.scores import same_prediction
 from corruptions.models.shots import Shot
+from corruptions.scene.scene import Scene
 
 # From 8-bit RGB to train ids and confidences (floats from 0 to 1, or uint16), as a `Predictor` does.
 AnyPredictor = Callable[[U8], tuple[ArrayLike, ArrayLike | None]]

@@ -10,13 +10,13 @@ import numpy as np
 
 from corruptions.core.arrays import U8, Mask, pixel_digest
 from corruptions.core.parallel import FRAMES_WORTH_PROCESSES, parallel_map
-from corruptions.core.scene import InsertedObject, Scene
 from corruptions.formats.manifest import Step
 from corruptions.formats.scene_files import SceneFiles
 from corruptions.formats.truth import object_map
 from corruptions.generation.job import Job
 from corruptions.generation.plan import PlannedFrame
 from corruptions.generation.renderer import Renderer
+from corruptions.scene.scene import InsertedObject, Scene
 
 # These keep up with the one thread that counts. Each more would only add waiting pictures.
 _MOST_RENDERERS = 3

@@ -13,10 +13,10 @@ import numpy as np
 from corruptions.core import exact
 from corruptions.core.arrays import F32, F64
 from corruptions.core.jit import helper, kernel
-from corruptions.core.light import Light
 from corruptions.render.mesh import Mesh
 from corruptions.render.raster import FACE_BITS, I32, NEAREST, rasterise
 from corruptions.render.shapes import frames, unit, xyz
+from corruptions.scene.light import Light
 
 _GOLDEN_ANGLE = 2.399963229728653
 _SKY_DIRECTIONS = 22

@@ -14,11 +14,11 @@ import numpy as np
 
 from corruptions.core.arrays import F32
 from corruptions.core.jit import kernel
-from corruptions.core.light import Light
 from corruptions.imaging.noise import look_up
 from corruptions.render.fragments import Surface
 from corruptions.render.materials import Colour, Material, Tile
 from corruptions.render.patterns import TEXELS, level_for, pattern, surroundings
+from corruptions.scene.light import Light
 
 _ROAD_ALBEDO = 0.18
 _DUST = (0.2, 0.195, 0.18)

@@ -6,13 +6,13 @@ import numpy as np
 
 from corruptions.core import exact
 from corruptions.core.arrays import F32, F64
-from corruptions.core.camera import Camera
 from corruptions.imaging.filters import blur, resize
 from corruptions.render.fragments import SAMPLES, STAGGER
 from corruptions.render.lighting import HARD_BELOW, Views, darken_under_feet
 from corruptions.render.mesh import Mesh
 from corruptions.render.raster import rasterise
 from corruptions.render.window import Window
+from corruptions.scene.camera import Camera
 
 CLIP_M = 0.2  # Nothing nearer to the camera is drawn.
 _PROBES = 6000  # About the most for a soft shadow.

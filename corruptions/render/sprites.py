@@ -8,8 +8,6 @@ import numpy as np
 
 from corruptions.assets.sprite import Sprite
 from corruptions.core.arrays import F32, F64
-from corruptions.core.camera import Camera
-from corruptions.core.light import Light
 from corruptions.imaging.filters import blur, resize
 from corruptions.render import fragments
 from corruptions.render.fragments import SAMPLES, STAGGER, Surface
@@ -21,6 +19,8 @@ from corruptions.render.shading import Setting, shade
 from corruptions.render.shadows import CLIP_M, cast_shadow, contact_shadow, in_the_seam
 from corruptions.render.weathering import weathered
 from corruptions.render.window import Window, union
+from corruptions.scene.camera import Camera
+from corruptions.scene.light import Light
 
 _PROBES = 16000  # About the most points at which light is measured.
 _BATCH = 10_000  # Fragments shaded at a time: few enough to stay in the cache.

@@ -12,15 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptions.core.arrays import F32, F64, I64, Mask
-from corruptions.core.camera import Camera
 from corruptions.core.colour import luminance
-from corruptions.core.light import Light
 from corruptions.core.spreading import spread
 from corruptions.render.fragments import Surface
 from corruptions.render.mesh import MATERIAL, NORMAL, TANGENT, Mesh, U, V
 from corruptions.render.shading import Setting, Traced, dot, normalised, shade
 from corruptions.render.shapes import unit
 from corruptions.render.tracer import FAR_M, Tracer
+from corruptions.scene.camera import Camera
+from corruptions.scene.light import Light
 
 _BATCH = 1 << 14  # Points shaded at a time, so that their arrays stay in the cache.
 _EDGE_OFFSETS = ((-0.12, -0.4), (0.4, 0.1), (-0.28, 0.3))

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from corruptions.core.arrays import U8
-from corruptions.core.scene import Frame
 from corruptions.formats.images import encode_png
 from corruptions.generation.preview import close_ups, invalid_share_text, smallest_object
+from corruptions.scene.scene import Frame
 
 _THUMBNAIL_PX = 256
 _TINT = (127, 20, 75, 0)

@@ -11,10 +11,10 @@ from corruptions import Filter, Job, load_recipe
 from corruptions.assets import animals, props
 from corruptions.assets.props import cargo
 from corruptions.core.arrays import U8, bounding_box
-from corruptions.core.scene import Frame
 from corruptions.demo import write_streets
 from corruptions.generation.plan import PlannedFrame
 from corruptions.report.sheet import Tile, close_up, contact_sheet
+from corruptions.scene.scene import Frame
 
 FOLDER = Path(__file__).parents[1] / "images"
 # Each recipe's caption, and the seed and frame that show it well.

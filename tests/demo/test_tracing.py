@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from corruptions.core.light import Light
 from corruptions.demo.finishes import grey, paint, polished
 from corruptions.formats.cityscapes import DEFAULT_CAMERA
 from corruptions.render.groups import join, labelled, mirrored, placed
 from corruptions.render.mesh import mesh_of
 from corruptions.render.shapes import box, panel, patch
 from corruptions.render.tracing import trace
+from corruptions.scene.light import Light
 
 SHAPE = (96, 192)
 CAMERA = DEFAULT_CAMERA.scaled_to(SHAPE)

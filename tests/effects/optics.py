@@ -6,13 +6,13 @@ from functools import cache
 import numpy as np
 
 from corruptions.assets.library import AssetLibrary
-from corruptions.core.scene import Scene
 from corruptions.core.seeding import Rng
 from corruptions.effects.base import Turn
 from corruptions.formats.cityscapes import DEFAULT_CAMERA
 from corruptions.formats.sources import find_scenes
 from corruptions.generation.recipe import load_recipe
 from corruptions.generation.renderer import Renderer
+from corruptions.scene.scene import Scene
 
 
 @cache

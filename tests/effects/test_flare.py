@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from corruptions.core.classes import BUILDING, CAR, POLE, ROAD, SKY, VEGETATION
 from corruptions.core.errors import InputError
-from corruptions.effects.flare.diffraction import ANGLES, blade_count, ray_pattern
+from corruptions.effects.lens.flare.diffraction import ANGLES, blade_count, ray_pattern
 from tests.effects.optics import bare, effect, linear, paint, plain, real_scenes, relabelled, sample
 from tests.streets import street, write_source
 

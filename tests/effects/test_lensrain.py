@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import ndimage
 
-from corruptions.effects.lensrain.landing import wet_glass
+from corruptions.effects.glass.lensrain.landing import wet_glass
 from tests.effects.optics import bare, effect, linear, paint, plain, sample
 from tests.streets import street, write_source
 

@@ -8,8 +8,8 @@ from pydantic import ValidationError
 from scipy import ndimage
 
 from corruptions.core.classes import BUILDING, PERSON, ROAD
-from corruptions.effects.rain.records import Drop, RainParameters
-from corruptions.effects.rain.water import landed
+from corruptions.effects.glass.rain.records import Drop, RainParameters
+from corruptions.effects.glass.rain.water import landed
 from tests.effects.optics import bare, effect, linear, paint, plain, real_scenes, relabelled, sample
 from tests.streets import street
 

@@ -8,10 +8,10 @@ from PIL import Image
 from sklearn import metrics as sk
 
 from corruptions.core.arrays import pixel_digest
-from corruptions.core.scene import InsertedObject
 from corruptions.evaluation.options import Options
 from corruptions.formats.bravo import OFFICIAL_SUBSETS
 from corruptions.formats.manifest import Manifest, Owner, Row, SubsetEntry
+from corruptions.scene.scene import InsertedObject
 
 Maps = namedtuple("Maps", "prediction confidence labels invalid")  # In the order of `Scorer.update`.
 PLAIN = Options(bootstrap=None)

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from corruptions.assets.library import AssetLibrary
-from corruptions.core.scene import Scene
-from corruptions.effects.ground.effect import Ground, GroundParameters
+from corruptions.effects.world.ground.effect import Ground, GroundParameters
 from corruptions.formats.cityscapes import DEFAULT_CAMERA
 from corruptions.generation.recipe import load_recipe
+from corruptions.scene.scene import Scene
 
 
 @cache

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from corruptions.core.camera import Camera
-from corruptions.effects.ground.atlas import build_atlas, draw_sprites
-from corruptions.effects.ground.relief import lay
-from corruptions.effects.ground.view import View
+from corruptions.effects.world.ground.atlas import build_atlas, draw_sprites
+from corruptions.effects.world.ground.relief import lay
+from corruptions.effects.world.ground.view import View
+from corruptions.scene.camera import Camera
 
 
 @pytest.mark.parametrize("foot", [(20, 15), (2, -3), (30, 36), (8, 80), (-40, 5)])

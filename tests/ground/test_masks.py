@@ -9,7 +9,7 @@ from corruptions.core.classes import CAR, TERRAIN, VOID
 from corruptions.core.errors import InputError
 from corruptions.core.seeding import Rng
 from corruptions.effects.base import Turn
-from corruptions.effects.ground.effect import KINDS
+from corruptions.effects.world.ground.effect import KINDS
 from tests.ground.fills import ground, lit_by, odd_scene, open_road, paint, repainted, with_box
 from tests.streets import street
 

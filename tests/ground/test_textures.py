@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from corruptions.assets.textures import Texture
-from corruptions.effects.ground.effect import GroundParameters
+from corruptions.effects.world.ground.effect import GroundParameters
 from tests.ground.fills import ground, luma, odd_scene, open_road
 from tests.streets import street, write_source
 

@@ -7,15 +7,15 @@ from PIL import Image
 
 from corruptions.assets.library import AssetLibrary
 from corruptions.core import classes
-from corruptions.core.light import Light
-from corruptions.core.scene import Scene
 from corruptions.core.seeding import Rng
 from corruptions.effects.base import Turn
-from corruptions.effects.objects import Objects
-from corruptions.effects.objects.settings import Track
-from corruptions.effects.obstacles import Obstacles
+from corruptions.effects.world.objects import Objects
+from corruptions.effects.world.objects.settings import Track
+from corruptions.effects.world.obstacles import Obstacles
 from corruptions.formats.cityscapes import DEFAULT_CAMERA
 from corruptions.generation.recipe import load_recipe
+from corruptions.scene.light import Light
+from corruptions.scene.scene import Scene
 
 SHAPE = (256, 512)
 CAMERA = DEFAULT_CAMERA.scaled_to(SHAPE)

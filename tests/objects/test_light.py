@@ -5,8 +5,8 @@ import pytest
 from scipy import ndimage
 
 from corruptions.core import classes
-from corruptions.effects.objects.exposure import exposure_at
-from corruptions.effects.objects.placement import Body, Stand
+from corruptions.effects.world.objects.exposure import exposure_at
+from corruptions.effects.world.objects.placement import Body, Stand
 from tests.objects.stage import CAMERA, SHAPE, box, labelled, square
 
 BODY = Body(width_m=0.6, height_m=0.3, depth_m=0.4)

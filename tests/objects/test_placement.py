@@ -7,8 +7,8 @@ import pytest
 from corruptions.core import classes
 from corruptions.core.errors import InputError
 from corruptions.core.seeding import Rng
-from corruptions.effects.objects import plan_spot
-from corruptions.effects.objects.placement import Stand
+from corruptions.effects.world.objects import plan_spot
+from corruptions.effects.world.objects.placement import Stand
 from corruptions.formats.cityscapes import DEFAULT_CAMERA
 from tests.objects.stage import CAMERA, SHAPE, box, labelled, objects, sample, square, write_block
 from tests.streets import street

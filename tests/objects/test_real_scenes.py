@@ -8,7 +8,6 @@ import pytest
 from PIL import Image
 
 from corruptions.assets.library import AssetLibrary
-from corruptions.core.scene import Scene
 from corruptions.core.seeding import Rng
 from corruptions.effects.base import Turn
 from corruptions.formats.manifest import read_manifest
@@ -16,6 +15,7 @@ from corruptions.formats.sources import find_scenes
 from corruptions.generation.job import Job
 from corruptions.generation.recipe import load_recipe
 from corruptions.generation.selection import Filter
+from corruptions.scene.scene import Scene
 from tests.objects.stage import objects
 
 CALIBRATED = ["aachen_000001_000019", "cologne_000088_000019", "hamburg_000000_046078"]

@@ -6,9 +6,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from corruptions.assets import animals, props
-from corruptions.core.light import Light
 from corruptions.generation.recipe import load_recipe
 from corruptions.render.raster import FACE_MASK
+from corruptions.scene.light import Light
 from tests.objects.stage import CAMERA, SHAPE
 
 # The height in metres of a grown one (or a one-year-old) on its feet, with its head, at the extremes.

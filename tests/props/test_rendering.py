@@ -7,12 +7,12 @@ import pytest
 from scipy import ndimage
 
 from corruptions.assets import props
-from corruptions.core.light import Light
 from corruptions.render.materials import plain
 from corruptions.render.mesh import Assembly, Y, assemble
 from corruptions.render.raster import FACE_MASK, rasterise
 from corruptions.render.shapes import block
 from corruptions.render.sprites import render_model
+from corruptions.scene.light import Light
 from tests.objects.stage import CAMERA, SHAPE
 
 SUN = Light(towards_sun=(0.7071, 0.7071, 0.0), sun_share=0.8, softness=0.025)

@@ -6,10 +6,10 @@ from corruptions.assets.props.designs import DESIGNS
 from corruptions.assets.props.designs.base import draw_specimen
 from corruptions.assets.specimen import Specimen
 from corruptions.assets.sprite import Sprite
-from corruptions.core.camera import Camera
 from corruptions.core.errors import InputError, suggestion
-from corruptions.core.light import Light
 from corruptions.core.seeding import Rng
+from corruptions.scene.camera import Camera
+from corruptions.scene.light import Light
 
 __all__ = ["CLASSES", "PropSize", "prop_size", "render_prop", "specimen"]
 

@@ -1,0 +1,1 @@
+"""Effects on the light and the air between the street and the car."""

@@ -1,0 +1,82 @@
+"""Fog: each thing fades into the fog's own light, the more the farther away it is."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from corruptions.core.classes import SKY
+from corruptions.core.records import Levels, MaskRule, Range, Record, Share, at
+from corruptions.core.seeding import Rng
+from corruptions.effects.air.fog.air import Air, through_fog
+from corruptions.effects.air.overcast import Overcast, open_ground, overcast_grade, shadow_gain
+from corruptions.effects.base import Effect, Turn
+from corruptions.imaging import overlay
+from corruptions.scene.scene import Frame, Scene
+
+_CELL_PX = 4.0
+_GRADE_CONTRAST = (0.45, 4.0)  # The grade flattens bright walls, and lifts dull scenes and shadows.
+
+LightShare = Annotated[float, Field(ge=0.05, le=1)]
+
+
+class FogLevels(Record):
+    visibility_m: Levels[Annotated[float, Field(ge=5, le=5000)]]
+    onset_share: Levels[Share]
+    overcast_share: Levels[Share]
+
+
+class FogSettings(Record):
+    levels: FogLevels
+    thinning_m: Annotated[float, Field(ge=0, le=200)]
+    patchiness_share: Annotated[float, Field(ge=0, le=0.9)]
+    light_share: Range[LightShare]
+    sky_colour_share: Share
+    invalid_below_transmission: Annotated[float, Field(ge=0.001, le=0.9)]
+    overcast: Overcast
+
+
+class FogParameters(Record):
+    seed: Annotated[int, Field(ge=0, lt=1 << 31)]  # Of the patches and the grain.
+    light_share: LightShare
+
+
+class Fog(Effect[FogSettings, FogParameters]):
+    """Grades the scene as overcast and veils it by depth. What hardly shows is invalid, but for the sky."""
+
+    version = 1
+    settings_type = FogSettings
+    parameters_type = FogParameters
+
+    def mask_rule(self) -> MaskRule:
+        opacity = 1 - self.settings.invalid_below_transmission
+        return MaskRule(
+            above_opacity=opacity,
+            glare_at_white=False,
+            spared_classes=(SKY,),
+            contrast_factor=_GRADE_CONTRAST,
+        )
+
+    def sample(self, scene: Scene, turn: Turn, rng: Rng) -> FogParameters:
+        return FogParameters(seed=rng.seed(), light_share=rng.uniform(*self.settings.light_share))
+
+    def render(self, scene: Scene, parameters: FogParameters, severity: float) -> Frame:
+        settings, levels = self.settings, self.settings.levels
+        dullness, grid = at(levels.overcast_share, severity), overlay.grid_shape(scene.shape, _CELL_PX)
+        grade = overcast_grade(scene, settings.overcast, dullness)
+        thumbnail = overlay.graded_thumbnail(scene.image, grade, grid)
+        fading = dullness * settings.overcast.shadow_loss_share
+        gain = shadow_gain(scene, thumbnail, open_ground(scene, grid), grade, fading)
+        air = Air(
+            visibility_m=at(levels.visibility_m, severity),
+            onset_share=at(levels.onset_share, severity),
+            thinning_m=settings.thinning_m,
+            patchiness_share=settings.patchiness_share,
+            light_share=parameters.light_share,
+            sky_colour_share=settings.sky_colour_share,
+            seed=parameters.seed,
+        )
+        image, invalid = through_fog(scene, grade, gain, air, settings.invalid_below_transmission)
+        return Frame(image=image, labels=scene.labels, invalid=invalid)
+
+
+EFFECT = Fog

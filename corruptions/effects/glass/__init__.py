@@ -1,0 +1,1 @@
+"""Effects on the glass in front of the lens."""

@@ -1,0 +1,119 @@
+"""Rain: drops on the windscreen, in front of an overcast street with a wet road."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from corruptions.core.arrays import F32
+from corruptions.core.records import MaskRule, at
+from corruptions.core.seeding import Rng
+from corruptions.effects.air.overcast import (
+    CLOUD_LIGHT,
+    open_ground,
+    overcast_grade,
+    relight_beneath,
+    shadow_gain,
+)
+from corruptions.effects.base import Effect, Turn
+from corruptions.effects.glass.rain.mist import mist_layer
+from corruptions.effects.glass.rain.records import RainParameters, RainSettings
+from corruptions.effects.glass.rain.refraction import Refraction, water_layer, wet_frame
+from corruptions.effects.glass.rain.road import road_layer
+from corruptions.effects.glass.rain.water import Glass, landed, sample_drops
+from corruptions.imaging import overlay
+from corruptions.imaging.filters import blur_planes, enlarged
+from corruptions.scene.scene import Frame, Scene
+
+# The layers' cells, in reference pixels, are about as large as the defocus, which leaves no finer detail.
+_FINEST_CELL_PX, _COARSEST_CELL_PX = 2.0, 4.0
+# The windscreen leans back, so its top is nearer to the lens and more out of focus than its foot.
+_DEFOCUS_TOP_TO_FOOT = (1.2, 0.8)
+_CABIN_LIGHT, _UPWARD_SHARE, _ARC_SHARE = 0.01, 0.4, 0.45
+
+
+class Rain(Effect[RainSettings, RainParameters]):
+    """Grades the scene, wets its road, and refracts the result through drops. The drops are invalid."""
+
+    version = 2
+    settings_type = RainSettings
+    parameters_type = RainParameters
+
+    def mask_rule(self) -> MaskRule:
+        return MaskRule(above_opacity=self.settings.invalid_above_opacity)
+
+    def idle_keys(self) -> dict[str, str]:
+        weather = (
+            "overcast",
+            "wet_road",
+            "levels.overcast_share",
+            "levels.mist_share",
+            "levels.wet_road_share",
+        )
+        return {} if self.settings.grade else dict.fromkeys(weather, "grade: true")
+
+    def sample(self, scene: Scene, turn: Turn, rng: Rng) -> RainParameters:
+        settings, seed = self.settings, rng.seed()
+        cover_factor = rng.uniform(*settings.cover_factor)
+        most = cover_factor * max(settings.levels.cover_share)
+        return RainParameters(
+            seed=seed,
+            cover_factor=cover_factor,
+            contact_angle_deg=rng.uniform(*settings.contact_angle_deg),
+            defocus_sigma_px=rng.uniform(*settings.defocus_sigma_px),
+            drops=sample_drops(settings, scene.shape, most, seed, rng.fork("drops")),
+        )
+
+    def render(self, scene: Scene, parameters: RainParameters, severity: float) -> Frame:
+        settings = self.settings
+        grade = overcast_grade(
+            scene, settings.overcast, self._weather(settings.levels.overcast_share, severity)
+        )
+        layer, water_opacity = self._layer(scene, parameters, severity, grade)
+        image = overlay.compose(scene.image, grade, layer, overlay.plain_response())
+        return wet_frame(scene, image, water_opacity, settings.invalid_above_opacity)
+
+    def _weather(self, shares: Sequence[float], severity: float) -> float:
+        return at(shares, severity) if self.settings.grade else 0.0
+
+    def _layer(
+        self, scene: Scene, parameters: RainParameters, severity: float, grade: overlay.Grade
+    ) -> tuple[F32, F32]:
+        """The wet road, mist and water as one overlay, and the opacity of the water alone."""
+        settings, levels, seed = self.settings, self.settings.levels, parameters.seed
+        cell_px = min(max(1.05 * parameters.defocus_sigma_px, _FINEST_CELL_PX), _COARSEST_CELL_PX)
+        grid = overlay.grid_shape(scene.shape, cell_px)
+        thumbnail, ground = overlay.graded_thumbnail(scene.image, grade, grid), open_ground(scene, grid)
+        fading = settings.overcast.shadow_loss_share * self._weather(levels.overcast_share, severity)
+        gain = shadow_gain(scene, thumbnail, ground, grade, fading)
+        wetness = self._weather(levels.wet_road_share, severity)
+        layer = road_layer(scene, thumbnail, ground, settings.wet_road, wetness, seed)
+        relight_beneath(layer, thumbnail, gain)
+        mist = mist_layer(thumbnail, self._weather(levels.mist_share, severity))
+        overlay.put_under(layer, enlarged(mist, grid))
+        sparse, beneath = layer[::3, :, ::3], thumbnail[::3, :, ::3]
+        behind_glass = beneath * (1 - sparse[:, overlay.OPACITY :]) + sparse[:, : overlay.OPACITY]
+
+        glass = Glass(overlay.detailed_grid_shape(scene.shape, cell_px), seed)
+        cover_share = parameters.cover_factor * at(levels.cover_share, severity)
+        for number, (drop, grown) in enumerate(landed(parameters.drops, cover_share)):
+            glass.add(number, drop, grown)
+        glass.add_spray(at(levels.spray_count, severity), parameters.defocus_sigma_px)
+        refraction = Refraction(
+            contact_angle_deg=parameters.contact_angle_deg,
+            focal_cells=scene.camera.fy * len(glass.depth) / scene.shape[0],
+            sky_light=settings.sky_light_linear * np.array(CLOUD_LIGHT),
+            rim_light=np.full(3, _CABIN_LIGHT),
+            upward_share=_UPWARD_SHARE,
+            arc_share=_ARC_SHARE,
+            skyline_share=1.0,
+        )
+        water = water_layer(glass.depth, behind_glass, refraction, seed)
+        top, foot = _DEFOCUS_TOP_TO_FOOT
+        sigma = parameters.defocus_sigma_px * overlay.pixels_per_reference(glass.depth.shape)
+        sigmas = sigma * (top + (foot - top) * np.arange(len(water)) / len(water))
+        water = overlay.no_finer_than(scene.shape, blur_planes(water, sigmas))
+        overlay.put_under(layer, water)
+        return layer, water[:, overlay.OPACITY]
+
+
+EFFECT = Rain

@@ -1,5 +1,0 @@
-"""Road and sidewalk become water, sand, snow, plants, stones or a user's picture."""
-
-from corruptions.effects.ground.effect import Ground
-
-EFFECT = Ground

@@ -1,0 +1,1 @@
+"""Effects inside the lens."""

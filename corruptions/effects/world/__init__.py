@@ -1,0 +1,1 @@
+"""Effects on the street itself: things that stand on it, and new ground."""

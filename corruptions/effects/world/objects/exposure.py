@@ -1,0 +1,137 @@
+"""The light on an object, read from the paving round its feet, which serves as a grey card."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from corruptions.core import classes, exact
+from corruptions.core.arrays import F32
+from corruptions.core.colour import to_linear
+from corruptions.core.ranks import quantile
+from corruptions.effects.world.objects.placement import Body, Stand
+from corruptions.imaging.filters import blur, resize_nearest
+from corruptions.scene.light import CLOUD_SHARE, CLOUD_SOFTNESS, Light, SceneLight, Tint
+from corruptions.scene.scene import Scene
+
+# Under cloud, a white, level surface is about this much brighter than the asphalt beside it.
+WHITE_OVER_ROAD = 9.0
+# Asphalt shines when the sun is ahead, and is dull when it is behind.
+_ROAD_SHEEN = 1.1
+# In the sun it is also at least this much brighter than the brightest walls, which tells on dark asphalt.
+_WHITE_OVER_WALLS = 1.3
+# A camera exposes so that little more than white things burn out.
+_BRIGHTEST_WHITE = 1.25
+_LEAST_SUN = 0.04  # With less of it in the sun, a body is wholly in the shade.
+# Points (x, y, z) spread through a box of unit size that stands on the origin.
+_LATTICE = (np.mgrid[:7, :5, :3].reshape(3, -1) + 0.5) / [[7], [5], [3]] - [[0.5], [0.0], [0.5]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exposure:
+    """The light at one spot."""
+
+    light: Light
+    white: Tint  # How a white, level surface shows there, above black.
+    road: Tint  # And how the paving does.
+    in_sun: float  # 0 under cloud or in shade, and 1 in full sun.
+
+
+def _ground_around(scene: Scene, stand: Stand, half_width_m: float) -> F32:
+    """A sample of the paved pixels around the feet, in linear light."""
+    across = stand.camera.fx * (half_width_m + 0.3) / stand.z_m
+    down = max((stand.v - stand.camera.horizon_v) * 0.5 / stand.z_m, 2 * scene.scale)
+    window = np.s_[
+        max(int(stand.v - down), 0) : max(int(stand.v + down) + 2, 0) : max(int(down / 8), 1),
+        max(int(stand.u - across), 0) : max(int(stand.u + across) + 2, 0) : max(int(across / 32), 1),
+    ]
+    return to_linear(scene.image[window][classes.paved(scene.labels[window])])
+
+
+class _Sunshine:
+    """How much of the sun reaches points of the ground. What is not paved is taken to be as the feet are."""
+
+    def __init__(self, scene: Scene, stand: Stand, half_width_m: float) -> None:
+        shade = scene.light.shade
+        self._camera = stand.camera.scaled_to(shade.shape, stated=scene.shape, squeezed=True)
+        self._map = 1 - shade * np.float32(1 / scene.light.sunny)
+        across, along = _LATTICE[[0, 2]]
+        self.at_feet = _mean(self(stand.x_m + 2 * across * (half_width_m + 0.2), stand.z_m + 0.8 * along))
+        paved = classes.paved(resize_nearest(scene.labels, (shade.shape[0], shade.shape[1])))
+        self._map = blur(np.where(paved, self._map, np.float32(self.at_feet)), 0.5, 1.2)
+
+    def __call__(self, x_m: Any, z_m: Any) -> F32:
+        u, v = self._camera.project(x_m, 0.0, np.maximum(z_m, 1.0))
+        rows, columns = self._map.shape
+        u, v = np.clip(u, 0, columns - 1), np.clip(v, 0, rows - 1)
+        left, top = u.astype(np.int64), v.astype(np.int64)
+        right, bottom = np.minimum(left + 1, columns - 1), np.minimum(top + 1, rows - 1)
+        s, t = (u - left).astype(np.float32), (v - top).astype(np.float32)
+        above, below = (self._map[row, left] * (1 - s) + self._map[row, right] * s for row in (top, bottom))
+        return np.asarray(above + (below - above) * t, np.float32)
+
+
+def grey(colour: Sequence[float]) -> float:
+    return 0.2126 * colour[0] + 0.7152 * colour[1] + 0.0722 * colour[2]
+
+
+def _mean(values: F32) -> float:
+    return math.fsum(values.tolist()) / values.size
+
+
+def _white(daylight: SceneLight, paving: list[float], in_sun: float) -> Tint:
+    """How a white, level surface shows in the light that gives the paving this colour."""
+    # Patches and paint vary the asphalt, and shade is filled by sunlit walls: lean towards the whole road.
+    level = min(grey(paving), 1.5 * daylight.lit_road)
+    white = WHITE_OVER_ROAD * math.sqrt(level * math.sqrt(level * daylight.lit_road))
+    ahead = in_sun * daylight.sun.towards_sun[2]
+    white *= (1 + 0.12 * in_sun) * max(1 - _ROAD_SHEEN * ahead, 0.5)
+    white += in_sun * max(_WHITE_OVER_WALLS * daylight.highlight - white, 0.0)
+    white = min(white, _BRIGHTEST_WHITE)
+    # Past these bounds it is the paving that has a colour, and not the light. Asphalt is a little yellow,
+    # and with the sun ahead it mirrors a warmth that nothing upright gets.
+    red = min(max(paving[0] / paving[1] * (1.04 - 0.09 * ahead), 0.72), 1.05)
+    blue = min(max(paving[2] / paving[1] * 1.06, 0.78), 1.05)
+    green = white / (grey([red, 1.0, blue]))
+    return green * red, green, green * blue
+
+
+def exposure_at(scene: Scene, stand: Stand, body: Body, sun_elevation_deg: float) -> Exposure:
+    """The light on an object, which in a sunny scene may stand in the sun, in the shade or in both."""
+    daylight = scene.light
+    ground = _ground_around(scene, stand, body.width_m / 2) - np.array(daylight.black, np.float32)
+    red, green, blue = (max(quantile(channel, 0.45, daylight.lit_road), 0.001) for channel in ground.T)
+    light, paving, sunlit = daylight.sun.raised_to(sun_elevation_deg, daylight.sunny), [red, green, blue], 0.0
+    if daylight.sunny:
+        sunshine = _Sunshine(scene, stand, body.width_m / 2)
+        x, y, z = _LATTICE * np.array([[body.width_m], [body.height_m], [body.depth_m]])
+        sunlit = _mean(replace(light, dapples=sunshine).sun_at(stand.x_m + x, y, stand.z_m + z))
+        # The grey card as it would be in the body's light, which need not be that of its feet.
+        shadow = [1 + daylight.sunny * (left - 1) for left in daylight.shadow]
+        at_feet = float(exact.smoothstep(0.3, 0.7, sunshine.at_feet))
+        paving = [
+            min(value / (left + (1 - left) * at_feet), 1.5 * daylight.lit_road) * (left + (1 - left) * sunlit)
+            for value, left in zip(paving, shadow, strict=True)
+        ]
+        if sunlit < _LEAST_SUN:
+            light = replace(
+                light.raised_to(sun_elevation_deg, 0.0), sun_share=CLOUD_SHARE, softness=CLOUD_SOFTNESS
+            )
+        elif sunlit < 1 - _LEAST_SUN:
+            # The sun is weakened to its mean, as is all that it bounces off, and the flecks make up for that.
+            mean = light.sun_share * sunlit
+            gain = np.float32(1 / sunlit)
+            light = replace(
+                light,
+                sun_share=mean / (1 - light.sun_share + mean),
+                dapples=lambda x_m, z_m: sunshine(x_m, z_m) * gain,
+            )
+    in_sun = daylight.sunny * sunlit
+    return Exposure(
+        light=light,
+        white=_white(daylight, paving, in_sun),
+        road=(red, green, blue),
+        in_sun=in_sun * (sunlit >= _LEAST_SUN),
+    )

@@ -1,0 +1,98 @@
+"""Which of a scene's pixels are nearer than an inserted object."""
+
+import numpy as np
+
+from corruptions.core import classes
+from corruptions.core.arrays import F64, I64, U8, Mask
+from corruptions.core.jit import kernel
+from corruptions.effects.world.objects.placement import Stand, ground_depth_m
+from corruptions.scene.scene import Layout, Scene
+
+Slices = tuple[slice, slice]
+
+# Classes that hold each other up form one region. Group 0 is what never hides anything.
+_GROUP = np.arange(256).astype(np.uint8)
+_GROUP[[classes.ROAD, classes.SIDEWALK, classes.TERRAIN, classes.SKY]] = 0
+_GROUP[[classes.TRAFFIC_LIGHT, classes.TRAFFIC_SIGN]] = classes.POLE
+_GROUP[[classes.MOTORCYCLE, classes.BICYCLE]] = classes.RIDER
+
+# How far to the side of its lowest part a region counts as being that near. A row of parked cars, a hedge
+# or a street front is one region from here to the horizon, so its near end says nothing of its far end.
+_REACH_M = np.zeros(256)
+_REACH_M[[classes.POLE, classes.PERSON, classes.RIDER]] = 3.0, 1.0, 1.5
+_REACH_M[[classes.CAR, classes.TRUCK, classes.BUS, classes.TRAIN]] = 0.7
+
+_LEAST_STANDING_M = 0.6
+
+
+@kernel
+def _grounded(groups: U8, metre_px: F64) -> Mask:
+    """The lowest pixels of upright runs that end on ground and are too tall to be a car's mirror."""
+    rows, columns = groups.shape
+    feet = np.zeros((rows, columns), np.bool_)
+    run = np.zeros(columns, np.int64)
+    for v in range(1, rows - 1):
+        for u in range(columns):
+            run[u] = run[u] + 1 if groups[v, u] == groups[v - 1, u] else 1
+            tall = 0 < metre_px[v] * _LEAST_STANDING_M <= run[u]
+            feet[v, u] = tall and groups[v, u] != 0 and groups[v + 1, u] == 0
+    return feet
+
+
+@kernel
+def _spread(groups: U8, seeds: Mask, reach_px: I64) -> I64:
+    """For pixels joined to a seed within their group: the sideways reach that remains, plus one."""
+    rows, columns = groups.shape
+    left = np.zeros((rows, columns), np.int64)
+    for v in range(rows):
+        for u in range(columns):
+            if seeds[v, u] and groups[v, u]:
+                left[v, u] = reach_px[groups[v, u]] + 1
+    for step in range(1, 2 * rows - 1):  # Up, and then down again for what hangs from an arm.
+        v = abs(rows - 1 - step)
+        before = v + 1 if step < rows else v - 1
+        for u in range(columns):
+            if groups[v, u] == groups[before, u]:
+                left[v, u] = max(left[v, u], left[before, u])
+        for u in range(1, columns):
+            if left[v, u - 1] > 1 and groups[v, u] == groups[v, u - 1]:
+                left[v, u] = max(left[v, u], left[v, u - 1] - 1)
+        for u in range(columns - 2, -1, -1):
+            if left[v, u + 1] > 1 and groups[v, u] == groups[v, u + 1]:
+                left[v, u] = max(left[v, u], left[v, u + 1] - 1)
+    return left
+
+
+def _by_lowest_row(layout: Layout, window: Slices, stand: Stand) -> Mask:
+    """A region is nearer if it reaches below the object's feet, but for parts with feet of their own."""
+    rows, columns = window
+    nearer = np.zeros(layout.labels[window].shape, np.bool_)
+    foot = min(max(round(stand.v) + 1, 0), layout.shape[0] - 1)
+    reach_px = (_REACH_M * (stand.camera.fx / stand.z_m)).astype(np.int64)
+    standing = _GROUP[layout.labels[foot]]
+    u = np.flatnonzero(standing)
+    reach = reach_px[standing[u]]
+    u = u[(u + reach >= columns.start) & (u - reach < columns.stop)]
+    if u.size and foot >= rows.start:
+        left, right = min(int(u[0]), columns.start), max(int(u[-1]) + 1, columns.stop)
+        groups = _GROUP[layout.labels[rows.start : foot + 1, left:right]]
+        metre_px = (np.arange(rows.start, foot + 1) - stand.camera.horizon_v) / stand.camera.height_m
+        last_row = np.zeros(groups.shape, np.bool_)
+        last_row[-1] = True
+        joined = _spread(groups, last_row, reach_px) > _spread(groups, _grounded(groups, metre_px), reach_px)
+        joined = joined[: len(nearer), columns.start - left : columns.stop - left]
+        nearer[: len(joined)] = joined
+    below = max(foot - rows.start, 0)
+    nearer[below:] = _GROUP[layout.labels[window][below:]] > 0
+    return nearer
+
+
+def nearer_pixels(scene: Scene, window: Slices, stand: Stand) -> Mask:
+    """Within a window of the frame: what hides an object that stands at `stand`.
+
+    Depth without stereo is too rough for this, so there the labels decide.
+    """
+    if scene.disparity is None:
+        return _by_lowest_row(scene, window, stand)
+    standing = _GROUP[scene.labels[window]] > 0
+    return standing & (scene.depth[window] < ground_depth_m(scene, stand.u, stand.v, stand.z_m))

@@ -1,0 +1,1 @@
+"""A street with its camera, and the estimates of its depth and light."""

@@ -1,0 +1,176 @@
+"""Reading a scene's light from its picture and labels, on a grid of about 256 rows.
+
+These are rules of thumb for daytime streets. Asphalt serves as the grey card: it is everywhere, nearly
+neutral, and lit as the feet of anything on it are.
+"""
+
+import math
+
+import numpy as np
+
+from corruptions.core import classes, exact
+from corruptions.core.arrays import F32, U8, Mask
+from corruptions.core.colour import luminance, to_linear
+from corruptions.core.ranks import quantile
+from corruptions.scene import camera_faults
+from corruptions.scene.camera import Camera
+from corruptions.scene.ground_light import extend_ground, without_markings
+from corruptions.scene.light import CLOUD_SHARE, CLOUD_SOFTNESS, SUN_SOFTNESS, Light, SceneLight, Tint
+from corruptions.scene.sun import USUAL_ELEVATION_DEG, Bearing, bearing_by_shadows, bearing_by_walls
+
+_GRID_ROWS = 256
+_SPARSE = np.s_[::2, ::2]  # Enough cells for a quantile.
+# Red over blue: asphalt in sunlight is above this, and under cloud or in shade it is below.
+_WARM = 1.08
+_USUAL_SHADOW = (0.19, 0.22, 0.26)
+_FEWEST_EDGE_CELLS = 40
+
+
+def _step(low: float, high: float, value: float) -> float:
+    return float(exact.smoothstep(low, high, value))
+
+
+def _ramp(values: F32, low: float, high: float) -> F32:
+    return np.clip((values - np.float32(low)) * np.float32(1 / (high - low)), 0, 1)
+
+
+def _guessed_labels(green: F32, camera: Camera) -> U8:
+    """For a frame with no labelled ground: road straight ahead, sky where it is bright, and walls."""
+    v, u = np.ogrid[: green.shape[0], : green.shape[1]]
+    x, z = camera.ground_point(u, np.maximum(v, camera.horizon_v + 1e-3))
+    above = np.broadcast_to(v < camera.horizon_v, green.shape)
+    labels = np.where(above, classes.BUILDING, classes.VOID).astype(np.uint8)
+    labels[above & (green > max(0.7 * quantile(green[above], 0.98), 0.25))] = classes.SKY
+    labels[(np.abs(x) < 2.5) & (z > 5.5) & (z < 30)] = classes.ROAD
+    return labels
+
+
+def _open_road(labels: U8) -> Mask:
+    """The road, or else the sidewalk, but not the strip under vehicles, which is dark in any weather."""
+    road = labels == classes.ROAD if (labels == classes.ROAD).any() else classes.paved(labels)
+    vehicles = (labels >= classes.CAR) & (labels != classes.VOID)
+    clear = road.copy()
+    for rows in range(1, len(labels) // 16):
+        clear[rows:] &= ~vehicles[:-rows]
+    return clear if clear.any() else road
+
+
+def _sunniness(red: F32, green: F32, levels: F32, highlight: float) -> float:
+    """From 0 to 1, by four signs of sun: warm asphalt, bright asphalt, deep shadows on it, glaring walls."""
+    upper = quantile(levels, 0.75)
+    warmth = (red / (green + np.float32(1e-4)))[levels >= upper]
+    evidence = (
+        0.4 * _step(0.78, 0.88, quantile(warmth, 0.5))
+        + 0.35 * _step(0.1, 0.16, upper)
+        + 0.6 * _step(0.035, 0.1, np.count_nonzero(levels < 0.3 * upper) / max(levels.size, 1))
+        + 0.4 * _step(0.22, 0.45, highlight)
+    )
+    return _step(0.3, 0.7, evidence)
+
+
+def _lit_road(red: F32, blue: F32, levels: F32, sunny: float) -> float:
+    lit = max(quantile(levels, 0.6, 0.07), 0.004)
+    sunlit = levels[(red > blue * np.float32(_WARM)) & (levels > 0.8 * lit)]
+    return quantile(sunlit, 0.5) if sunny > 0.5 and sunlit.size > 0.05 * levels.size else lit
+
+
+def _shadow_colour(light: list[F32], ground_light: F32, road: Mask) -> Tint:
+    """What a shadow leaves of each channel, from cells on either side of the edges of the scene's own."""
+    bright, dark = road & (ground_light > 0.65), road & (ground_light < 0.42)
+    ratios = []
+    for one, other in ((np.s_[3:], np.s_[:-3]), (np.s_[:, 10:], np.s_[:, :-10])):
+        for inside, outside in ((one, other), (other, one)):
+            edge = dark[inside] & bright[outside]
+            ratios.append([c[inside][edge] / (c[outside][edge] + np.float32(1e-4)) for c in light])
+    red, green, blue = (np.concatenate(channel) + np.float32(1e-3) for channel in zip(*ratios, strict=True))
+    if green.size < _FEWEST_EDGE_CELLS:
+        return _USUAL_SHADOW
+    left = min(max(quantile(green, 0.4), 0.1), 0.45)  # Under the median, since soft edges are among them.
+    less_red, more_blue = quantile(red / green, 0.5), quantile(blue / green, 0.5)
+    return left * min(max(less_red, 0.65), 1.0), left, left * min(max(more_blue, 1.0), 1.45)
+
+
+def _shade(light: list[F32], ground_light: F32, paved: Mask, lit: Tint, shadow: Tint) -> F32:
+    """Shade is dark and blue. So dark asphalt that is warm is in the sun, and so is a bright, warm fleck."""
+    red, green, blue = light
+    # 1 for the colour of sunlit asphalt, and 0 for that of shade.
+    red, blue = (np.pad(channel, ((0, 0), (1, 1)), "edge") for channel in (red, blue))
+    red, blue = (channel[:, :-2] + channel[:, 1:-1] + channel[:, 2:] for channel in (red, blue))
+    warmth = np.asarray(red / (blue + np.float32(1e-4)), np.float32)
+    cool = min(shadow[0] / shadow[2], 0.85)
+    warmth = _ramp(warmth, (0.2 + 0.8 * cool) * lit[0] / lit[2], (0.8 + 0.2 * cool) * lit[0] / lit[2])
+    broad = _ramp(ground_light * (1 + np.float32(0.5) * warmth), 1.35 * shadow[1], 0.38 + shadow[1])
+    flecks = _ramp(green, 1.5 * shadow[1] * lit[1], 0.8 * lit[1]) * warmth
+    steps = (np.float32(255.5) * (1 - np.maximum(broad, flecks))).astype(np.uint8)
+    extend_ground(steps, paved)
+    return steps * np.float32(1 / 255)
+
+
+def _median_colour(light: list[F32], where: Mask, otherwise: Tint) -> Tint:
+    red, green, blue = (quantile(c[where], 0.5, other) for c, other in zip(light, otherwise, strict=True))
+    return red, green, blue
+
+
+def _sun(bearing: Bearing, sunny: float, shadow: Tint) -> Light:
+    return Light(
+        towards_sun=(bearing[0], 0.0, bearing[1]),
+        sun_share=CLOUD_SHARE + sunny * (1 - shadow[1] - CLOUD_SHARE),
+        softness=CLOUD_SOFTNESS + (SUN_SOFTNESS - CLOUD_SOFTNESS) * math.sqrt(sunny),
+    ).raised_to(USUAL_ELEVATION_DEG, sunny)
+
+
+def estimate_light(image: U8, labels: U8, camera: Camera) -> SceneLight:
+    """The light of a scene, whose labels may all be void."""
+    step = max(image.shape[0] // _GRID_ROWS, 1)
+    grid = np.s_[step // 2 :: step, min(step, image.shape[1]) // 2 :: step]
+    labels, cells = np.ascontiguousarray(labels[grid]), [image[grid][..., c].copy() for c in range(3)]
+    camera = camera.scaled_to(labels.shape, stated=(image.shape[0], image.shape[1]), squeezed=True)
+    if not classes.paved(labels).any():
+        labels = _guessed_labels(to_linear(cells[1]), camera)
+    paved, open_road, few = classes.paved(labels), _open_road(labels), labels[_SPARSE]
+
+    shown = [to_linear(channel[_SPARSE]) for channel in cells]
+    solid, road = (few != classes.SKY) & (few != classes.VOID), open_road[_SPARSE]
+    # A scene with nothing black in it must not pass its darkest grey off as glare.
+    darkest = 0.1 * quantile(shown[1][road], 0.75, 0.07) + 0.002
+    black = [min(quantile(channel[solid], 0.003), darkest) for channel in shown]
+
+    def above_black(channels: list[F32]) -> list[F32]:
+        return [np.maximum(c - np.float32(floor), 0) for c, floor in zip(channels, black, strict=True)]
+
+    light = above_black(shown)
+    levels = luminance(*light)
+    red, green, blue, road_levels = (layer[road] for layer in (*light, levels))
+    sunny = _sunniness(red, green, road_levels, quantile(levels[solid], 0.92))
+    lit = _lit_road(red, blue, road_levels, sunny)
+    grey = _median_colour(light, road & (levels > 0.8 * lit), (lit, lit, lit))
+    tint = [min(max((value + 0.001) / (grey[1] + 0.001), 0.7), 1.3) for value in grey]
+    asphalt = to_linear(without_markings(cells[1], paved, camera))
+    ground_light = np.maximum(asphalt - np.float32(black[1]), 0) * np.float32(1 / lit)
+
+    bearing = bearing_by_walls(levels, few, min(max(int(camera.u0) // 2, 0), few.shape[1]), lit)
+    shadow, shade = _USUAL_SHADOW, np.zeros_like(ground_light)
+    if sunny:
+        fine = above_black([to_linear(channel) for channel in cells])
+        shadow = _shadow_colour(fine, ground_light, labels == classes.ROAD)
+        shade = _shade(fine, ground_light, paved, (lit * tint[0], lit, lit * tint[2]), shadow)
+        bearing = bearing_by_shadows(shade, labels, camera, bearing)
+
+    rows = image[step // 2 :: 6 * step, :, 1].astype(np.int16)
+    blur_px, sharpening = camera_faults.blur_and_sharpening(rows)
+    overcast = min(9 * lit, 1.0)
+    return SceneLight(
+        sunny=sunny,
+        sun=_sun(bearing, sunny, shadow),
+        sky=_median_colour(shown, few == classes.SKY, (overcast * tint[0], overcast, overcast * tint[2])),
+        tint=(tint[0], tint[1], tint[2]),
+        lit_road=lit,
+        shadow=shadow,
+        highlight=quantile(levels[solid], 0.95),
+        black=(black[0], black[1], black[2]),
+        blur_px=blur_px,
+        sharpening=sharpening,
+        grain=camera_faults.grain(rows),
+        ground_light=ground_light,
+        shade=shade * np.float32(sunny),
+    )
