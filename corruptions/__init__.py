@@ -11,9 +11,7 @@ __version__ = "0.2.0"
 _NAMES_BY_MODULE = {
     "assets.library": ("AssetLibrary",),
     "audit.datasets": ("audit_dataset",),
-    "core.camera": ("Camera",),
     "core.errors": ("CheckError", "InputError"),
-    "core.scene": ("Frame", "Scene"),
     "datasets": ("CorruptedDataset", "corrupt"),
     "effects.base": ("Effect",),
     "effects.registry": ("load_plugin", "register_effect"),
@@ -34,6 +32,8 @@ _NAMES_BY_MODULE = {
     "models.options": ("Inference", "Runtime"),
     "models.predict": ("predict",),
     "models.predictor": ("load_predictor",),
+    "scene.camera": ("Camera",),
+    "scene.scene": ("Frame", "Scene"),
     "training": ("RandomCorruption",),
     "tuning.fitting": ("fit_levels",),
     "tuning.tune": ("tune",),
