@@ -2,6 +2,7 @@
 
 from corruptions.core import exact
 from corruptions.core.colour import to_linear, to_srgb
+from corruptions.core.conditions import Condition
 from corruptions.core.exact import smoothstep
 from corruptions.core.records import Levels, MaskRule, Range, Record, Share, at
 from corruptions.core.seeding import Rng
@@ -14,6 +15,7 @@ from corruptions.scene.scene import Frame, Layout, Scene
 
 __all__ = [
     "Camera",
+    "Condition",
     "Effect",
     "Frame",
     "Layout",

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
 
 from corruptions.assets.library import AssetLibrary
-from corruptions.core.records import AssetUse, MaskRule, Record
+from corruptions.core.conditions import Condition
+from corruptions.core.records import AssetUse, MaskRule, Record, at, level_lists
 from corruptions.core.seeding import Rng
 from corruptions.formats.bravo import NamingKind, Scoring
 from corruptions.formats.scene_files import Extra
@@ -52,6 +53,9 @@ class Effect(ABC, Generic[SettingsT, ParametersT]):
     # Keys that an earlier release had, as 'key.path': (its default then, what to set now). A stored recipe
     # loads while it has that default.
     retired_keys: ClassVar[Mapping[str, tuple[Any, str]]] = {}
+    # How reports word its `Levels` keys, by their last name and with the main quantity first, such as
+    # {'cover_share': '{} of the lens under mud'}. See `conditions`.
+    level_wording: ClassVar[Mapping[str, str]] = {}
 
     def __init__(self, settings: SettingsT, library: AssetLibrary) -> None:
         self.settings = settings
@@ -63,6 +67,29 @@ class Effect(ABC, Generic[SettingsT, ParametersT]):
         Such as {'anywhere': 'placement: anywhere'}. A recipe in which the user changed one is refused.
         """
         return {}
+
+    def conditions(self, severity: float) -> tuple[Condition, ...]:
+        """What a `severity` above 0 means in the world's units: the main quantity, then all the others.
+
+        By default these are the keys of `level_wording`, and then every other `Levels` key that changes, each
+        in the unit that its name ends with. Keys that do nothing at this severity are left out, and so is an
+        unworded key that only fades the effect in, once it has.
+        """
+        idle = self.idle_keys()
+        lists = {
+            path[-1]: levels for path, levels in level_lists(self.settings) if ".".join(path) not in idle
+        }
+        conditions: list[Condition] = []
+        for name in dict.fromkeys([*self.level_wording, *lists]):
+            if name not in lists:
+                continue
+            levels, wording = lists[name], self.level_wording.get(name, "")
+            value = at(levels, severity)
+            faded_in = value == 1 and set(levels[1:]) == {1}
+            unremarkable = not wording and (len(set(levels)) == 1 or faded_in)
+            if not unremarkable and (value != 0 or not conditions):
+                conditions.append(Condition.of(name, value, wording))
+        return tuple(conditions)
 
     def mask_rule(self) -> MaskRule | None:
         """Where the mask ends. Without a rule, `audit` checks all but the mask against the scene's pixels."""

@@ -1,6 +1,6 @@
 """Mud on the lens: `corruptions preview mud --plugin mud.py --source demo/streets --out mud.png`."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -26,6 +26,7 @@ class Parameters(Record):
 class Mud(Effect[Settings, Parameters]):
     name, version = "mud", 1
     settings_type, parameters_type = Settings, Parameters
+    level_wording: ClassVar = {"cover_share": "{} of the lens under mud"}
 
     def mask_rule(self):
         return MaskRule(above_opacity=0.5)

@@ -1,10 +1,12 @@
 """Fog: each thing fades into the fog's own light, the more the farther away it is."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
 from corruptions.core.classes import SKY
+from corruptions.core.conditions import Condition
 from corruptions.core.records import Levels, MaskRule, Range, Record, Share, at
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.fog.air import Air, through_fog
@@ -46,6 +48,17 @@ class Fog(Effect[FogSettings, FogParameters]):
     version = 1
     settings_type = FogSettings
     parameters_type = FogParameters
+    level_wording: ClassVar[Mapping[str, str]] = {
+        "visibility_m": "{} of visibility",
+        "overcast_share": "{} overcast",
+    }
+
+    def conditions(self, severity: float) -> tuple[Condition, ...]:
+        """Fog that has not fully set in is thinner than `visibility_m` says."""
+        if not (onset := at(self.settings.levels.onset_share, severity)):
+            return ()
+        stated, *others = super().conditions(severity)
+        return Condition.of(stated.name, stated.value / onset, stated.wording), *others
 
     def mask_rule(self) -> MaskRule:
         opacity = 1 - self.settings.invalid_below_transmission

@@ -5,7 +5,8 @@ with an aperture A, focused on the street, spreads each point of that glass over
 So near glass gives a few broad smudges and far glass many beads, and a drop narrower than A is never opaque.
 """
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -111,6 +112,10 @@ class LensRain(Effect[LensRainSettings, LensRainParameters]):
     version = 1
     settings_type = LensRainSettings
     parameters_type = LensRainParameters
+    level_wording: ClassVar[Mapping[str, str]] = {
+        "cover_share": "{} of the glass under water",
+        "haze_share": "{} haze",
+    }
 
     def mask_rule(self) -> MaskRule:
         thickest_haze = (1 + _HAZE_PATCHINESS) * max(self.settings.levels.haze_share)

@@ -1,6 +1,7 @@
 """Rain: drops on the windscreen, in front of an overcast street with a wet road."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -37,6 +38,13 @@ class Rain(Effect[RainSettings, RainParameters]):
     version = 2
     settings_type = RainSettings
     parameters_type = RainParameters
+    level_wording: ClassVar[Mapping[str, str]] = {
+        "cover_share": "{} of the glass under water",
+        "wet_road_share": "the road {} wet",
+        "overcast_share": "{} overcast",
+        "mist_share": "{} mist",
+        "spray_count": "{} fine droplets",
+    }
 
     def mask_rule(self) -> MaskRule:
         return MaskRule(above_opacity=self.settings.invalid_above_opacity)

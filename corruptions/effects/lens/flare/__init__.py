@@ -1,9 +1,12 @@
 """Flare: a blinding light, what the lens scatters of it, and the camera's answer."""
 
+import math
+from collections.abc import Mapping
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
 from corruptions.assets.library import AssetLibrary, Pictures
+from corruptions.core.conditions import Condition
 from corruptions.core.records import AssetUse, MaskRule, at
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.sky import NO_SKY, find_sky
@@ -46,6 +49,9 @@ class Flare(Effect[FlareSettings, FlareParameters]):
     settings_type = FlareSettings
     parameters_type = FlareParameters
     asset_option = "flares"
+    level_wording: ClassVar[Mapping[str, str]] = {
+        "exposure_stops": "{} of exposure",
+    }
 
     def __init__(self, settings: FlareSettings, library: AssetLibrary) -> None:
         super().__init__(settings, library)
@@ -58,6 +64,13 @@ class Flare(Effect[FlareSettings, FlareParameters]):
 
     def _read_photograph(self, name: str) -> Photograph:
         return prepare(self._pictures.read(name))
+
+    def conditions(self, severity: float) -> tuple[Condition, ...]:
+        others = tuple(each for each in super().conditions(severity) if each.name != "brightness_factor")
+        if not (brightness := at(self.settings.levels.brightness_factor, severity)):
+            return others
+        meaning = "each stop doubles the flare's light, and 0 is the light that the recipe states"
+        return Condition.of("glare_stops", math.log2(brightness), "{} of glare", meaning=meaning), *others
 
     def mask_rule(self) -> MaskRule:
         return MaskRule(glare_at_white=self.settings.invalid_above_linear == WHITE)

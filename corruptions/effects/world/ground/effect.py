@@ -1,7 +1,8 @@
 """The ground effect: its settings, and the steps from scene to frame."""
 
+from collections.abc import Mapping
 from functools import cached_property, lru_cache
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
@@ -107,6 +108,10 @@ class Ground(Effect[GroundSettings, GroundParameters]):
     parameters_type = GroundParameters
     needs_labels = True
     asset_option = "textures"
+    level_wording: ClassVar[Mapping[str, str]] = {
+        "cover_share": "{} of the ground covered",
+        "depth_m": "{} of depth",
+    }
 
     def __init__(self, settings: GroundSettings, library: AssetLibrary) -> None:
         super().__init__(settings, library)

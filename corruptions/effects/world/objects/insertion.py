@@ -1,7 +1,7 @@
 """The steps that every inserted object goes through, whether it is unknown or a known-class control."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
@@ -45,6 +45,11 @@ class Insertion(Effect[SettingsT, Parameters]):
     parameters_type = Parameters
     naming: ClassVar[NamingKind] = "object"
     needs_labels = True
+    level_wording: ClassVar[Mapping[str, str]] = {
+        "distance_m": "{} of distance",
+        "distance_ratio": "{} the distance of level 3",
+        "road_likeness": "a likeness to the road of {}",
+    }
 
     @abstractmethod
     def poses(self, room: Room, turn: Turn, rng: Rng) -> Iterator[Pose]:

@@ -1,0 +1,80 @@
+"""What a severity means in the world's units. Effects state it, manifests keep it and reports print it."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from corruptions.core.records import Record
+
+# The unit that a key's last word stands for.
+_UNITS = {"share": "%", "factor": "x", "ratio": "x", "gain": "x", "k": "K", "count": ""} | {
+    unit: unit for unit in ("m", "mm", "px", "stops", "lux", "ms", "deg")
+}
+_DIGITS = 4  # Significant ones of a stored value, so that its last bits cannot differ between machines.
+
+
+class Condition(Record):
+    """One quantity at one severity, such as 130 m of visibility."""
+
+    name: Annotated[str, Field(pattern=r"^\w+$")]  # Its key in JSON, with the unit: 'visibility_m'.
+    value: float
+    unit: str = ""  # Such as 'm' or 'stops'. With '%', the value is a share from 0 to 1.
+    wording: Annotated[str, Field(pattern=r"\{\}")]  # The amount goes at the braces: '{} of visibility'.
+    scale: Literal["linear", "log"] = "linear"  # How to interpolate between levels, and to space an axis.
+    meaning: str = ""  # A definition, where the wording needs one.
+
+    @classmethod
+    def of(cls, name: str, value: float, wording: str = "", *, meaning: str = "") -> "Condition":
+        """The condition whose unit is the last word of `name`, as in `depth_m` or `cover_share`.
+
+        `value` is in that unit. `wording` has `{}` where the amount goes, and is the name's other words
+        unless given. `meaning` defines the quantity. Factors, lux and visibilities have a logarithmic scale.
+        """
+        *words, last = name.split("_")
+        unit, words = (_UNITS[last], words) if words and last in _UNITS else ("", [*words, last])
+        by_ratio = value > 0 and (unit in ("x", "lux") or "visibility" in words)
+        return cls(
+            name=name,
+            value=float(f"{value:.{_DIGITS}g}"),
+            unit=unit,
+            wording=wording or f"{' '.join(words)} {{}}",
+            scale="log" if by_ratio else "linear",
+            meaning=meaning,
+        )
+
+    def number(self, value: float | None = None) -> str:
+        """This condition's value, or another `value` of its quantity, as it is printed: '130' or '17'."""
+        shown = (self.value if value is None else value) * (100 if self.unit == "%" else 1)
+        decimals = max(1 - math.floor(math.log10(abs(shown))), 0) if shown else 0
+        return f"{round(shown, decimals):{'+' if self.unit == 'stops' and shown else ''}g}"
+
+    def amount(self, value: float | None = None) -> str:
+        """The `number` with its unit: '130 m' or '17%'."""
+        return f"{self.number(value)}{'' if self.unit in ('', '%', 'x') else ' '}{self.unit}"
+
+    def phrase(self, value: float | None = None) -> str:
+        """The `amount` in its wording: '130 m of visibility'."""
+        return self.wording.replace("{}", self.amount(value))
+
+    @property
+    def axis_label(self) -> str:
+        """For an axis whose ticks are `number`s: 'visibility (m)'."""
+        words = self.wording.replace("{} of ", "").replace("{}", "").strip()
+        return f"{words} ({self.unit})" if self.unit else words
+
+    def towards(self, other: "Condition", share: float) -> float:
+        """The value a `share` of the way from this condition to the `other`, of the same quantity."""
+        if self.scale == other.scale == "log":
+            return float(self.value * (other.value / self.value) ** share)
+        return self.value + (other.value - self.value) * share
+
+
+def described(conditions: Sequence[Condition]) -> str:
+    """All that a level changes, the main quantity first: '17% of the glass under water, with 5% mist'."""
+    if not conditions:
+        return ""
+    main, *others = (condition.phrase() for condition in conditions)
+    listed = f"{', '.join(others[:-1])} and {others[-1]}" if len(others) > 1 else "".join(others)
+    return f"{main}, with {listed}" if others else main
