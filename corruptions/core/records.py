@@ -73,14 +73,30 @@ class MaskRule(Record):
     """Where an effect's mask ends, for `audit` to hold it against the pixels. Manifests record it."""
 
     # Invalid where the effect hides more than this share of the scene. None if it adds light, or is solid.
-    above_opacity: Annotated[float, Field(ge=0, le=1)] | None = None
-    glare_at_white: bool = True  # Any light that it adds is invalid just where that alone shows as white.
-    spared_classes: tuple[
-        int, ...
-    ] = ()  # Train ids that stay valid however hidden they are, such as the sky.
+    above_opacity: Share | None = None
+    # Any light that it adds is invalid just where that alone shows as white.
+    glare_at_white: bool = True
+    # Train ids that stay valid however hidden they are, such as the sky.
+    spared_classes: tuple[int, ...] = ()
     # For a veil over the whole frame, which leaves no clear part to read the exposure from: the least and the
     # most that it multiplies the scene's contrast by, apart from the opacity.
     contrast_factor: Range[Annotated[float, Field(gt=0)]] | None = None
+    # Train ids that it may cover with something valid, such as lying snow.
+    covered_classes: tuple[int, ...] = ()
+    # Small things before a veil, such as snowflakes, are invalid where they hide more than this share.
+    flakes_above_opacity: Share | None = None
+    # For an effect that lights the scene anew, such as night: invalid where the scene's own recorded light
+    # is less than this many standard deviations of the frame's noise.
+    below_signal_to_noise: Annotated[float, Field(gt=0)] | None = None
+    # It marks nothing invalid, whatever it does to the pixels, as another camera or a blur does.
+    empty: bool = False
+
+    @model_serializer(mode="wrap")
+    def _without_unused_keys(self, serialise: Any) -> dict[str, Any]:
+        """A replay of an old manifest writes that manifest again."""
+        later = ("covered_classes", "flakes_above_opacity", "below_signal_to_noise", "empty")
+        unused = {key for key in later if getattr(self, key) == type(self).model_fields[key].default}
+        return {key: value for key, value in serialise(self).items() if key not in unused}
 
 
 class AssetUse(Record):
