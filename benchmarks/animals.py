@@ -22,7 +22,7 @@ from corruptions import AssetLibrary, Frame, Job, load_recipe
 from corruptions.assets import animals, props
 from corruptions.core.arrays import U8
 from corruptions.generation.selection import Filter
-from corruptions.report.sheet import Tile, close_up, contact_sheet
+from corruptions.imaging.sheet import Tile, close_up, contact_sheet
 
 CLASSIFIER = "microsoft/resnet-50"
 # ImageNet has no giraffe and no baby. Its only kangaroo is the wallaby, and it has three kinds of elephant.

@@ -49,3 +49,8 @@ def test_core_stands_alone_and_scoring_knows_nothing_of_generating():
 )
 def test_nothing_imports_the_commands(part):
     assert "commands" not in imported_parts(PACKAGE / part)
+
+
+def test_generating_auditing_and_reporting_import_in_one_direction():
+    assert not imported_parts(PACKAGE / "generation") & {"audit", "report"}
+    assert "report" not in imported_parts(PACKAGE / "audit")

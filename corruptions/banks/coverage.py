@@ -12,7 +12,7 @@ from corruptions.core.arrays import U8
 from corruptions.core.colour import to_srgb
 from corruptions.core.errors import InputError
 from corruptions.formats.cityscapes import DEFAULT_CAMERA
-from corruptions.report.sheet import Tile, contact_sheet
+from corruptions.imaging.sheet import Tile, contact_sheet
 from corruptions.scene.light import Light
 
 MAX_TILES = 2000

@@ -28,6 +28,7 @@ def _shard(text: str) -> "Shard":
 
 
 def print_summary(summary: "Summary") -> None:
+    from corruptions.core.conditions import described
     from corruptions.generation.summary import share_text
 
     header = summary.header
@@ -46,6 +47,8 @@ def print_summary(summary: "Summary") -> None:
         counts = f"{subset.frames:>6} of {entry.planned_frames} frames"
         wetted = f", {subset.mean_wetted_share:.1%} wetted" if subset.wetted_shares else ""
         print(f"  {name:<14}{counts}, {share_text(subset.mean_invalid_share)} invalid{wetted}")
+        if conditions := header.conditions(name):
+            print(f"    {described(conditions)}")
         if need := summary.shortfalls.get(name):
             print(f"    the other scenes lack {need}")
         for origin in sorted({origin for _, origin in subset.objects}):

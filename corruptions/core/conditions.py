@@ -1,12 +1,12 @@
 """What a severity means in the world's units. Effects state it, manifests keep it and reports print it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from corruptions.core.records import Record
+from corruptions.core.records import Record, at
 
 # The unit that a key's last word stands for.
 _UNITS = {"share": "%", "factor": "x", "ratio": "x", "gain": "x", "k": "K", "count": ""} | {
@@ -18,7 +18,7 @@ _DIGITS = 4  # Significant ones of a stored value, so that its last bits cannot 
 class Condition(Record):
     """One quantity at one severity, such as 130 m of visibility."""
 
-    name: Annotated[str, Field(pattern=r"^\w+$")]  # Its key in JSON, with the unit: 'visibility_m'.
+    name: str  # Its key in JSON, with the unit: 'visibility_m'.
     value: float
     unit: str = ""  # Such as 'm' or 'stops'. With '%', the value is a share from 0 to 1.
     wording: Annotated[str, Field(pattern=r"\{\}")]  # The amount goes at the braces: '{} of visibility'.
@@ -69,6 +69,34 @@ class Condition(Record):
         if self.scale == other.scale == "log":
             return float(self.value * (other.value / self.value) ** share)
         return self.value + (other.value - self.value) * share
+
+
+def level_conditions(
+    lists: Mapping[str, Sequence[float]], wording: Mapping[str, str], severity: float
+) -> tuple[Condition, ...]:
+    """The conditions that keys with `lists` of levels set. `Effect.conditions` says which."""
+    conditions: list[Condition] = []
+    for name in dict.fromkeys([*wording, *lists]):
+        if name not in lists:
+            continue
+        levels = lists[name]
+        value = at(levels, severity)
+        faded_in = value == 1 and set(levels[1:]) == {1}
+        unremarkable = name not in wording and (len(set(levels)) == 1 or faded_in)
+        if not unremarkable and (value != 0 or not conditions):
+            conditions.append(Condition.of(name, value, wording.get(name, "")))
+    return tuple(conditions)
+
+
+def chained(by_effect: Mapping[str, Sequence[Condition]]) -> tuple[Condition, ...]:
+    """The conditions of several effects: the main ones first, and each name after its effect's."""
+    if len(by_effect) == 1:
+        return tuple(*by_effect.values())
+    renamed = [
+        [each.model_copy(update={"name": f"{effect}_{each.name}"}) for each in conditions]
+        for effect, conditions in by_effect.items()
+    ]
+    return *(own[0] for own in renamed if own), *(each for own in renamed for each in own[1:])
 
 
 def described(conditions: Sequence[Condition]) -> str:

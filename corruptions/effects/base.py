@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
 
 from corruptions.assets.library import AssetLibrary
-from corruptions.core.conditions import Condition
-from corruptions.core.records import AssetUse, MaskRule, Record, at, level_lists
+from corruptions.core.conditions import Condition, level_conditions
+from corruptions.core.records import AssetUse, MaskRule, Record, level_lists
 from corruptions.core.seeding import Rng
 from corruptions.formats.bravo import NamingKind, Scoring
 from corruptions.formats.scene_files import Extra
@@ -79,17 +79,7 @@ class Effect(ABC, Generic[SettingsT, ParametersT]):
         lists = {
             path[-1]: levels for path, levels in level_lists(self.settings) if ".".join(path) not in idle
         }
-        conditions: list[Condition] = []
-        for name in dict.fromkeys([*self.level_wording, *lists]):
-            if name not in lists:
-                continue
-            levels, wording = lists[name], self.level_wording.get(name, "")
-            value = at(levels, severity)
-            faded_in = value == 1 and set(levels[1:]) == {1}
-            unremarkable = not wording and (len(set(levels)) == 1 or faded_in)
-            if not unremarkable and (value != 0 or not conditions):
-                conditions.append(Condition.of(name, value, wording))
-        return tuple(conditions)
+        return level_conditions(lists, self.level_wording, severity)
 
     def mask_rule(self) -> MaskRule | None:
         """Where the mask ends. Without a rule, `audit` checks all but the mask against the scene's pixels."""

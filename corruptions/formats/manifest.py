@@ -8,9 +8,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, ValidationError, model_serializer, model_validator
 
+from corruptions.core.conditions import Condition, chained
 from corruptions.core.errors import InputError
 from corruptions.core.records import AssetUse, MaskRule, Record
 from corruptions.formats.bravo import LAYERS_SUFFIX, OBSTACLES, NamingKind, Scoring, Subset, generated_subset
+from corruptions.formats.old_conditions import old_conditions
 from corruptions.formats.trees import Member, file_member
 from corruptions.scene.scene import InsertedObject
 
@@ -19,7 +21,8 @@ CARD_NAME = "README.md"
 RUN_FOLDER = ".run"  # A dataset has this until its manifest is written.
 FRAME_TREES = ("images", "truth", "layers")
 EXPORT_INDEX_NAME = "export.json"
-MANIFEST_VERSION = 2  # Version 1 had no `mask_rules`, no `notes` and no asset's `source`.
+# Version 2 had no conditions or mended files, and version 1 no `mask_rules`, `notes` or `source`.
+MANIFEST_VERSION = 3
 
 FileRole = Literal["image", "labels", "mask", "layers"]
 
@@ -72,12 +75,12 @@ class Row(Record):
     objects: tuple[InsertedObject, ...]
     owners: tuple[Owner, ...]  # Value k of the layer map is `owners[k - 1]`. Empty if there is no such map.
     digests: dict[FileRole, Digest]
+    mended: tuple[FileRole, ...] = ()  # The files that were changed by hand, and so cannot be rebuilt.
 
     @model_serializer(mode="wrap")
-    def _dry_without_share(self, serialise: Any) -> dict[str, Any]:
-        return {
-            key: value for key, value in serialise(self).items() if key != "wetted_share" or value is not None
-        }
+    def _without_unused_keys(self, serialise: Any) -> dict[str, Any]:
+        absent = {"wetted_share": self.wetted_share is None, "mended": not self.mended}
+        return {key: value for key, value in serialise(self).items() if not absent.get(key)}
 
     @property
     def key(self) -> str:
@@ -103,7 +106,7 @@ class Header(Record):
     """What identifies a dataset, whichever of its frames were made."""
 
     format: Literal["bravo-corruptions-manifest"] = "bravo-corruptions-manifest"
-    format_version: Literal[1, 2] = 2
+    format_version: Literal[1, 2, 3] = 3
     release: str
     dataset_id: str
     seed: int
@@ -113,13 +116,30 @@ class Header(Record):
     subsets: dict[SubsetName, SubsetEntry]
     mask_rules: dict[str, MaskRule | None] = Field(default_factory=dict)  # By effect. None if it states none.
     notes: tuple[str, ...] = ()  # The effects', on the user's assets. They go on the card.
+    effect_conditions: dict[str, tuple[Condition, ...]] = Field(default_factory=dict)  # Read `conditions`.
+    mended_from: str | None = None  # The id of the generated dataset, if this one has truth mended by hand.
 
     @model_serializer(mode="wrap")
     def _as_its_version(self, serialise: Any) -> dict[str, Any]:
         """A replay of an old manifest writes that manifest again."""
         fields = serialise(self)
-        absent = {"mask_rules": self.format_version == 1, "notes": not self.notes}
+        absent = {
+            "mask_rules": self.format_version == 1,
+            "notes": not self.notes,
+            "effect_conditions": self.format_version < 3,
+            "mended_from": not self.mended_from,
+        }
         return {key: value for key, value in fields.items() if not absent.get(key)}
+
+    def conditions(self, subset: str) -> tuple[Condition, ...]:
+        """What the severity means for a `subset` in the world's units, the main quantity first. None at 0."""
+        return chained({effect: self.conditions_of(effect) for effect in self.subsets[subset].effects})
+
+    def conditions_of(self, effect: str) -> tuple[Condition, ...]:
+        """The same for one `effect`. Before version 3, only the recipe said so."""
+        if self.format_version < 3 and self.severity:
+            return old_conditions(effect, self.recipe, self.severity)
+        return self.effect_conditions.get(effect, ())
 
     def mask_rule(self, effect: str) -> MaskRule | None:
         """Where an effect's masks end. Version 1 said so only in its recipe."""

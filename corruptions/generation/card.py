@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from corruptions.core.conditions import described
 from corruptions.generation.summary import Summary, share_text
 
 _WHAT_IT_IS_NOT = """\
@@ -73,6 +74,8 @@ def _sections(summary: Summary) -> Iterator[str]:
         ),
     )
     for name, subset in summary.subsets.items():
+        if conditions := header.conditions(name):
+            yield _text(f"In {name}, this severity means {described(conditions)}.")
         if subset.wetted_shares:
             yield _text(
                 f"In {name}, {subset.mean_wetted_share:.2%} of the pixels are wetted: seen through water."

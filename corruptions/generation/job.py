@@ -150,6 +150,10 @@ class Job:
             effect_versions=versions,
             mask_rules={name: effect.mask_rule() for name, effect in effects.items()},
             notes=self.renderer.notes(),
+            effect_conditions={
+                name: tuple(effect.conditions(severity)) if severity else ()
+                for name, effect in effects.items()
+            },
             recipe=recipe,
             subsets={
                 name: SubsetEntry(

@@ -13,7 +13,7 @@ from corruptions.generation.job import Job
 from corruptions.generation.plan import PlannedFrame
 from corruptions.generation.selection import Filter
 from corruptions.generation.summary import share_text
-from corruptions.report.sheet import Tile, contact_sheet, outlined_thumbnail
+from corruptions.imaging.sheet import Tile, contact_sheet, outlined_thumbnail
 from corruptions.scene.scene import Frame, InsertedObject
 
 _TINY_PX = 24  # An object shorter than this in a tile gets close-ups.

@@ -13,7 +13,7 @@ from corruptions.assets.props import cargo
 from corruptions.core.arrays import U8, bounding_box
 from corruptions.demo import write_streets
 from corruptions.generation.plan import PlannedFrame
-from corruptions.report.sheet import Tile, close_up, contact_sheet
+from corruptions.imaging.sheet import Tile, close_up, contact_sheet
 from corruptions.scene.scene import Frame
 
 FOLDER = Path(__file__).parents[1] / "images"

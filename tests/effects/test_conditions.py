@@ -1,13 +1,17 @@
 """What each level means in the world's units."""
 
+from pathlib import Path
+
 import pytest
 
-from corruptions import load_recipe
+from corruptions import Job, load_recipe
 from corruptions.assets.library import AssetLibrary
 from corruptions.core.conditions import Condition, described
 from corruptions.core.records import Levels, Record
 from corruptions.effects.base import Effect
 from corruptions.effects.registry import built_in_effects, effect_class
+from corruptions.formats.manifest import Header, read_manifest
+from tests.streets import write_source
 
 
 def effect_of(name, *overrides):
@@ -47,3 +51,23 @@ def test_an_effect_that_words_nothing_is_described_by_its_keys():
 def test_visibility_is_interpolated_by_ratio_and_shares_by_difference():
     assert Condition.of("visibility_m", 400).towards(Condition.of("visibility_m", 100), 0.5) == 200
     assert Condition.of("cover_share", 0.1).towards(Condition.of("cover_share", 0.4), 0.5) == 0.25
+
+
+def test_a_manifest_keeps_the_conditions_of_a_chain_with_the_main_ones_first(tmp_path):
+    recipe = load_recipe("fog", overrides=["subsets.fog.effects=[fog, lensrain]"])
+    job = Job(recipe, write_source(tmp_path, 1))
+    stored = Header.model_validate_json(job.header(2).model_dump_json())
+    fog, water = stored.conditions("fog")[:2]
+    assert (fog.name, fog.value) == ("fog_visibility_m", recipe.effects["fog"].levels.visibility_m[2])
+    assert water.name == "lensrain_cover_share"
+    assert job.header(0).conditions("fog") == ()
+
+
+def test_an_old_manifest_has_its_conditions_from_its_recipe():
+    old = read_manifest(Path(__file__).parents[1] / "stored/v1/dataset")
+    assert described(old.conditions("synflare")) == "0 stops of glare, with -1 stops of exposure"
+    assert described(old.conditions("synrain")) == (
+        "17% of the glass under water, with the road 68% wet, 100% overcast, 5% mist and 120 fine droplets"
+    )
+    assert "effect_conditions" not in old.model_dump()
+    assert old.model_copy(update={"recipe": {"effects": {"rain": 1}}}).conditions("synrain") == ()

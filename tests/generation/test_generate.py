@@ -261,7 +261,7 @@ def test_a_replay_rebuilds_the_listed_frames_whatever_else_the_source_holds(run,
         ),
         (lambda m: m["frames"][0].update(stem="../../../escape"), 2, "not a plain relative path"),
         (lambda m: m["frames"][0]["steps"][0].update(parameters={}), 2, "parameters of the effect 'rain'"),
-        (lambda m: m.update(format_version=3), 2, "format version 3"),
+        (lambda m: m.update(format_version=4), 2, "format version 4"),
     ],
 )
 def test_a_replay_fails_on_any_difference(run, made, tmp_path, edit, status, cause):
