@@ -24,7 +24,7 @@ from scipy.stats import rankdata
 
 from corruptions import corrupt
 from corruptions.core.arrays import F64, U8, pixel_digest
-from corruptions.evaluation.bootstrap import Estimate, mean_estimate
+from corruptions.evaluation.figures.bootstrap import Estimate, mean_estimate
 from corruptions.evaluation.options import Bootstrap
 from corruptions.evaluation.scorer import Scorer
 from corruptions.evaluation.sweeps import DEFAULT_SEVERITY, SweepEvaluation

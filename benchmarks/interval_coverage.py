@@ -13,12 +13,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from corruptions.evaluation.bootstrap import Estimate
-from corruptions.evaluation.counts import count_pixels
+from corruptions.evaluation.counting.counts import count_pixels
+from corruptions.evaluation.counting.tally import Tally
 from corruptions.evaluation.estimates import figure_estimates
-from corruptions.evaluation.metrics import OOD, SEMANTIC
+from corruptions.evaluation.figures.bootstrap import Estimate
+from corruptions.evaluation.figures.metrics import OOD, SEMANTIC
 from corruptions.evaluation.options import Bootstrap, even_thresholds
-from corruptions.evaluation.tally import Tally
 
 FIGURES = (*SEMANTIC, "auiou", *OOD, "bravo_index", "miou_present", "overconfidence", "objects_found")
 PIXELS = 2000

@@ -18,7 +18,7 @@ _NAMES_BY_MODULE = {
     "evaluation.anomaly.score": ("score_anomalies",),
     "evaluation.compare": ("compare",),
     "evaluation.evaluate": ("evaluate",),
-    "evaluation.result_files": ("read_result",),
+    "evaluation.results.files": ("read_result",),
     "evaluation.scorer": ("Scorer",),
     "evaluation.sweeps": ("SweepScorer",),
     "exporting.export": ("export",),

@@ -11,7 +11,7 @@ from corruptions.commands.common import (
 
 if TYPE_CHECKING:
     from corruptions.evaluation.options import Options
-    from corruptions.evaluation.results import Result
+    from corruptions.evaluation.results.documents import Result
     from corruptions.report.scores.outputs import Outputs
 
 Submission = Annotated[Path, typer.Argument(help="Predictions: a folder or archive, raw or encoded.")]

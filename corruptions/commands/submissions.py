@@ -34,7 +34,7 @@ from corruptions.commands.scoring import (
 )
 
 if TYPE_CHECKING:
-    from corruptions.evaluation.sampling import Written
+    from corruptions.evaluation.reading.sampling import Written
 
 Archive = Annotated[Path, typer.Argument(metavar="OUT.tar", help="The archive to write.")]
 
@@ -116,7 +116,7 @@ def sample(
 
     Example: corruptions sample demo/dataset samples.tar
     """
-    from corruptions.evaluation.sampling import sample as run
+    from corruptions.evaluation.reading.sampling import sample as run
 
     with progress_bar("Sampling") as progress:
         written = run(
@@ -143,7 +143,7 @@ def encode(
 
     Example: corruptions encode demo/predictions encoded.tar --samples samples.tar
     """
-    from corruptions.evaluation.sampling import encode as run
+    from corruptions.evaluation.reading.sampling import encode as run
 
     with progress_bar("Encoding") as progress:
         written = run(

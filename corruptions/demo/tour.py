@@ -10,7 +10,7 @@ from corruptions.core.arrays import U8, U16, pixel_digest
 from corruptions.core.parallel import Progress, no_progress, parallel_map
 from corruptions.demo import predict_street, write_streets
 from corruptions.evaluation.options import Options
-from corruptions.evaluation.results import Result
+from corruptions.evaluation.results.documents import Result
 from corruptions.evaluation.sweeps import DEFAULT_SEVERITY
 from corruptions.formats.files import write_file
 from corruptions.formats.guards import FolderGuard, entries, has_mark

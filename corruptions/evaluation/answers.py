@@ -12,14 +12,14 @@ from itertools import pairwise
 import numpy as np
 
 from corruptions.core.classes import CLASS_NAMES
-from corruptions.evaluation.bootstrap import Estimate, Measure, mean_estimate
-from corruptions.evaluation.counts import Counts
-from corruptions.evaluation.curves import Ranking
+from corruptions.evaluation.counting.counts import Counts
+from corruptions.evaluation.counting.frames import number
+from corruptions.evaluation.counting.tally import Tally
 from corruptions.evaluation.detection import FALSE_ALARM_RATE
-from corruptions.evaluation.frames import number
-from corruptions.evaluation.metrics import Key, ood_ranking, shared_classes, success_ranking
+from corruptions.evaluation.figures.bootstrap import Estimate, Measure, mean_estimate
+from corruptions.evaluation.figures.curves import Ranking
+from corruptions.evaluation.figures.metrics import Key, ood_ranking, shared_classes, success_ranking
 from corruptions.evaluation.options import Bootstrap
-from corruptions.evaluation.tally import Tally
 
 Estimates = Mapping[Key, Estimate]
 

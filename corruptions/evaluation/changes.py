@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from corruptions.core.arrays import F64, I64, U8
-from corruptions.evaluation.bootstrap import Estimate, Resampler, SceneGroups, uncertainty
-from corruptions.evaluation.curves import ratio
-from corruptions.evaluation.frames import PredictedFrame, number
+from corruptions.evaluation.counting.frames import PredictedFrame, number
+from corruptions.evaluation.figures.bootstrap import Estimate, Resampler, SceneGroups, uncertainty
+from corruptions.evaluation.figures.curves import ratio
 from corruptions.evaluation.options import Bootstrap
-from corruptions.evaluation.results import Result
+from corruptions.evaluation.results.documents import Result
 
 Changes = dict[float, dict[str, SceneGroups]]  # By severity and subset, of what `count_changes` gives.
 

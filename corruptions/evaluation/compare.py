@@ -10,8 +10,8 @@ from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.parallel import Progress, no_progress
 from corruptions.evaluation.evaluate import prepare, select_truth
 from corruptions.evaluation.options import DEFAULT_OPTIONS, Bootstrap, Options
-from corruptions.evaluation.ranking import Comparison, Scored, rank_results
-from corruptions.evaluation.result_files import read_result
+from corruptions.evaluation.results.files import read_result
+from corruptions.evaluation.results.ranking import Comparison, Scored, rank_results
 from corruptions.evaluation.running import Run
 from corruptions.evaluation.stored import is_stored, read_results
 from corruptions.formats.frame_lists import frame_names

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corruptions.core.arrays import F64
-from corruptions.evaluation.curves import Ranking
+from corruptions.evaluation.figures.curves import Ranking
 
 FALSE_ALARM_RATE = 0.05
 

@@ -3,12 +3,18 @@
 from collections.abc import Mapping
 
 from corruptions.core.arrays import F64
-from corruptions.evaluation.bootstrap import Estimate, Resampler
-from corruptions.evaluation.counts import Counts
-from corruptions.evaluation.metrics import Key, all_figures, answer_figures, contributors, shared_classes
+from corruptions.evaluation.counting.counts import Counts
+from corruptions.evaluation.counting.tally import Tally
+from corruptions.evaluation.figures.bootstrap import Estimate, Resampler
+from corruptions.evaluation.figures.metrics import (
+    Key,
+    all_figures,
+    answer_figures,
+    contributors,
+    shared_classes,
+)
+from corruptions.evaluation.figures.traits import TRAITS
 from corruptions.evaluation.options import Bootstrap
-from corruptions.evaluation.tally import Tally
-from corruptions.evaluation.traits import TRAITS
 from corruptions.formats.bravo import Scoring
 
 

@@ -8,12 +8,12 @@ from typing import Any
 
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.parallel import Progress, no_progress
-from corruptions.evaluation.frames import FrameTally, tally_frame
-from corruptions.evaluation.matching import Submission
+from corruptions.evaluation.counting.frames import FrameTally, tally_frame
 from corruptions.evaluation.options import DEFAULT_OPTIONS, Options
-from corruptions.evaluation.provenance import images_digest, truth_infos
-from corruptions.evaluation.reading import AnswerFiles, FrameReader
-from corruptions.evaluation.results import Evaluation, Result
+from corruptions.evaluation.reading.files import AnswerFiles, FrameReader
+from corruptions.evaluation.reading.matching import Submission
+from corruptions.evaluation.results.documents import Evaluation, Result
+from corruptions.evaluation.results.provenance import images_digest, truth_infos
 from corruptions.evaluation.running import Problems, Run
 from corruptions.evaluation.scorer import Scorer
 from corruptions.evaluation.sweeps import SweepEvaluation, SweepScorer, common_pixels, tally_level

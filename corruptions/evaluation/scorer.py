@@ -8,23 +8,23 @@ from numpy.typing import ArrayLike
 
 from corruptions.core.errors import InputError, suggestion
 from corruptions.evaluation.answers import unpaired_answers
-from corruptions.evaluation.batches import batch_frames, batch_names
-from corruptions.evaluation.bootstrap import Estimate, uncertainty
-from corruptions.evaluation.breakdowns import SubsetResult, subset_result
+from corruptions.evaluation.counting.frames import FrameTally, PredictedFrame, number, tally_frame
+from corruptions.evaluation.counting.pictures import picture_of
+from corruptions.evaluation.counting.tally import Tally
 from corruptions.evaluation.estimates import figure_estimates
-from corruptions.evaluation.frames import FrameTally, PredictedFrame, number, tally_frame
-from corruptions.evaluation.metrics import (
+from corruptions.evaluation.figures.bootstrap import Estimate, uncertainty
+from corruptions.evaluation.figures.metrics import (
     METRICS_OF,
     Key,
     key_text,
     why_undefined,
 )
+from corruptions.evaluation.figures.traits import TRAITS, bounds_of
 from corruptions.evaluation.options import DEFAULT_OPTIONS, Options
-from corruptions.evaluation.pictures import picture_of
-from corruptions.evaluation.provenance import SubsetInfo, header_infos, index_reasons
-from corruptions.evaluation.results import Evaluation
-from corruptions.evaluation.tally import Tally
-from corruptions.evaluation.traits import TRAITS, bounds_of
+from corruptions.evaluation.reading.batches import batch_frames, batch_names
+from corruptions.evaluation.results.details import SubsetResult, subset_result
+from corruptions.evaluation.results.documents import Evaluation
+from corruptions.evaluation.results.provenance import SubsetInfo, header_infos, index_reasons
 from corruptions.formats.bravo import OFFICIAL_SUBSETS, Scoring
 from corruptions.formats.manifest import Header
 

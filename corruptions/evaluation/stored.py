@@ -13,18 +13,18 @@ import numpy as np
 from corruptions.core.arrays import I64, U8, U16
 from corruptions.core.classes import CLASS_COUNT
 from corruptions.core.errors import InputError
-from corruptions.evaluation.bootstrap import SceneGroups
 from corruptions.evaluation.changes import Change, Changes, change_result, count_changes
-from corruptions.evaluation.counts import Counts, count_pixels
-from corruptions.evaluation.frames import FrameScore, PredictedFrame
+from corruptions.evaluation.counting.counts import Counts, count_pixels
+from corruptions.evaluation.counting.frames import FrameScore, PredictedFrame
+from corruptions.evaluation.counting.pictures import Picture
+from corruptions.evaluation.counting.tally import Tally
+from corruptions.evaluation.figures.bootstrap import SceneGroups
 from corruptions.evaluation.options import DEFAULT_OPTIONS, Bootstrap, Options
 from corruptions.evaluation.packing import read_packed, write_packed
-from corruptions.evaluation.pictures import Picture
-from corruptions.evaluation.provenance import SubsetInfo, images_digest
-from corruptions.evaluation.results import Evaluation
+from corruptions.evaluation.results.documents import Evaluation
+from corruptions.evaluation.results.provenance import SubsetInfo, images_digest
 from corruptions.evaluation.scorer import Scorer
 from corruptions.evaluation.sweeps import SweepEvaluation, SweepScorer
-from corruptions.evaluation.tally import Tally
 from corruptions.formats.guards import entries
 
 SUFFIX = ".tallies.npz"

@@ -15,15 +15,21 @@ from corruptions.core.arrays import U8, Mask
 from corruptions.core.classes import VOID
 from corruptions.core.errors import InputError
 from corruptions.evaluation.answers import paired_answers
-from corruptions.evaluation.batches import batch_frames, batch_names
-from corruptions.evaluation.bootstrap import Estimate, Interval, Measure, mean_estimate, uncertainty
-from corruptions.evaluation.curves import ratio
-from corruptions.evaluation.frames import FrameTally, PredictedFrame, count_frame, number, tally_frame
-from corruptions.evaluation.metrics import SEMANTIC, Key, key_text
+from corruptions.evaluation.counting.frames import (
+    FrameTally,
+    PredictedFrame,
+    count_frame,
+    number,
+    tally_frame,
+)
+from corruptions.evaluation.figures.bootstrap import Estimate, Interval, Measure, mean_estimate, uncertainty
+from corruptions.evaluation.figures.curves import ratio
+from corruptions.evaluation.figures.metrics import SEMANTIC, Key, key_text
+from corruptions.evaluation.figures.traits import TRAITS, bounds_of
 from corruptions.evaluation.options import DEFAULT_OPTIONS, Options
-from corruptions.evaluation.results import Evaluation, ModelResult
+from corruptions.evaluation.reading.batches import batch_frames, batch_names
+from corruptions.evaluation.results.documents import Evaluation, ModelResult
 from corruptions.evaluation.scorer import DEFAULT_SUBSET, Scorer, Subsets, scene_name
-from corruptions.evaluation.traits import TRAITS, bounds_of
 from corruptions.formats.bravo import Scoring
 
 DEFAULT_SEVERITY = 3  # The official look.

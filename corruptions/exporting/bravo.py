@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from corruptions.evaluation.sampling import samples_file
+from corruptions.evaluation.reading.sampling import samples_file
 from corruptions.exporting.frames import Selection, StoredFrame
 from corruptions.formats.codecs import SAMPLES_SUFFIX
 from corruptions.formats.files import add_to_tar

@@ -10,7 +10,7 @@ from typing import NoReturn
 from corruptions.core.errors import InputError
 from corruptions.core.parallel import Progress, no_progress, worker_count
 from corruptions.evaluation.options import DEFAULT_OPTIONS, Options
-from corruptions.evaluation.provenance import header_infos
+from corruptions.evaluation.results.provenance import header_infos
 from corruptions.evaluation.stored import (
     Basis,
     BenchmarkResult,

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from corruptions.core.arrays import U8
 from corruptions.core.errors import InputError
 from corruptions.core.tensors import as_array
-from corruptions.evaluation.frames import PredictedFrame, predicted_frame
+from corruptions.evaluation.counting.frames import PredictedFrame, predicted_frame
 from corruptions.evaluation.stored import ModelTallies, Probe
 from corruptions.evaluation.sweeps import detailed_severity
 from corruptions.generation.plan import PlannedFrame

@@ -15,8 +15,8 @@ from corruptions.assets.library import AssetLibrary
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.parallel import Progress, no_progress
 from corruptions.core.records import MAX_LEVELS, level_lists
-from corruptions.evaluation.bootstrap import Interval
 from corruptions.evaluation.changes import Change, change_key
+from corruptions.evaluation.figures.bootstrap import Interval
 from corruptions.evaluation.options import Options
 from corruptions.evaluation.stored import BenchmarkResult
 from corruptions.evaluation.sweeps import SweepEvaluation

@@ -7,8 +7,8 @@ import numpy as np
 
 from corruptions.core.arrays import U8
 from corruptions.core.classes import COLOUR_OF_TRAIN_ID, VOID
+from corruptions.evaluation.counting.frames import PredictedFrame, predicted_frame
 from corruptions.evaluation.detection import FALSE_ALARM_RATE, middle_score
-from corruptions.evaluation.frames import PredictedFrame, predicted_frame
 from corruptions.models.contestants import AnyPredictor
 from corruptions.scene.scene import Frame, Scene
 

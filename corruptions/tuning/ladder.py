@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from corruptions.evaluation.bootstrap import Interval
+from corruptions.evaluation.figures.bootstrap import Interval
 
 Measure = Literal["miou", "objects", "prediction"]
 

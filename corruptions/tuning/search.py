@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from corruptions.evaluation.bootstrap import Interval
+from corruptions.evaluation.figures.bootstrap import Interval
 
 _ROUNDS = 7
 _ALIKE = 0.1  # Rounds whose last places differ by less than this share score nearly the same pixels.

@@ -8,7 +8,7 @@ from sklearn.metrics import jaccard_score
 
 from corruptions.core.classes import CLASS_NAMES
 from corruptions.core.errors import InputError
-from corruptions.evaluation.frames import predicted_frame
+from corruptions.evaluation.counting.frames import predicted_frame
 from corruptions.evaluation.options import Bootstrap, Options
 from corruptions.evaluation.scorer import Scorer
 from corruptions.evaluation.sweeps import SweepScorer

@@ -16,11 +16,11 @@ from sklearn.metrics import jaccard_score
 
 from corruptions import compare, read_result
 from corruptions.core.errors import InputError
-from corruptions.evaluation.bootstrap import SceneGroups
 from corruptions.evaluation.changes import change_result
-from corruptions.evaluation.frames import predicted_frame
+from corruptions.evaluation.counting.frames import predicted_frame
+from corruptions.evaluation.figures.bootstrap import SceneGroups
 from corruptions.evaluation.options import Bootstrap, Options
-from corruptions.evaluation.provenance import SubsetInfo
+from corruptions.evaluation.results.provenance import SubsetInfo
 from corruptions.evaluation.stored import Basis, ModelTallies, read_results
 from corruptions.report.scores.contents import result_tables
 from corruptions.report.scores.outputs import Outputs

@@ -8,8 +8,8 @@ import pytest
 
 from corruptions.core.errors import InputError
 from corruptions.evaluation import scorer as scorer_module
+from corruptions.evaluation.counting.frames import predicted_frame
 from corruptions.evaluation.evaluate import evaluate
-from corruptions.evaluation.frames import predicted_frame
 from corruptions.evaluation.options import Bootstrap, Options
 from corruptions.evaluation.scorer import Scorer
 from tests.evaluation.cases import PLAIN, Maps, assert_figures, draw, subset_of

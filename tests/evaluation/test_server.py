@@ -5,7 +5,7 @@ import tarfile
 import numpy as np
 import pytest
 
-from corruptions.evaluation.sampling import sample_indices
+from corruptions.evaluation.reading.sampling import sample_indices
 from corruptions.formats.bravo import OFFICIAL_SUBSETS
 from corruptions.formats.codecs import encode_prediction, encode_samples
 from corruptions.formats.files import write_file

@@ -5,8 +5,8 @@ import shutil
 import numpy as np
 import pytest
 
+from corruptions.evaluation.counting.frames import predicted_frame
 from corruptions.evaluation.evaluate import evaluate
-from corruptions.evaluation.frames import predicted_frame
 from corruptions.evaluation.options import Bootstrap, Options
 from corruptions.evaluation.sweeps import SweepScorer
 from corruptions.formats.bravo import OFFICIAL_SUBSETS

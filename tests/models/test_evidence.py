@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from scipy.stats import spearmanr
 
-from corruptions.evaluation.bootstrap import Estimate
+from corruptions.evaluation.figures.bootstrap import Estimate
 from tests.models import toys
 from tests.streets import colour_model, street
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from corruptions.core.arrays import F64, I64, Mask
 from corruptions.core.errors import InputError
-from corruptions.evaluation.curves import ratio
+from corruptions.evaluation.figures.curves import ratio
 
 # The ratios at which a component counts as found. The toolkit's eighth is 0.6000000000000001.
 EXACT_TAUS = np.arange(5, 16) / 20

@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from corruptions.core.arrays import F64, I64
-from corruptions.evaluation.bootstrap import Estimate, Interval, Resampler, SceneGroups
-from corruptions.evaluation.curves import ratio
+from corruptions.evaluation.figures.bootstrap import Estimate, Interval, Resampler, SceneGroups
+from corruptions.evaluation.figures.curves import ratio
 from corruptions.evaluation.options import Bootstrap
 
 # Over each band, an object's area in the picture halves.

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from corruptions.core.arrays import U8, Mask
 from corruptions.core.errors import InputError
-from corruptions.evaluation.matching import Submission
-from corruptions.evaluation.reading import check_size
+from corruptions.evaluation.reading.files import check_size
+from corruptions.evaluation.reading.matching import Submission
 from corruptions.evaluation.running import Problems
 from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.score_maps import level_scores, read_confidence, read_scores

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from corruptions.core.arrays import F64, I64
 from corruptions.core.jit import kernel
-from corruptions.evaluation.curves import Ranking
+from corruptions.evaluation.figures.curves import Ranking
 
 U64 = NDArray[np.uint64]
 _Columns = tuple[U64, I64, I64]  # A pool's keys, and its anomalous and normal counts.

@@ -5,13 +5,13 @@ from typing import Any
 
 from corruptions.evaluation.anomaly.components import SizeLimits
 from corruptions.evaluation.anomaly.distances import Detection
-from corruptions.evaluation.bootstrap import Interval
-from corruptions.evaluation.breakdowns import NOT_STORED
-from corruptions.evaluation.curves import Curve
-from corruptions.evaluation.frames import FrameScore
-from corruptions.evaluation.pictures import Picture
-from corruptions.evaluation.provenance import SubsetInfo
-from corruptions.evaluation.results import Result
+from corruptions.evaluation.counting.frames import FrameScore
+from corruptions.evaluation.counting.pictures import Picture
+from corruptions.evaluation.figures.bootstrap import Interval
+from corruptions.evaluation.figures.curves import Curve
+from corruptions.evaluation.results.details import NOT_STORED
+from corruptions.evaluation.results.documents import Result
+from corruptions.evaluation.results.provenance import SubsetInfo
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from corruptions.evaluation.anomaly.results import AnomalyEvaluation, TrackResul
 from corruptions.evaluation.anomaly.track import TrackScorer
 from corruptions.evaluation.evaluate import members_by_level, record_reading
 from corruptions.evaluation.options import DEFAULT_OPTIONS, Options
-from corruptions.evaluation.provenance import data_reasons, truth_infos
+from corruptions.evaluation.results.provenance import data_reasons, truth_infos
 from corruptions.evaluation.running import Problems, Run
 from corruptions.formats.bravo import KNOWN_SUBSETS, OBSTACLE_TRACK
 from corruptions.formats.frame_lists import frame_names

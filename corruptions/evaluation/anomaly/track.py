@@ -22,16 +22,23 @@ from corruptions.evaluation.anomaly.distances import Sighting, found_estimates, 
 from corruptions.evaluation.anomaly.files import MapReader, ScoredMap
 from corruptions.evaluation.anomaly.pooling import ScorePool, SortedScores
 from corruptions.evaluation.anomaly.results import ComponentRow, TrackResult
-from corruptions.evaluation.bootstrap import Estimate, Resampler, SceneGroups, uncertainty
-from corruptions.evaluation.curves import Ranking
+from corruptions.evaluation.counting.frames import (
+    Category,
+    FrameScore,
+    categories,
+    category_order,
+    number,
+    size_name,
+)
+from corruptions.evaluation.counting.pictures import Picture, small_image, small_shape
+from corruptions.evaluation.counting.tally import WORST_LISTED, WORST_PICTURED, worst_frames
 from corruptions.evaluation.detection import FALSE_ALARM_RATE
-from corruptions.evaluation.frames import Category, FrameScore, categories, category_order, number, size_name
+from corruptions.evaluation.figures.bootstrap import Estimate, Resampler, SceneGroups, uncertainty
+from corruptions.evaluation.figures.curves import Ranking
 from corruptions.evaluation.options import Options
-from corruptions.evaluation.pictures import Picture, small_image, small_shape
-from corruptions.evaluation.provenance import SubsetInfo
-from corruptions.evaluation.reading import frame_objects, optional_image
+from corruptions.evaluation.reading.files import frame_objects, optional_image
+from corruptions.evaluation.results.provenance import SubsetInfo
 from corruptions.evaluation.running import Run
-from corruptions.evaluation.tally import WORST_LISTED, WORST_PICTURED, worst_frames
 from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.truth import located_objects
 from corruptions.imaging.filters import resize_nearest

@@ -2,7 +2,7 @@
 
 from corruptions.evaluation.anomaly.distances import Detection
 from corruptions.evaluation.anomaly.results import AnomalyEvaluation
-from corruptions.evaluation.bootstrap import Measure
+from corruptions.evaluation.figures.bootstrap import Measure
 from corruptions.report.scores.tables import Figure, Rows, Table, shown
 from corruptions.report.scores.wording import FOUND_MEANS, listed
 

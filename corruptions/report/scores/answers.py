@@ -7,9 +7,9 @@ from typing import Any
 
 from corruptions.core.classes import CLASS_NAMES
 from corruptions.evaluation.answers import Answers, ClassAnswer, CorruptionAnswer
-from corruptions.evaluation.bootstrap import Measure
-from corruptions.evaluation.breakdowns import SubsetResult
-from corruptions.evaluation.traits import TRAITS
+from corruptions.evaluation.figures.bootstrap import Measure
+from corruptions.evaluation.figures.traits import TRAITS
+from corruptions.evaluation.results.details import SubsetResult
 from corruptions.report.scores.tables import Cell, Figure, Rows, Table, shown
 from corruptions.report.scores.wording import (
     COMMON_PIXELS,

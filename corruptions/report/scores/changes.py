@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from corruptions.evaluation.bootstrap import Measure
 from corruptions.evaluation.changes import FIGURES, Change, ChangeComparison, change_key
+from corruptions.evaluation.figures.bootstrap import Measure
 from corruptions.report.scores.tables import Figure, Rows, Table, shown
 from corruptions.report.scores.wording import model_name
 

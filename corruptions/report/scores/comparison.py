@@ -2,11 +2,11 @@
 
 from itertools import pairwise
 
-from corruptions.evaluation.bootstrap import Measure
-from corruptions.evaluation.metrics import MEANS
-from corruptions.evaluation.ranking import Comparison, RankedFigure
+from corruptions.evaluation.figures.bootstrap import Measure
+from corruptions.evaluation.figures.metrics import MEANS
+from corruptions.evaluation.figures.traits import TRAITS
+from corruptions.evaluation.results.ranking import Comparison, RankedFigure
 from corruptions.evaluation.sweeps import detailed_severity
-from corruptions.evaluation.traits import TRAITS
 from corruptions.report.scores.answers import sign
 from corruptions.report.scores.tables import Cell, Figure, Rows, Table, shown
 from corruptions.report.scores.wording import (

@@ -6,13 +6,13 @@ from dataclasses import replace
 from corruptions.evaluation.anomaly.results import AnomalyEvaluation
 from corruptions.evaluation.answers import Answers
 from corruptions.evaluation.changes import FIGURES, Change, ChangeComparison
-from corruptions.evaluation.frames import FrameScore
-from corruptions.evaluation.metrics import MEANS, OOD, SEMANTIC, key_text
-from corruptions.evaluation.provenance import SubsetInfo
-from corruptions.evaluation.ranking import Comparison
-from corruptions.evaluation.results import Evaluation, Result
+from corruptions.evaluation.counting.frames import FrameScore
+from corruptions.evaluation.figures.metrics import MEANS, OOD, SEMANTIC, key_text
+from corruptions.evaluation.figures.traits import TRAITS
+from corruptions.evaluation.results.documents import Evaluation, Result
+from corruptions.evaluation.results.provenance import SubsetInfo
+from corruptions.evaluation.results.ranking import Comparison
 from corruptions.evaluation.sweeps import SeverityCurve, SweepEvaluation
-from corruptions.evaluation.traits import TRAITS
 from corruptions.report.scores.anomalies import distance_table
 from corruptions.report.scores.answers import answer_tables, iou_table
 from corruptions.report.scores.changes import change_tables

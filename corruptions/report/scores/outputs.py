@@ -8,9 +8,9 @@ from pathlib import Path
 
 from corruptions.core.errors import InputError
 from corruptions.evaluation.changes import Change, ChangeComparison
-from corruptions.evaluation.ranking import Scored, rank_results
-from corruptions.evaluation.result_files import RESULT_FORMATS
-from corruptions.evaluation.results import Result
+from corruptions.evaluation.results.documents import Result
+from corruptions.evaluation.results.files import RESULT_FORMATS
+from corruptions.evaluation.results.ranking import Scored, rank_results
 from corruptions.formats.files import write_file
 from corruptions.formats.guards import FolderGuard, entries, guard_files, has_mark
 from corruptions.report.scores.contents import TABLE_NAMES, result_tables

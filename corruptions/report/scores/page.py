@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from corruptions.core.classes import CLASS_NAMES, COLOUR_OF_TRAIN_ID
-from corruptions.evaluation.results import Result
+from corruptions.evaluation.results.documents import Result
 from corruptions.report.scores.sections import Section
 from corruptions.report.scores.summary import byline, undefined_lines
 from corruptions.report.scores.tables import Figure, Table, cell_text, interval_text, printable

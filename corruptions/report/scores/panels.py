@@ -9,7 +9,7 @@ from PIL import Image
 
 from corruptions.core.arrays import U8, Mask
 from corruptions.core.classes import COLOUR_OF_TRAIN_ID, VOID
-from corruptions.evaluation.pictures import Picture
+from corruptions.evaluation.counting.pictures import Picture
 
 _RIGHT, _WRONG, _MASKED, _OUTLINE = (225, 228, 232), (213, 40, 30), (0, 114, 178), (0, 255, 200)
 

@@ -9,15 +9,15 @@ from matplotlib.axes import Axes
 from corruptions.core.arrays import F64
 from corruptions.evaluation.anomaly.results import AnomalyEvaluation
 from corruptions.evaluation.answers import Answers
-from corruptions.evaluation.bootstrap import Measure
-from corruptions.evaluation.breakdowns import CalibrationBin
 from corruptions.evaluation.changes import Change, ChangeComparison
-from corruptions.evaluation.curves import Curve
-from corruptions.evaluation.metrics import MEANS
-from corruptions.evaluation.ranking import Comparison
-from corruptions.evaluation.results import Evaluation
+from corruptions.evaluation.figures.bootstrap import Measure
+from corruptions.evaluation.figures.curves import Curve
+from corruptions.evaluation.figures.metrics import MEANS
+from corruptions.evaluation.figures.traits import TRAITS
+from corruptions.evaluation.results.details import CalibrationBin
+from corruptions.evaluation.results.documents import Evaluation
+from corruptions.evaluation.results.ranking import Comparison
 from corruptions.evaluation.sweeps import SweepEvaluation
-from corruptions.evaluation.traits import TRAITS
 from corruptions.report.scores.changes import changed, changes_by_model
 from corruptions.report.scores.comparison import figure_label, first_and_second, model_names
 from corruptions.report.scores.drawing import COLOURS, FAINT, INK, PERCENT, Plot, drawing, folded, line_styles

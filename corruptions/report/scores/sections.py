@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 from corruptions.evaluation.anomaly.results import AnomalyEvaluation
 from corruptions.evaluation.changes import Change, ChangeComparison
-from corruptions.evaluation.frames import FrameScore
-from corruptions.evaluation.metrics import MEANS
-from corruptions.evaluation.pictures import Picture
-from corruptions.evaluation.ranking import Comparison
-from corruptions.evaluation.results import Evaluation, Result
+from corruptions.evaluation.counting.frames import FrameScore
+from corruptions.evaluation.counting.pictures import Picture
+from corruptions.evaluation.counting.tally import WORST_PICTURED
+from corruptions.evaluation.figures.metrics import MEANS
+from corruptions.evaluation.figures.traits import TRAITS
+from corruptions.evaluation.results.documents import Evaluation, Result
+from corruptions.evaluation.results.ranking import Comparison
 from corruptions.evaluation.sweeps import SweepEvaluation
-from corruptions.evaluation.tally import WORST_PICTURED
-from corruptions.evaluation.traits import TRAITS
 from corruptions.report.scores import plots
 from corruptions.report.scores.answers import sentences
 from corruptions.report.scores.comparison import model_names

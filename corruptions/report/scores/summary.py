@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from corruptions.evaluation.anomaly.results import AnomalyEvaluation
 from corruptions.evaluation.changes import FIGURES, Change, ChangeComparison
-from corruptions.evaluation.metrics import MEANS, OOD, SEMANTIC
-from corruptions.evaluation.ranking import Comparison
-from corruptions.evaluation.results import Evaluation, ModelResult, Result
+from corruptions.evaluation.figures.metrics import MEANS, OOD, SEMANTIC
+from corruptions.evaluation.figures.traits import TRAITS
+from corruptions.evaluation.results.documents import Evaluation, ModelResult, Result
+from corruptions.evaluation.results.ranking import Comparison
 from corruptions.evaluation.sweeps import SweepEvaluation
-from corruptions.evaluation.traits import TRAITS
 from corruptions.report.scores.anomalies import anomaly_sentences
 from corruptions.report.scores.answers import overview_table, sentences
 from corruptions.report.scores.changes import change_sentences

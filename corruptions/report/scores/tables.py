@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from corruptions.evaluation.bootstrap import Interval, Measure
+from corruptions.evaluation.figures.bootstrap import Interval, Measure
 
 _LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from corruptions.evaluation.results import Result
-from corruptions.evaluation.traits import TRAITS
+from corruptions.evaluation.figures.traits import TRAITS
+from corruptions.evaluation.results.documents import Result
 
 ALL_SUBSETS = "all"
 NO_PIXEL = "no valid pixel"

@@ -9,10 +9,10 @@ import numpy as np
 
 from corruptions.core.arrays import I64, narrowed
 from corruptions.core.errors import InputError
-from corruptions.evaluation.bootstrap import SceneGroups
-from corruptions.evaluation.counts import Counts
-from corruptions.evaluation.frames import Category, FrameScore, FrameTally
-from corruptions.evaluation.pictures import Picture
+from corruptions.evaluation.counting.counts import Counts
+from corruptions.evaluation.counting.frames import Category, FrameScore, FrameTally
+from corruptions.evaluation.counting.pictures import Picture
+from corruptions.evaluation.figures.bootstrap import SceneGroups
 from corruptions.formats.score_maps import LEVELS
 
 WORST_LISTED = 10

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from corruptions.core.arrays import F64, Mask
 from corruptions.core.classes import CLASS_COUNT, CLASS_NAMES
-from corruptions.evaluation.counts import CORRECT, INVALID, LEVEL_SUM, PIXELS, RIGHT, WRONG, Counts
-from corruptions.evaluation.curves import Ranking, ratio
+from corruptions.evaluation.counting.counts import CORRECT, INVALID, LEVEL_SUM, PIXELS, RIGHT, WRONG, Counts
 from corruptions.evaluation.detection import found_share
-from corruptions.evaluation.traits import TRAITS, family
+from corruptions.evaluation.figures.curves import Ranking, ratio
+from corruptions.evaluation.figures.traits import TRAITS, family
 from corruptions.formats.bravo import Scoring
 from corruptions.formats.score_maps import LEVELS
 

@@ -13,7 +13,7 @@ from corruptions.core.arrays import I64, U8
 from corruptions.core.classes import CLASS_COUNT, VOID
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.parallel import Progress, no_progress
-from corruptions.evaluation.reading import AnswerFiles, read_answer
+from corruptions.evaluation.reading.files import AnswerFiles, read_answer
 from corruptions.evaluation.running import Problems, Run
 from corruptions.formats.answers import match_answers, sampled_frames
 from corruptions.formats.codecs import (

@@ -9,12 +9,12 @@ from typing import Any
 
 from corruptions.core.errors import InputError
 from corruptions.evaluation.answers import Answers
-from corruptions.evaluation.bootstrap import UNBOUNDED, Measure, uncertainty
-from corruptions.evaluation.frames import number
-from corruptions.evaluation.metrics import MEANS, key_text
-from corruptions.evaluation.results import Evaluation, Result
+from corruptions.evaluation.counting.frames import number
+from corruptions.evaluation.figures.bootstrap import UNBOUNDED, Measure, uncertainty
+from corruptions.evaluation.figures.metrics import MEANS, key_text
+from corruptions.evaluation.figures.traits import TRAITS
+from corruptions.evaluation.results.documents import Evaluation, Result
 from corruptions.evaluation.sweeps import SeverityCurve, SweepEvaluation
-from corruptions.evaluation.traits import TRAITS
 
 Scored = Evaluation | SweepEvaluation
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from corruptions.core.arrays import F64, I64, narrowed
 from corruptions.core.seeding import Rng, address_number
-from corruptions.evaluation.curves import ratio
+from corruptions.evaluation.figures.curves import ratio
 from corruptions.evaluation.options import Bootstrap
 
 K = TypeVar("K", bound=Hashable)

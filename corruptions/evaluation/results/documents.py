@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 from corruptions import __version__
 from corruptions.evaluation.answers import Answers
-from corruptions.evaluation.bootstrap import Estimate, Interval, Measure, Resamples
-from corruptions.evaluation.breakdowns import NOT_STORED, SubsetResult
-from corruptions.evaluation.metrics import Key, key_text
+from corruptions.evaluation.figures.bootstrap import Estimate, Interval, Measure, Resamples
+from corruptions.evaluation.figures.metrics import Key, key_text
+from corruptions.evaluation.figures.traits import TRAITS
 from corruptions.evaluation.options import Bootstrap
-from corruptions.evaluation.traits import TRAITS
+from corruptions.evaluation.results.details import NOT_STORED, SubsetResult
 
 RESULT_VERSION = 1
 

@@ -9,11 +9,11 @@ from pydantic import ConfigDict, TypeAdapter
 
 from corruptions.core.errors import InputError
 from corruptions.evaluation.anomaly.results import AnomalyEvaluation
-from corruptions.evaluation.bootstrap import Estimate, Resamples
 from corruptions.evaluation.changes import Change, ChangeComparison
-from corruptions.evaluation.metrics import key_text
-from corruptions.evaluation.ranking import Comparison
-from corruptions.evaluation.results import RESULT_VERSION, Evaluation, ModelResult, Result
+from corruptions.evaluation.figures.bootstrap import Estimate, Resamples
+from corruptions.evaluation.figures.metrics import key_text
+from corruptions.evaluation.results.documents import RESULT_VERSION, Evaluation, ModelResult, Result
+from corruptions.evaluation.results.ranking import Comparison
 from corruptions.evaluation.sweeps import SweepEvaluation
 
 RESULT_FORMATS = {

@@ -7,8 +7,7 @@ import numpy as np
 
 from corruptions.core.arrays import F64
 from corruptions.core.classes import CLASS_COUNT, CLASS_NAMES
-from corruptions.evaluation import metrics
-from corruptions.evaluation.counts import (
+from corruptions.evaluation.counting.counts import (
     CALIBRATION_EDGES,
     INVALID,
     NO_CLASS,
@@ -17,12 +16,13 @@ from corruptions.evaluation.counts import (
     WRONG,
     Counts,
 )
-from corruptions.evaluation.curves import Curve, Ranking, ratio
+from corruptions.evaluation.counting.frames import FrameScore, category_order, number
+from corruptions.evaluation.counting.pictures import Picture
+from corruptions.evaluation.counting.tally import WORST_LISTED, Tally, worst_frames
 from corruptions.evaluation.detection import found_share
-from corruptions.evaluation.frames import FrameScore, category_order, number
-from corruptions.evaluation.pictures import Picture
-from corruptions.evaluation.provenance import SubsetInfo
-from corruptions.evaluation.tally import WORST_LISTED, Tally, worst_frames
+from corruptions.evaluation.figures import metrics
+from corruptions.evaluation.figures.curves import Curve, Ranking, ratio
+from corruptions.evaluation.results.provenance import SubsetInfo
 from corruptions.formats.score_maps import LEVELS
 
 # Marks a field that serves the report or the tables, and that the JSON leaves out.

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from corruptions.core.arrays import U8, Mask
-from corruptions.evaluation.frames import PredictedFrame
+from corruptions.evaluation.counting.frames import PredictedFrame
 from corruptions.imaging.filters import resize_nearest
 
 _LONGEST_SIDE_PX = 480

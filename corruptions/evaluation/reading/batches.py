@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from corruptions.core.classes import CLASS_COUNT, LARGEST_ID, VOID
 from corruptions.core.errors import InputError
 from corruptions.core.tensors import as_array, as_map
-from corruptions.evaluation.frames import PredictedFrame, predicted_frame
+from corruptions.evaluation.counting.frames import PredictedFrame, predicted_frame
 
 _ROUNDING = 1e-3
 _ADVICE = {"prediction": "of scores, give their argmax", "confidence": "of probabilities, give their maximum"}

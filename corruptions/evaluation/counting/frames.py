@@ -11,10 +11,10 @@ from corruptions.core.arrays import I64, REFERENCE_HEIGHT, REFERENCE_WIDTH, U8, 
 from corruptions.core.classes import VOID
 from corruptions.core.errors import InputError
 from corruptions.core.tensors import as_array
-from corruptions.evaluation.counts import INVALID, Counts, count_pixels
-from corruptions.evaluation.curves import ratio
+from corruptions.evaluation.counting.counts import INVALID, Counts, count_pixels
 from corruptions.evaluation.detection import middle_score
-from corruptions.evaluation.metrics import ood_ranking
+from corruptions.evaluation.figures.curves import ratio
+from corruptions.evaluation.figures.metrics import ood_ranking
 from corruptions.formats.bravo import Scoring
 from corruptions.formats.images import MAX_PIXELS
 from corruptions.formats.score_maps import LEVELS, confidence_levels

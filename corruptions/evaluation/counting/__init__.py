@@ -1,0 +1,1 @@
+"""From frames to tallies, which add up in any order."""

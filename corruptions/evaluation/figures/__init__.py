@@ -1,0 +1,1 @@
+"""From tallies to figures with their resamples."""

@@ -1,0 +1,1 @@
+"""From files and batches to checked frames."""
