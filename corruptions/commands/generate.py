@@ -1,12 +1,15 @@
 """`generate`, `preview`, `recipes` and `verify`."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from corruptions.commands import common
+from corruptions.commands.groups import grouped
+from corruptions.commands.plan_options import FilterOptions, Only, PlanOptions
 from corruptions.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -14,17 +17,31 @@ if TYPE_CHECKING:
     from corruptions.generation.summary import Summary
     from corruptions.generation.verify import Verification
 
-Frames = Annotated[
-    Path | None, typer.Option(help="Use these scenes: a text file of names, or a sampling archive.")
-]
+
+@dataclass(frozen=True, kw_only=True)
+class LevelOptions:
+    """How hard the frames are."""
+
+    severity: Annotated[
+        float | None, typer.Option(help="From 0 to the last level.", show_default="the recipe's")
+    ] = None
+    sweep: Annotated[str | None, typer.Option(metavar="0,1,2", help="One dataset for each severity.")] = None
 
 
-def _shard(text: str) -> "Shard":
-    from corruptions.generation.run import Shard
+@dataclass(frozen=True, kw_only=True)
+class MachineOptions:
+    """Where the work is done."""
 
-    if not (match := re.fullmatch(r"(\d+)/(\d+)", text.strip())):
-        raise InputError(f"--shard is {text!r}; write I/N, such as 0/8")
-    return Shard(int(match[1]), int(match[2]))
+    workers: common.Workers = None
+    shard: Annotated[str, typer.Option(metavar="I/N", help="Make part I of N, counting from 0.")] = "0/1"
+    scheduler: common.Scheduler = None
+
+    def part(self) -> "Shard":
+        from corruptions.generation.run import Shard
+
+        if not (match := re.fullmatch(r"(\d+)/(\d+)", self.shard.strip())):
+            raise InputError(f"--shard is {self.shard!r}; write I/N, such as 0/8")
+        return Shard(int(match[1]), int(match[2]))
 
 
 def print_summary(summary: "Summary") -> None:
@@ -67,6 +84,22 @@ def print_verification(result: "Verification") -> None:
         print(f"{result.path}: all {result.frames} frames match the manifest (dataset {result.dataset_id})")
 
 
+def _refuse_planning(plan: PlanOptions, levels: LevelOptions) -> None:
+    planning = {
+        "--severity": levels.severity,
+        "--sweep": levels.sweep,
+        "--seed": plan.seed,
+        "--set": plan.overrides or None,
+        "--frames": plan.frames,
+    }
+    if given := [name for name, value in planning.items() if value is not None]:
+        pick = "; --only KEY picks some of them" * ("--frames" in given)
+        raise InputError(
+            f"A manifest fixes its frames, so leave out {' and '.join(given)}, or give a recipe{pick}"
+        )
+
+
+@grouped
 def generate(
     recipe: Annotated[
         str,
@@ -74,27 +107,12 @@ def generate(
             help="A shipped recipe's or an effect's name, a YAML file, or a manifest or bundle to rebuild."
         ),
     ],
-    source: common.Sources,
     out: Annotated[Path, typer.Option(help="An empty or new folder, or this run's own to resume it.")],
-    split: common.Split = "val",
-    layout: common.SourceLayout = None,
-    subsets: common.Subsets = None,
-    severity: Annotated[
-        float | None, typer.Option(help="From 0 to the last level.", show_default="the recipe's")
-    ] = None,
-    sweep: Annotated[str | None, typer.Option(metavar="0,1,2", help="One dataset for each severity.")] = None,
-    seed: common.Seed = None,
-    overrides: common.Overrides = None,
-    plugins: common.Plugins = None,
-    objects: common.ObjectFolders = None,
-    textures: common.TextureFolders = None,
-    flares: common.FlareFolders = None,
-    frames: Frames = None,
-    exclude: common.Exclude = None,
-    limit: Annotated[int | None, typer.Option(min=1, help="Only the first N frames of each subset.")] = None,
-    workers: common.Workers = None,
-    shard: Annotated[str, typer.Option(metavar="I/N", help="Make part I of N, counting from 0.")] = "0/1",
-    scheduler: common.Scheduler = None,
+    *,
+    plan: PlanOptions,
+    levels: LevelOptions,
+    wanted: FilterOptions,
+    machines: MachineOptions,
 ) -> None:
     """Make a corrupted dataset from a recipe, or rebuild one from its manifest.
 
@@ -102,67 +120,47 @@ def generate(
     """
     from corruptions.formats.bundles import is_bundle
     from corruptions.generation import generate as generation
-    from corruptions.generation.recipe import load_recipe
-    from corruptions.generation.selection import Filter
 
-    only = Filter(common.comma_list(subsets), limit, common.excluded_names(exclude))
-    library = common.asset_library(objects, textures, flares)
     with common.resumable(), common.progress_bar("Frames") as progress:
+        shared: dict[str, Any] = {
+            "library": plan.library(),
+            "layout": plan.layout,
+            "only": wanted.filter(),
+            "shard": machines.part(),
+            "workers": machines.workers,
+            "scheduler": machines.scheduler,
+            "progress": progress,
+        }
         if recipe.lower().endswith(".json") or is_bundle(recipe):
-            fixed = {"--severity": severity, "--sweep": sweep, "--seed": seed, "--set": overrides or None}
-            if given := [name for name, value in (fixed | {"--frames": frames}).items() if value is not None]:
-                raise InputError(
-                    f"A manifest fixes its frames, so leave out {' and '.join(given)}, or give a recipe"
-                )
-            summaries = generation.replay_levels(
-                recipe,
-                source,
-                out,
-                library=library,
-                layout=layout,
-                only=only,
-                shard=_shard(shard),
-                workers=workers,
-                scheduler=scheduler,
-                progress=progress,
-            )
+            _refuse_planning(plan, levels)
+            summaries = generation.replay_levels(recipe, plan.source, out, **shared)
         else:
             summaries = generation.generate(
-                load_recipe(recipe, overrides or (), seed=seed),
-                source,
+                plan.loaded(recipe),
+                plan.source,
                 out,
-                split=split,
-                severity=severity,
-                sweep=None if sweep is None else common.number_list("--sweep", sweep),
-                library=library,
-                layout=layout,
-                frames=frames,
-                only=only,
-                shard=_shard(shard),
-                workers=workers,
-                scheduler=scheduler,
-                progress=progress,
+                split=plan.split,
+                severity=levels.severity,
+                sweep=None if levels.sweep is None else common.number_list("--sweep", levels.sweep),
+                frames=plan.frames,
+                **shared,
             )
     for summary in summaries:
         print_summary(summary)
 
 
+@grouped
 def preview(
     recipe: Annotated[str, typer.Argument(help="A recipe's or an effect's name, or a YAML file.")],
-    source: common.Sources,
     out: Annotated[Path, typer.Option(help="The PNG file to write.")],
-    split: common.Split = "val",
-    layout: common.SourceLayout = None,
+    *,
+    plan: PlanOptions,
     subsets: common.Subsets = None,
+    only: Only = None,
     sweep: Annotated[str | None, typer.Option(help="The severities to show.", show_default="all")] = None,
-    seed: common.Seed = None,
-    overrides: common.Overrides = None,
-    plugins: common.Plugins = None,
-    objects: common.ObjectFolders = None,
-    textures: common.TextureFolders = None,
-    flares: common.FlareFolders = None,
-    frames: Frames = None,
-    limit: Annotated[int, typer.Option(min=1, max=50, help="Rows for each subset.")] = 1,
+    limit: Annotated[
+        int | None, typer.Option(min=1, max=50, help="Rows for each subset.", show_default="1")
+    ] = None,
     tile_width: Annotated[int, typer.Option(min=256, max=2048, help="Each picture's width in pixels.")] = 512,
     outlines: Annotated[bool, typer.Option(help="Draw the masks' outlines.")] = True,
     workers: common.Workers = None,
@@ -171,27 +169,17 @@ def preview(
 
     Example: corruptions preview bravo --source cityscapes --out sheet.png
     """
-    from corruptions.generation.job import Job
     from corruptions.generation.preview import preview_sheet
-    from corruptions.generation.recipe import load_recipe
     from corruptions.generation.selection import Filter
     from corruptions.report.sheet import check_sheet_path, write_sheet
 
-    library = common.asset_library(objects, textures, flares)
-    check_sheet_path(out, (*source, *library.folders))
-    job = Job(
-        load_recipe(recipe, overrides or (), seed=seed),
-        source,
-        split=split,
-        library=library,
-        frames=frames,
-        layout=layout,
-    )
+    check_sheet_path(out, (*plan.source, *plan.library().folders))
+    job = plan.job_of(recipe)
     with common.progress_bar("Rows") as progress:
         sheet = preview_sheet(
             job,
             levels=None if sweep is None else common.number_list("--sweep", sweep),
-            only=Filter(common.comma_list(subsets), limit),
+            only=Filter(common.comma_list(subsets), limit or (None if only else 1), keys=only or ()),
             tile_width=tile_width,
             outlines=outlines,
             workers=workers,

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 import typer
 
 from corruptions.commands import common
-from corruptions.commands.generate import Frames
 from corruptions.commands.groups import grouped
 from corruptions.commands.model_options import ModelNames, ModelOptions
+from corruptions.commands.plan_options import Frames
 from corruptions.core.errors import InputError
 
 RecipeName = Annotated[str, typer.Argument(help="A shipped recipe's or an effect's name, or a YAML file.")]

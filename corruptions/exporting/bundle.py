@@ -15,6 +15,7 @@ from corruptions.assets.library import AssetLibrary, Pictures
 from corruptions.assets.needed import FROM_SOURCE, OPTIONS, find_assets
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.records import AssetUse
+from corruptions.exporting.readme import bundle_readme
 from corruptions.formats.bundles import INDEX_NAME, index_text
 from corruptions.formats.files import atomic_path
 from corruptions.formats.guards import guard_files
@@ -25,13 +26,6 @@ from corruptions.formats.trees import list_tree
 Files = Iterator[tuple[str, bytes | str]]
 
 _LICENCE_FILE = re.compile(r"(licen[cs]e|copying|notice|credits)[\w-]*(\.(txt|md|rst))?", re.IGNORECASE)
-_README = """\
-This is a bundle of bravo-corruptions: all that is needed to rebuild a dataset, except its clean scenes.
-
-    corruptions generate THIS_FILE --source SCENES --out NEW_FOLDER
-
-licences.csv lists each picture with its source and licence, as far as they were recorded.
-"""
 
 
 def _asset_files(assets: Mapping[AssetUse, CutOut | Pictures]) -> Files:
@@ -102,7 +96,7 @@ def write_bundle(
 
     def files() -> Files:
         yield INDEX_NAME, index_text()
-        yield "README.txt", _README
+        yield "README.txt", bundle_readme(list(manifests.values()))
         yield "licences.csv", _licence_table(assets)
         for folder, manifest in manifests.items():
             yield (

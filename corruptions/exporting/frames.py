@@ -33,18 +33,26 @@ class StoredFrame:
         return np.array([False, *(item.train_id is None for item in self.row.objects)])[self.objects]
 
 
+def present_members(files: Mapping[FileRole, Member | str]) -> dict[FileRole, Member]:
+    """A frame's files, refused if one is missing."""
+    missing = [f"{name} is missing; generate it again" for name in files.values() if isinstance(name, str)]
+    Problems(missing).raise_any()
+    return {role: member for role, member in files.items() if isinstance(member, Member)}
+
+
+def stored_objects(row: Row, pixels: Mapping[FileRole, U8]) -> U8:
+    """k where `row.objects[k - 1]` shows, and 0 elsewhere."""
+    if "layers" in pixels:
+        return object_map(pixels["layers"], row.owners)
+    return pixels["mask"] if row.objects else np.zeros_like(pixels["mask"])
+
+
 def _read(header: Header, row: Row, files: Mapping[FileRole, Member | str]) -> StoredFrame:
-    problems = Problems(
-        [f"{name} is missing; generate it again" for name in files.values() if isinstance(name, str)]
-    )
-    members = {role: member for role, member in files.items() if isinstance(member, Member)}
+    members, problems = present_members(files), Problems()
     read = {r: problems.attempt(read_pixels, member, r, row.digests[r]) for r, member in members.items()}
     problems.raise_any()
     pixels = {role: values for role, values in read.items() if values is not None}
-    if "layers" in pixels:
-        objects = object_map(pixels["layers"], row.owners)
-    else:
-        objects = pixels["mask"] if row.objects else np.zeros_like(pixels["mask"])
+    objects = stored_objects(row, pixels)
     invalid = pixels["mask"].view(np.bool_)
     return StoredFrame(header, row, pixels["image"], members["image"], pixels["labels"], invalid, objects)
 

@@ -23,8 +23,10 @@ def read_pixels(member: Member, role: FileRole, digest: str | None = None) -> U8
     else:
         pixels = read_mask(member).view(np.uint8) if role == "mask" else read_labels(member)
     if digest and not pixel_digest(pixels).startswith(digest):
+        mended = "if you mended it, `corruptions export --format mended` makes a dataset that has it; else "
         raise InputError(
-            f"{member} has other pixels than the manifest says; restore it, or generate it again"
+            f"{member} has other pixels than the manifest says; {mended * (role != 'image')}"
+            "restore it, or delete it and generate it again"
         )
     return pixels
 

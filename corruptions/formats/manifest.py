@@ -131,6 +131,14 @@ class Header(Record):
         }
         return {key: value for key, value in fields.items() if not absent.get(key)}
 
+    def require_generated(self, where: object) -> None:
+        """Refuse a dataset with mended truth, which no recipe gives."""
+        if self.mended_from:
+            raise InputError(
+                f"{where} has truth that was mended by hand, which cannot be rebuilt; use the manifest of "
+                f"the dataset {self.mended_from}, and hand over the mended files yourself"
+            )
+
     def conditions(self, subset: str) -> tuple[Condition, ...]:
         """What the severity means for a `subset` in the world's units, the main quantity first. None at 0."""
         return chained({effect: self.conditions_of(effect) for effect in self.subsets[subset].effects})

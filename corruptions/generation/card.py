@@ -15,7 +15,9 @@ CVPR 2016) forbid passing them on. `manifest.json` holds no pixels: publish that
 
 _HOW_TO_USE = """\
     corruptions verify THIS_FOLDER
-    corruptions evaluate PREDICTIONS --truth THIS_FOLDER
+    corruptions evaluate PREDICTIONS --truth THIS_FOLDER"""
+
+_HOW_TO_REBUILD = """\
     corruptions generate manifest.json --source SOURCE --out NEW_FOLDER
 
 The last rebuilds every frame. Give it the same `--objects`, `--textures`, `--flares` and `--plugin`, if any
@@ -55,6 +57,12 @@ def _sections(summary: Summary) -> Iterator[str]:
     if description := header.recipe["description"]:
         yield _text(description)
     yield _text(f"Dataset {header.dataset_id}, seed {header.seed}, by bravo-corruptions {header.release}.")
+    if header.mended_from:
+        mended = sum(subset.mended for subset in summary.subsets.values())
+        yield _text(
+            f"It is the dataset {header.mended_from}, with the truth of {mended} frame(s) mended by hand. "
+            "Their rows in the manifest say which files."
+        )
     yield _WHAT_IT_IS_NOT
     yield "## Frames"
     yield _table(
@@ -89,7 +97,7 @@ def _sections(summary: Summary) -> Iterator[str]:
         )
         yield _table(("Kind", "Licence", "Assets"), sorted(rows))
     yield "## Use"
-    yield _HOW_TO_USE
+    yield _HOW_TO_USE if header.mended_from else f"{_HOW_TO_USE}\n{_HOW_TO_REBUILD}"
 
 
 def card_text(summary: Summary) -> str:

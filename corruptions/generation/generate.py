@@ -159,6 +159,7 @@ def replay_levels(
 def _stored(path: Member, only: Filter, library: AssetLibrary) -> tuple[Header, list[StoredRow], Filter]:
     """A manifest that this release can rebuild, with these assets."""
     manifest = read_manifest(path)
+    manifest.require_generated(path)
     versions = {name: effect_class(name).version for name in manifest.effect_versions}
     changed = {
         name: f"{name} is at version {version}, not {manifest.effect_versions[name]}"
@@ -172,7 +173,8 @@ def _stored(path: Member, only: Filter, library: AssetLibrary) -> tuple[Header, 
     )
     refuse_all(f"{path} needs the version of each plugin that made it:", list(changed.values()))
     only = only.within(manifest)
-    find_assets((use for row in only.apply(manifest.frames, manifest.subsets) for use in row.assets), library)
+    rows = only.apply(manifest.frames, manifest.subsets)
+    find_assets((use for row in rows for use in row.assets), library)
     return manifest.header(), [StoredRow.of(row) for row in manifest.frames], only
 
 

@@ -71,7 +71,7 @@ class Job:
         self.recipe = with_layout(recipe if isinstance(recipe, Recipe) else load_recipe(recipe), layout)
         self.sources = as_paths(sources)
         choice = None if frames is None else choose_scenes(frames, self.recipe)
-        self._source_notes: list[str] = []
+        self._source_notes: list[str] = list(choice.notes) if choice else []
         self.scenes = find_scenes(
             self.sources,
             split=split,
@@ -182,6 +182,8 @@ class Job:
         # Excluded names are checked against the whole plan.
         frames = self.whole_plan(workers) if only.exclude else self._plan(only, workers)
         possible = [name for name in chosen if any(frame.subset == name for frame in frames)]
+        if only.keys and possible:  # A scene's name asks for whichever frames it has.
+            chosen = possible
         rest = f" (--subsets {','.join(possible)} makes the others)" if possible else ""
         refuse_all(
             f"No scene of the source can take these subsets{rest}:",

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from corruptions.core.errors import CheckError, InputError, bullet_list, refuse_all
 from corruptions.core.parallel import Progress, no_progress, parallel_map, worker_count
@@ -130,6 +130,11 @@ class DatasetWriter:
         refuse_all("The source or an asset cannot be read:", result.unreadable)
         if result.differences:
             raise _changed(datasets[0].output, result.differences)
+        refuse_all(
+            "These were edited. To keep them, make a dataset of its own with `corruptions export --format "
+            "mended`; to have them made again, delete them:",
+            result.edited,
+        )
         for dataset in datasets:
             severity = dataset.output.header.severity
             dataset.finished -= {key for level, key in result.damaged if level == severity}
@@ -157,9 +162,10 @@ class DatasetWriter:
             total.unreadable += result.unreadable
             total.differences += result.differences
             total.damaged += result.damaged
+            total.edited += result.edited
             self.progress(total.frames, frames)
-        return SceneResult(
-            frames, sorted(set(total.unreadable)), sorted(set(total.differences)), total.damaged
+        return replace(
+            total, unreadable=sorted(set(total.unreadable)), differences=sorted(set(total.differences))
         )
 
     def _finish(self, dataset: _Dataset, *, rewrite: bool) -> Summary:

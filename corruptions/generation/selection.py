@@ -5,11 +5,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from corruptions.core.errors import InputError
-from corruptions.formats.frame_lists import chosen_subsets, excluded_keys, frame_name, read_frame_list
+from corruptions.core.errors import InputError, refuse_all, suggestion
+from corruptions.formats.frame_lists import (
+    chosen_subsets,
+    excluded_keys,
+    frame_name,
+    frame_names,
+    read_frame_list,
+)
 from corruptions.formats.manifest import Manifest
 from corruptions.formats.trees import ARCHIVE_SUFFIXES, list_tree
 from corruptions.generation.recipe import Recipe
+
+_SEE_ONLY = "To make a frame of a larger run again, give its key to --only"
 
 
 @dataclass(frozen=True)
@@ -18,6 +26,7 @@ class SceneChoice:
 
     scenes: frozenset[str]  # The source is narrowed to these.
     by_subset: dict[str, frozenset[str]]  # These subsets take exactly the scenes listed for them.
+    notes: tuple[str, ...] = ()
 
 
 def choose_scenes(frames: Path | Iterable[str], recipe: Recipe) -> SceneChoice:
@@ -25,9 +34,12 @@ def choose_scenes(frames: Path | Iterable[str], recipe: Recipe) -> SceneChoice:
 
     Object frames are passed over, since their names do not identify scenes, and so are other subsets'.
     """
+    if isinstance(frames, Path | str) and not Path(frames).exists() and "/" in frame_name(str(frames)):
+        raise InputError(f"--frames takes a file that lists scenes. {_SEE_ONLY}")
+    official = isinstance(frames, Path | str) and str(frames).lower().endswith(ARCHIVE_SUFFIXES)
     if not isinstance(frames, Path | str):
         names = [frame_name(name) for name in frames]
-    elif str(frames).lower().endswith(ARCHIVE_SUFFIXES):
+    elif official:
         members = list_tree(Path(frames))
         names = [frame_name(m.name) for m in members if m.name.lower().endswith("_samples.bin")]
     else:
@@ -43,9 +55,11 @@ def choose_scenes(frames: Path | Iterable[str], recipe: Recipe) -> SceneChoice:
     scenes = frozenset(name.rpartition("/")[2] for name in others).union(*by_subset.values())
     if not scenes:
         raise InputError(
-            "--frames names no scene; list names such as frankfurt_000000_000294, one on each line"
+            "--frames names no scene; list names such as frankfurt_000000_000294, one on each line. "
+            + _SEE_ONLY
         )
-    return SceneChoice(scenes, by_subset)
+    anew = f"--frames plans anew, so a frame may differ from another run's of the same name. {_SEE_ONLY}."
+    return SceneChoice(scenes, by_subset, () if official else (anew,))
 
 
 def _names_a_scene(key: str) -> bool:
@@ -78,17 +92,23 @@ class Filter:
     subsets: Sequence[str] | None = None
     limit: int | None = None  # The first so many of each subset.
     exclude: Sequence[str] = ()  # Frame keys or scene names.
+    keys: Sequence[str] = ()  # If there are any, just these frames or these scenes' frames, as with --only.
 
     def __post_init__(self) -> None:
         if isinstance(self.subsets, str):  # One name, or several as --subsets takes them.
             object.__setattr__(self, "subsets", [name.strip() for name in self.subsets.split(",")])
         if isinstance(self.exclude, str):
             object.__setattr__(self, "exclude", [self.exclude])
+        object.__setattr__(self, "keys", tuple(frame_names(self.keys)))
         if self.limit is not None and self.limit < 1:
             raise InputError(f"The limit is {self.limit}; it must be at least 1")
 
     def chosen_subsets(self, available: Collection[str]) -> list[str]:
-        return chosen_subsets(self.subsets, available)
+        """The subsets that may have a frame to make."""
+        chosen = chosen_subsets(self.subsets, available)
+        named = {key.partition("/")[0].removeprefix("bravo_") for key in self.keys}
+        narrowed = self.keys and all("/" in key for key in self.keys) and named <= set(chosen)
+        return [name for name in chosen if name in named] if narrowed else chosen
 
     def within(self, manifest: Manifest) -> "Filter":
         """Without the excluded names that a partial dataset lacks already, as after `generate --exclude`."""
@@ -103,10 +123,25 @@ class Filter:
 
     def apply(self, frames: Sequence[ListedT], available: Collection[str]) -> list[ListedT]:
         subsets, excluded = self.chosen_subsets(available), self.excluded(frames)
-        return [
+        kept = [
             frame
             for frame in frames
             if frame.subset in subsets
             and (self.limit is None or frame.position < self.limit)
             and frame.key not in excluded
         ]
+        return self._named(kept) if self.keys else kept
+
+    def _named(self, frames: Sequence[ListedT]) -> list[ListedT]:
+        """The frames that `keys` names. A name that picks nothing is refused."""
+        names = [{frame.key, frame.scene.rpartition("/")[2]} for frame in frames]
+        known = sorted(set().union(*names))
+        narrowed = " that --subsets, --limit and --exclude leave" * bool(
+            self.subsets or self.limit or self.exclude
+        )
+        example = f" (keys look like {frames[0].key})" if frames else ""
+        refuse_all(
+            f"--only names what is not among the frames{narrowed}{example}:",
+            [f"{key!r}{suggestion(key, known)}" for key in self.keys if key not in known],
+        )
+        return [frame for frame, own in zip(frames, names, strict=True) if not own.isdisjoint(self.keys)]

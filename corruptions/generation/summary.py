@@ -15,6 +15,7 @@ class SubsetSummary:
     frames: int = 0
     invalid_shares: float = 0.0  # Added up over the frames.
     wetted_shares: float = 0.0
+    mended: int = 0  # Frames whose truth was changed by hand.
     objects: Counter[tuple[str, str]] = field(default_factory=Counter)  # By (class, origin).
 
     @property
@@ -52,6 +53,7 @@ def summarise(output: Output, rows: Iterable[Row], *, reused: int, waiting: int)
         subset.frames += 1
         subset.invalid_shares += row.invalid_share
         subset.wetted_shares += row.wetted_share or 0
+        subset.mended += bool(row.mended)
         subset.objects.update((inserted.class_name, inserted.origin) for inserted in row.objects)
         for use in row.assets:
             # Built-in assets come under the project's own licence.

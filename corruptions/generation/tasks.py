@@ -2,24 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from corruptions.core.arrays import pixel_digest
 from corruptions.core.errors import FrameError, InputError
 from corruptions.effects.registry import built_in_effects
 from corruptions.formats.images import encode_png
-from corruptions.formats.manifest import FileRole, Row, Step
+from corruptions.formats.manifest import Row, Step
 from corruptions.formats.scene_files import SceneFiles, input_digests
 from corruptions.formats.trees import file_member
 from corruptions.generation.output import Output, StoredRow
 from corruptions.generation.plan import PlannedFrame
 from corruptions.generation.renderer import Renderer
-from corruptions.generation.verify import file_faults
-from corruptions.scene.scene import Frame, Scene
+from corruptions.generation.rows import SceneRows, stored_arrays
+from corruptions.generation.verify import edited_truth, file_faults
+from corruptions.scene.scene import Scene
 
 # A frame to sample afresh, or a row to reproduce.
 Order = PlannedFrame | StoredRow
@@ -38,6 +34,7 @@ class SceneResult:
     unreadable: list[str] = field(default_factory=list)
     differences: list[str] = field(default_factory=list)  # From what a stored row says.
     damaged: list[tuple[float, str]] = field(default_factory=list)  # (severity, key) of frames to make again.
+    edited: list[str] = field(default_factory=list)  # Their sound truth files that have other pixels.
 
 
 def _changed_inputs(task: SceneTask, inputs: dict[str, str], row: Row, severity: float) -> Iterator[str]:
@@ -52,7 +49,7 @@ def _changed_inputs(task: SceneTask, inputs: dict[str, str], row: Row, severity:
 def _changed_code(renderer: Renderer, scene: Scene, row: Row, severity: float) -> Iterator[str]:
     """Someone who is still writing an effect does not raise its version with each edit."""
     if outside := [step.effect for step in row.steps if step.effect not in built_in_effects()]:
-        arrays = _arrays(renderer.render(scene, row.steps, severity)[0])
+        arrays = stored_arrays(renderer.render(scene, row.steps, severity)[0])
         if {role: pixel_digest(array) for role, array in arrays.items()} != row.digests:
             yield f"the code of the effect {' or '.join(outside)} now gives other pixels"
 
@@ -72,6 +69,7 @@ def check_finished(task: SceneTask) -> SceneResult:
             files = {role: file_member(output.path / name) for role, name in output.header.files(row).items()}
             if file_faults(files, row.digests):
                 result.damaged.append((severity, row.key))
+                result.edited += edited_truth(files, row.digests)
     except FrameError:
         raise
     except InputError as error:
@@ -82,72 +80,35 @@ def check_finished(task: SceneTask) -> SceneResult:
 class _SceneWriter:
     def __init__(self, task: SceneTask, scene: Scene) -> None:
         self.task, self.renderer, self.scene = task, task.renderer, scene
-        self.inputs = input_digests(scene, self.renderer.recipe.extra_inputs)
+        self.rows = SceneRows(self.renderer, scene)
         self.steps: dict[str, tuple[Step, ...]] = {}
         # Most frames keep the scene's labels, and all at severity 0 its image.
         self.encoded: dict[str, bytes] = {}
 
-    @cached_property
-    def _labels_digest(self) -> str:
-        return pixel_digest(self.scene.labels)
-
-    def _digest(self, array: NDArray[Any]) -> str:
-        return self._labels_digest if np.array_equal(array, self.scene.labels) else pixel_digest(array)
-
     def make(self, output: Output, order: Order) -> list[str]:
         """Write one frame, unless it differs from its stored row; then say how."""
         severity = output.header.severity
-        stored = order.row() if isinstance(order, StoredRow) else None
-        if stored and (changes := list(_changed_inputs(self.task, self.inputs, stored, severity))):
-            return changes
-        if isinstance(order, PlannedFrame) and order.key not in self.steps:
-            self.steps[order.key] = self.renderer.sample(self.scene, order)
-        steps = stored.steps if stored else self.steps[order.key]
-        frame, owners = self.renderer.render(self.scene, steps, severity)
-        arrays = _arrays(frame)
-        digests = {role: self._digest(array) for role, array in arrays.items()}
-        if stored and digests != stored.digests:
-            roles = [
-                role for role in digests | stored.digests if digests.get(role) != stored.digests.get(role)
-            ]
-            return [f"{stored.key}: the {' and '.join(roles)} came out different"]
+        if isinstance(order, StoredRow):
+            row = order.row()
+            if changes := list(_changed_inputs(self.task, self.rows.inputs, row, severity)):
+                return changes
+            frame, _ = self.renderer.render(self.scene, row.steps, severity)
+            if (digests := self.rows.digests(frame)) != row.digests:
+                roles = [role for role in digests | row.digests if digests.get(role) != row.digests.get(role)]
+                return [f"{row.key}: the {' and '.join(roles)} came out different"]
+        else:
+            if order.key not in self.steps:
+                self.steps[order.key] = self.renderer.sample(self.scene, order)
+            frame, owners = self.renderer.render(self.scene, self.steps[order.key], severity)
+            row = self.rows.row(order, self.steps[order.key], severity, frame, owners)
         paths = output.header.paths(order.subset, order.stem)
-        for role, array in arrays.items():
-            png = self.encoded.get(digests[role]) or encode_png(array)
+        for role, array in stored_arrays(frame).items():
+            png = self.encoded.get(row.digests[role]) or encode_png(array)
             if role == "labels" or severity == 0:
-                self.encoded[digests[role]] = png
+                self.encoded[row.digests[role]] = png
             output.write(paths[role], png)
-        output.record(
-            stored
-            or Row(
-                subset=order.subset,
-                position=order.position,
-                stem=order.stem,
-                scene=order.scene,
-                inputs=self.inputs,
-                steps=steps,
-                assets=self.renderer.assets(steps, severity),
-                invalid_share=_share(frame.invalid),
-                wetted_share=None if frame.wetted is None else _share(frame.wetted),
-                objects=frame.objects,
-                owners=owners,
-                digests=digests,
-            )
-        )
+        output.record(row)
         return []
-
-
-def _share(mask: NDArray[np.bool_]) -> float:
-    return round(int(np.count_nonzero(mask)) / mask.size, 7)
-
-
-def _arrays(frame: Frame) -> dict[FileRole, NDArray[Any]]:
-    arrays: dict[FileRole, NDArray[Any]] = {
-        "image": frame.image,
-        "labels": frame.labels,
-        "mask": frame.invalid.view(np.uint8),
-    }
-    return arrays if frame.owners is None else arrays | {"layers": frame.owners}
 
 
 def make_frames(task: SceneTask) -> SceneResult:

@@ -1,9 +1,11 @@
 """Checking a dataset's files against its manifest."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from corruptions.core.arrays import pixel_digest
 from corruptions.core.errors import InputError
 from corruptions.core.parallel import FRAMES_WORTH_PROCESSES, Progress, no_progress, parallel_map
 from corruptions.formats.datasets import StoredDataset, stored_datasets
@@ -38,6 +40,16 @@ def file_faults(files: Mapping[FileRole, Member | str], digests: Mapping[FileRol
         except InputError as error:
             faults.append(str(error).replace(str(member), member.name))
     return faults
+
+
+def edited_truth(files: Mapping[FileRole, Member], digests: Mapping[FileRole, str]) -> list[str]:
+    """A frame's masks and labels that can be read but have other pixels, which may be someone's work."""
+    edited = []
+    for role, member in files.items():
+        with suppress(InputError):
+            if role != "image" and pixel_digest(read_pixels(member, role)) != digests[role]:
+                edited.append(str(member))
+    return edited
 
 
 def _verify_one(dataset: StoredDataset, workers: int | None, progress: Progress) -> Verification:

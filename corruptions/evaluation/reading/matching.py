@@ -44,6 +44,8 @@ class Submission:
 
     def _check_marks(self) -> None:
         ids, scored = self.truth.index.dataset_ids, self.truth.subsets
+        # A dataset with mended masks has the images of the one that it came from.
+        origins = {name: header.mended_from for name, header in self.truth.index.headers.items()}
         refuse_all(
             f"{self.where} was predicted on another dataset (all seeds and severities share file names); "
             "give --truth that dataset, or predict again:",
@@ -51,7 +53,7 @@ class Submission:
                 f"{name}: predicted on {claimed}, but the truth is {ids[name]}"
                 for mark in self.marks
                 for name, claimed in mark["dataset_ids"].items()
-                if name in scored and claimed != ids.get(name, claimed)
+                if name in scored and claimed not in (ids.get(name, claimed), origins.get(name))
             ],
         )
         known = {
