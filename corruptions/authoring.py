@@ -6,7 +6,7 @@ from corruptions.core.conditions import Condition
 from corruptions.core.exact import smoothstep
 from corruptions.core.records import Levels, MaskRule, Range, Record, Share, at
 from corruptions.core.seeding import Rng
-from corruptions.effects.base import Effect, Turn
+from corruptions.effects.base import Effect, Stage, Turn
 from corruptions.generation.contract import check_effect
 from corruptions.imaging.filters import blur, resize
 from corruptions.imaging.noise import tiling_noise
@@ -26,6 +26,7 @@ __all__ = [
     "Rng",
     "Scene",
     "Share",
+    "Stage",
     "Turn",
     "at",
     "blur",

@@ -1,6 +1,7 @@
 """Plain, hand-checkable streets: quick to draw, and independent of the demo's."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
@@ -8,6 +9,7 @@ from PIL import Image
 from corruptions.core.classes import TRAIN_ID_OF_ID
 from corruptions.formats.cityscapes import DEFAULT_CAMERA
 from corruptions.scene.scene import Scene
+from corruptions.sensor.sensor import Sensor
 
 COLOURS = {
     1: (40, 45, 42),
@@ -94,3 +96,10 @@ def colour_model(image):
     for label_id, colour in list(COLOURS.items())[1:]:
         logits[TRAIN_ID_OF_ID[label_id]] = -np.abs(image - np.float32(colour)).sum(axis=2) / 20
     return logits
+
+
+def taken_with(scene, **faults):
+    """The scene, as if its camera were known to have these faults and no others."""
+    scene = replace(scene)
+    vars(scene)["sensor"] = Sensor(**faults)
+    return scene

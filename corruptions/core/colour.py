@@ -8,6 +8,8 @@ from corruptions.core.arrays import F32, F64, U8
 from corruptions.core.exact import power
 from corruptions.core.jit import helper, kernel
 
+Tint = tuple[float, float, float]  # Red, green and blue.
+
 
 def _decode(encoded: F64) -> F64:
     return np.where(encoded <= 0.04045, encoded / 12.92, power((encoded + 0.055) / 1.055, 2.4))

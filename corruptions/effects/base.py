@@ -2,8 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
 
 from corruptions.assets.library import AssetLibrary
 from corruptions.core.conditions import Condition, level_conditions
@@ -11,14 +14,24 @@ from corruptions.core.records import AssetUse, MaskRule, Record, level_lists
 from corruptions.core.seeding import Rng
 from corruptions.formats.bravo import NamingKind, Scoring
 from corruptions.formats.scene_files import Extra
-from corruptions.scene.scene import Frame, Layout, Scene
+from corruptions.scene.scene import Changes, Frame, Layout, Scene
 
 SettingsT = TypeVar("SettingsT", bound=Record)
 ParametersT = TypeVar("ParametersT", bound=Record)
 
-# Where an effect acts, in the order in which light passes through them on its way to the sensor.
-Stage = Literal["world", "air", "glass", "lens"]
-STAGES: tuple[Stage, ...] = get_args(Stage)
+
+class Stage(IntEnum):
+    """Where an effect acts. A chain goes through the stages in this order, as light does."""
+
+    SKY = 1  # Cloud hides the sun.
+    GROUND = 2  # The street gets a new surface.
+    OBJECTS = 3  # Things stand on it.
+    LAMPS = 4  # Other light falls on both.
+    WET_ROAD = 5  # The paving mirrors all that.
+    AIR = 6  # Fog and flakes lie between the street and the car.
+    GLASS = 7  # The windscreen, or the glass before the lens.
+    LENS = 8
+    SENSOR = 9
 
 
 @dataclass(frozen=True)
@@ -44,6 +57,8 @@ class Effect(ABC, Generic[SettingsT, ParametersT]):
     settings_type: type[SettingsT]
     parameters_type: type[ParametersT]
 
+    # Where it acts. Without a stage it paints a finished picture, over all that a chain lists before it.
+    stages: ClassVar[tuple[Stage, ...]] = ()
     naming: ClassVar[NamingKind] = "scene"  # With "object", frames are named `<variant>/<number>`.
     scoring: ClassVar[Scoring] = "semantic"  # For a subset that states none.
     needs_labels: ClassVar[bool] = False  # If set, a scene may be unable to take it, and `accepts` is asked.
@@ -129,5 +144,21 @@ class Effect(ABC, Generic[SettingsT, ParametersT]):
     def render(self, scene: Scene, parameters: ParametersT, severity: float) -> Frame:
         """Paint at a severity above 0, drawing no random numbers.
 
-        In a chain, `scene` has the image and labels that the effect before left.
+        In a chain, `scene` is as the effects before this one left it.
         """
+
+    def render_stage(self, stage: Stage, scene: Scene, parameters: ParametersT, severity: float) -> Frame:
+        """Paint one of several `stages` alone, for a chain in which other effects act between them."""
+        raise NotImplementedError(f"{type(self).__name__} has several stages, so it must define render_stage")
+
+    def render_in_stages(self, scene: Scene, parameters: ParametersT, severity: float) -> Frame:
+        """Each of its stages in turn: the `render` of an effect that has no quicker way to do them all."""
+        followed, changes = scene.is_followed, Changes()
+        invalid = np.zeros(scene.shape, np.bool_)
+        for stage in self.stages:
+            if followed or stage != self.stages[-1]:
+                scene = scene.followed()
+            frame = self.render_stage(stage, scene, parameters, severity)
+            invalid |= frame.invalid
+            scene, changes = scene.left_by(frame), changes.then(frame.changes)
+        return replace(frame, invalid=invalid, changes=changes)

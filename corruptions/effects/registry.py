@@ -17,10 +17,11 @@ import cloudpickle
 from corruptions.core.errors import InputError, refuse_all, suggestion
 from corruptions.core.records import Record
 from corruptions.core.user_code import import_user_code
-from corruptions.effects.base import STAGES, Effect
+from corruptions.effects.base import Effect
 
 ENTRY_POINT_GROUP = "corruptions.effects"
 
+_FOLDERS = ("world.", "air.", "glass.", "lens.", "")
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries the recipes inside the package; a checkout has them beside it.
 SHIPPED = _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE.parent / "recipes"
@@ -69,8 +70,8 @@ def missing_effect_advice(name: str) -> str:
 
 def effect_class(name: str) -> EffectClass:
     if name in built_in_effects():
-        [stage] = (s for s in STAGES if importlib.util.find_spec(f"corruptions.effects.{s}.{name}"))
-        return importlib.import_module(f"corruptions.effects.{stage}.{name}").EFFECT
+        modules = (f"corruptions.effects.{folder}{name}" for folder in _FOLDERS)
+        return importlib.import_module(next(filter(importlib.util.find_spec, modules))).EFFECT
     if name not in _registered:
         if not (points := {point.value: point for point in _installed() if point.name == name}):
             raise InputError(f"There is no effect {name!r}{missing_effect_advice(name)}")

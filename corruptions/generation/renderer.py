@@ -11,17 +11,18 @@ import numpy as np
 from pydantic import ValidationError
 
 from corruptions.assets.library import AssetLibrary
-from corruptions.core.errors import FrameError, InputError, refuse_all
+from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.records import AssetUse, Record
 from corruptions.core.seeding import Rng
 from corruptions.effects.base import Effect
+from corruptions.effects.chain import Link, render_chain
 from corruptions.effects.registry import effect_class
 from corruptions.formats.manifest import Owner, Step
 from corruptions.formats.scene_files import SceneFiles
 from corruptions.generation.plan import PlannedFrame
 from corruptions.generation.recipe import Recipe
 from corruptions.generation.recipe_files import KeyPath
-from corruptions.scene.scene import Frame, InsertedObject, Scene
+from corruptions.scene.scene import Frame, Scene
 
 
 class Renderer:
@@ -90,20 +91,7 @@ class Renderer:
         """The frame, and what the values of its `owners` map stand for if it has one."""
         if (severity := self.recipe.checked_severity(severity)) == 0:
             return Frame.clean(scene), ()
-        frames = []
-        for step in steps:
-            effect, parameters = self._parsed(step)
-            try:
-                frames.append(effect.render(scene, parameters, severity))
-                if not isinstance(frames[-1], Frame) or frames[-1].labels.shape != scene.shape:
-                    raise FrameError("it must return a Frame of the scene's size")
-            except FrameError as error:
-                blamed = f"The effect {step.effect!r} made a wrong frame of {scene.id}"
-                raise FrameError(f"{blamed}. Mend {type(effect).__name__}.render: {error}") from error
-            scene = scene.repainted(frames[-1].image, frames[-1].labels)
-        if len(frames) == 1 and frames[0].owners is None:
-            return frames[0], ()
-        return _united(frames, [step.effect for step in steps])
+        return render_chain(scene, [Link(step.effect, *self._parsed(step)) for step in steps], severity)
 
     def _parsed(self, step: Step) -> tuple[Effect[Any, Any], Record]:
         try:
@@ -128,22 +116,3 @@ def handed_over(frame: Frame) -> Frame:
 def _restored(pickled: bytes) -> Renderer:
     recipe, library, _ = pickle.loads(pickled)
     return Renderer(recipe, library)
-
-
-def _united(frames: Sequence[Frame], names: Sequence[str]) -> tuple[Frame, tuple[Owner, ...]]:
-    """The last frame with the masks of all. A pixel belongs to the last effect that hid it."""
-    invalid = np.zeros_like(frames[0].invalid)
-    layer = np.zeros_like(frames[0].labels)
-    owners: list[Owner] = []
-    objects: list[InsertedObject] = []
-    for name, frame in zip(names, frames, strict=True):
-        own = frame.invalid.view(np.uint8) if frame.owners is None else frame.owners
-        np.add(own, np.uint8(len(owners)), out=layer, where=own > 0)
-        invalid |= frame.invalid
-        indices = range(len(objects), len(objects) + len(frame.objects))
-        owners += [Owner(effect=name, object=index) for index in indices] or [Owner(effect=name)]
-        objects += frame.objects
-    wet = [frame.wetted for frame in frames if frame.wetted is not None]
-    wetted = np.logical_or.reduce(wet) if wet else None
-    united = replace(frames[-1], invalid=invalid, objects=tuple(objects), owners=layer, wetted=wetted)
-    return united, tuple(owners)

@@ -249,7 +249,7 @@ def _above(plane: WithTaps, threshold: np.float32, out: Mask) -> None:
 
 
 def enlarged_above(plane: F32, shape: tuple[int, int], threshold: float) -> Mask:
-    """Where a plane exceeds `threshold`, once it is enlarged exactly as `overlay.compose` enlarges it."""
+    """Where a plane exceeds `threshold`, once it is enlarged exactly as `Film.overlay` enlarges it."""
     layer, mask = np.ascontiguousarray(plane)[:, None], np.empty(shape, np.bool_)
     _above(with_taps(layer, shape), np.float32(threshold), mask)
     return mask

@@ -12,7 +12,6 @@ from corruptions.core import classes, exact
 from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.colour import luminance, to_linear
 from corruptions.core.ranks import quantile
-from corruptions.scene import camera_faults
 from corruptions.scene.camera import Camera
 from corruptions.scene.ground_light import extend_ground, without_markings
 from corruptions.scene.light import CLOUD_SHARE, CLOUD_SOFTNESS, SUN_SOFTNESS, Light, SceneLight, Tint
@@ -119,8 +118,10 @@ def _sun(bearing: Bearing, sunny: float, shadow: Tint) -> Light:
     ).raised_to(USUAL_ELEVATION_DEG, sunny)
 
 
-def estimate_light(image: U8, labels: U8, camera: Camera) -> SceneLight:
-    """The light of a scene, whose labels may all be void."""
+def estimate_light(
+    image: U8, labels: U8, camera: Camera, black: Tint, *, most_sunny: float = 1.0
+) -> SceneLight:
+    """The light of a scene, whose labels may all be void, above its sensor's `black`."""
     step = max(image.shape[0] // _GRID_ROWS, 1)
     grid = np.s_[step // 2 :: step, min(step, image.shape[1]) // 2 :: step]
     labels, cells = np.ascontiguousarray(labels[grid]), [image[grid][..., c].copy() for c in range(3)]
@@ -131,9 +132,6 @@ def estimate_light(image: U8, labels: U8, camera: Camera) -> SceneLight:
 
     shown = [to_linear(channel[_SPARSE]) for channel in cells]
     solid, road = (few != classes.SKY) & (few != classes.VOID), open_road[_SPARSE]
-    # A scene with nothing black in it must not pass its darkest grey off as glare.
-    darkest = 0.1 * quantile(shown[1][road], 0.75, 0.07) + 0.002
-    black = [min(quantile(channel[solid], 0.003), darkest) for channel in shown]
 
     def above_black(channels: list[F32]) -> list[F32]:
         return [np.maximum(c - np.float32(floor), 0) for c, floor in zip(channels, black, strict=True)]
@@ -141,7 +139,7 @@ def estimate_light(image: U8, labels: U8, camera: Camera) -> SceneLight:
     light = above_black(shown)
     levels = luminance(*light)
     red, green, blue, road_levels = (layer[road] for layer in (*light, levels))
-    sunny = _sunniness(red, green, road_levels, quantile(levels[solid], 0.92))
+    sunny = min(_sunniness(red, green, road_levels, quantile(levels[solid], 0.92)), most_sunny)
     lit = _lit_road(red, blue, road_levels, sunny)
     grey = _median_colour(light, road & (levels > 0.8 * lit), (lit, lit, lit))
     tint = [min(max((value + 0.001) / (grey[1] + 0.001), 0.7), 1.3) for value in grey]
@@ -156,8 +154,6 @@ def estimate_light(image: U8, labels: U8, camera: Camera) -> SceneLight:
         shade = _shade(fine, ground_light, paved, (lit * tint[0], lit, lit * tint[2]), shadow)
         bearing = bearing_by_shadows(shade, labels, camera, bearing)
 
-    rows = image[step // 2 :: 6 * step, :, 1].astype(np.int16)
-    blur_px, sharpening = camera_faults.blur_and_sharpening(rows)
     overcast = min(9 * lit, 1.0)
     return SceneLight(
         sunny=sunny,
@@ -167,10 +163,7 @@ def estimate_light(image: U8, labels: U8, camera: Camera) -> SceneLight:
         lit_road=lit,
         shadow=shadow,
         highlight=quantile(levels[solid], 0.95),
-        black=(black[0], black[1], black[2]),
-        blur_px=blur_px,
-        sharpening=sharpening,
-        grain=camera_faults.grain(rows),
+        black=black,
         ground_light=ground_light,
         shade=shade * np.float32(sunny),
     )

@@ -9,11 +9,10 @@ import numpy as np
 
 from corruptions.core import exact
 from corruptions.core.arrays import F32
+from corruptions.core.colour import Tint
 
 # Under cloud, the brightest part of the sky acts as a weak, wide sun. Shade keeps a little of that.
 CLOUD_SHARE, CLOUD_SOFTNESS, SUN_SOFTNESS = 0.25, 0.5, 0.012
-
-Tint = tuple[float, float, float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +53,7 @@ class Light:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SceneLight:
-    """A scene's light and its camera's faults, as `scene.daylight` estimates them from the picture."""
+    """A scene's light, as `scene.daylight` estimates it from the picture."""
 
     sunny: float  # 0 under cloud, and 1 where shadows are hard.
     sun: Light  # On open ground.
@@ -63,10 +62,7 @@ class SceneLight:
     lit_road: float  # The luminance of open asphalt, above black.
     highlight: float  # That of the brightest walls and cars.
     shadow: Tint  # The share of each channel that is left where the sun is hidden.
-    black: Tint  # What the camera shows where there is no light.
-    blur_px: float  # The sigma of the sharper edges.
-    sharpening: float  # How far they overshoot, as a share of their step.
-    grain: float  # The noise, as a standard deviation in 8-bit steps.
+    black: Tint  # The sensor's, above which the other levels are counted.
     # Two maps of the whole frame, about 256 rows tall. Where no ground shows, they continue the ground below.
     ground_light: F32  # The ground's luminance over `lit_road`, without paint, rails and cracks.
     shade: F32  # From 0 to 1: how much of the sun the scene's own shadows take. It is 0 under cloud.

@@ -1,6 +1,6 @@
 """What goes into an effect and what comes out."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Literal
 
@@ -10,7 +10,12 @@ from corruptions.core.arrays import F32, REFERENCE_HEIGHT, U8, U16, Mask, frozen
 from corruptions.core.errors import FrameError, InputError
 from corruptions.core.records import Record
 from corruptions.scene.camera import Camera
+from corruptions.scene.daylight import estimate_light
 from corruptions.scene.light import SceneLight
+from corruptions.scene.weather import Weather
+from corruptions.sensor.estimate import estimate_sensor
+from corruptions.sensor.film import Film, Grade
+from corruptions.sensor.sensor import Sensor
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -43,15 +48,45 @@ class Layout:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class Changes:
+    """What an effect leaves to those after it, beside its picture. None is unchanged.
+
+    `Scene` explains each. They are of use only if `Scene.is_followed`, so effects work out the
+    costly ones only then.
+    """
+
+    film: Film | None = None  # That the picture was recorded on. Without one, it is read anew from its bytes.
+    sensor: Sensor | None = None  # The film's, unless this says otherwise.
+    depth: F32 | None = None
+    surfaces: U8 | None = None
+    light: SceneLight | None = None
+    weather: Weather | None = None
+
+    def then(self, later: "Changes") -> "Changes":
+        """These changes and the next effect's together."""
+        given = {item.name: getattr(later, item.name) for item in fields(later)}
+        given["sensor"] = later.sensor or (later.film and later.film.sensor)
+        both = replace(self, **{name: value for name, value in given.items() if value is not None})
+        return replace(both, film=later.film)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Scene(Layout):
-    """A street, before an effect."""
+    """A street as an effect finds it: clean or, in a chain, as the effects before left it."""
 
     image: U8
-    _clean: "Scene | None" = field(default=None, init=False, repr=False)  # Set by `repainted`.
+    is_followed: bool = field(default=False, init=False)  # Whether another effect will go on from this one.
+    _clean: "Scene | None" = field(default=None, init=False, repr=False)
+    _changes: Changes = field(default=Changes(), init=False, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "image", frozen("image", self.image, np.uint8, (*self.shape, 3)))
+
+    @property
+    def clean(self) -> "Scene":
+        """The street as it was photographed."""
+        return self._clean or self
 
     @cached_property
     def depth(self) -> F32:
@@ -62,23 +97,72 @@ class Scene(Layout):
         """
         from corruptions.scene.depth import estimate_depth
 
+        if self._changes.depth is not None:
+            return frozen("depth", self._changes.depth, np.float32, self.shape)
         return (
             self._clean.depth
             if self._clean
             else frozen("depth", estimate_depth(self), np.float32, self.shape)
         )
 
+    @property
+    def surfaces(self) -> U8:
+        """What each pixel now shows, as train ids: new ground is terrain, and an unknown object `INSERTED`.
+
+        The labels stay as they were under both, so it is these that tell an effect where the road is.
+        """
+        changed = self._changes.surfaces
+        return self.labels if changed is None else frozen("surfaces", changed, np.uint8, self.shape)
+
+    @cached_property
+    def sensor(self) -> Sensor:
+        """The camera's black level, colour cast, blur, sharpening and noise, read from the picture."""
+        if self._clean:
+            return self._changes.sensor or self._clean.sensor
+        return estimate_sensor(self.image, self.labels)
+
     @cached_property
     def light(self) -> SceneLight:
-        """The sun, the sky, the scene's own shadows and the camera's faults, read from the picture."""
-        from corruptions.scene.daylight import estimate_light
+        """The sun, the sky and the scene's own shadows, read from the picture."""
+        if self._clean:
+            return self._changes.light or self._clean.light
+        return estimate_light(self.image, self.labels, self.camera, self.sensor.black)
 
-        return self._clean.light if self._clean else estimate_light(self.image, self.labels, self.camera)
+    @property
+    def weather(self) -> Weather:
+        """The cloud, darkness, water and fog that earlier effects have brought."""
+        return self._changes.weather or Weather()
 
-    def repainted(self, image: U8, labels: U8) -> "Scene":
-        """This scene as an effect left it. Its estimates remain those of the clean street."""
+    def film(self, grade: Grade | None = None) -> Film:
+        """A copy of the picture to paint on, which is read under `grade` if one is given."""
+        before = self._changes.film
+        return Film(
+            self.image,
+            self.sensor,
+            name=self.id,
+            grade=grade,
+            unrounded=before.unrounded if before else None,
+            keep_unrounded=self.is_followed,
+        )
+
+    def followed(self) -> "Scene":
+        """This scene, for an effect that is not the last of its chain."""
+        return self._changed(self.image, self.labels, self._changes, is_followed=True)
+
+    def left_by(self, frame: "Frame") -> "Scene":
+        """This scene as an effect left it. What that did not change remains as it was estimated before."""
+        changes = self._changes.then(frame.changes)
+        if frame.changes.film is None and np.may_share_memory(frame.image, self.image):
+            changes = replace(changes, film=self._changes.film)  # Nothing was painted.
+        if frame.changes.surfaces is None and changes.surfaces is not None:
+            relabelled = frame.labels != self.labels
+            changes = replace(changes, surfaces=np.where(relabelled, frame.labels, changes.surfaces))
+        return self._changed(frame.image, frame.labels, changes, is_followed=False)
+
+    def _changed(self, image: U8, labels: U8, changes: Changes, *, is_followed: bool) -> "Scene":
         scene = replace(self, image=image, labels=labels)
-        object.__setattr__(scene, "_clean", self._clean or self)
+        for name, value in {"_clean": self.clean, "_changes": changes, "is_followed": is_followed}.items():
+            object.__setattr__(scene, name, value)
         return scene
 
 
@@ -109,6 +193,7 @@ class Frame:
     # In one effect's frame, owner k is `objects[k - 1]`.
     owners: U8 | None = None
     wetted: Mask | None = None  # Where over 5% of the light comes through water on the glass.
+    changes: Changes = field(default=Changes(), repr=False)  # For the next effect of a chain.
 
     def __post_init__(self) -> None:
         shape = np.shape(self.labels)

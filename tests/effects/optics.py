@@ -13,6 +13,7 @@ from corruptions.formats.sources import find_scenes
 from corruptions.generation.recipe import load_recipe
 from corruptions.generation.renderer import Renderer
 from corruptions.scene.scene import Scene
+from tests.streets import taken_with
 
 
 @cache
@@ -37,7 +38,7 @@ def bare(image):
 
 
 def plain(byte, shape=(256, 512)):
-    return bare(np.full((*shape, 3), byte, np.uint8))
+    return taken_with(bare(np.full((*shape, 3), byte, np.uint8)))
 
 
 def relabelled(scene, labels):

@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 from scipy import ndimage
 
 from corruptions.core.classes import BUILDING, PERSON, POLE, ROAD, SKY, VEGETATION
+from corruptions.scene.scene import Frame
 from tests.effects.optics import bare, effect, linear, paint, relabelled
 from tests.streets import draw_street, street
 
@@ -25,7 +26,9 @@ def transmission(subject, scene):
     shown = []
     for byte in (0, 70):
         image = np.where(((u + v) % 2 == 0)[..., None], scene.image, np.uint8(byte))
-        shown.append(linear(paint(subject, scene.repainted(image, scene.labels)).image[..., 1]))
+        shown.append(
+            linear(paint(subject, scene.left_by(replace(Frame.clean(scene), image=image))).image[..., 1])
+        )
     return 2 * ndimage.uniform_filter(shown[1] - shown[0], (2, 16)) / linear(70)
 
 

@@ -9,13 +9,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
-from corruptions.core.colour import LINEAR_OF_BYTE, to_srgb
-from corruptions.imaging import filters, overlay
+from corruptions.imaging import filters
 from tests.effects.optics import bare, effect, linear, paint, relabelled, sample
 from tests.streets import street
 
-PLAIN = overlay.Grade(np.tile(LINEAR_OF_BYTE, (3, 1)))
-SRGB = to_srgb(overlay.RESPONSE_LIGHT)
 both = pytest.mark.parametrize("name", ["rain", "flare"])
 every = pytest.mark.parametrize("name", ["rain", "lensrain", "flare", "fog"])
 
@@ -28,35 +25,11 @@ def enlarged(layer, shape):
     return cv2.resize(np.ascontiguousarray(layer.transpose(0, 2, 1)), shape[::-1])
 
 
-def test_empty_layers_leave_every_byte_alone():
-    image = bare(np.arange(256, dtype=np.uint8).repeat(3).reshape(16, 16, 3)).image
-    empty = overlay.empty_layer((3, 5))
-    assert_array_equal(overlay.compose(image, PLAIN, empty, SRGB), image)
-
-
-def test_layers_are_enlarged_and_mixed_in_linear_light():
-    image = street(shape=(45, 70)).image
-    layer = noise(20, 4, 33) / 2
-    planes = enlarged(layer, (45, 70))
-    light = linear(image) * (1 - planes[..., 3:]) + planes[..., :3]
-    assert_allclose(linear(overlay.compose(image, PLAIN, layer, SRGB)), light.clip(0, 1), atol=0.005)
-    assert_allclose(filters.enlarged(layer, (45, 70)).transpose(0, 2, 1), planes, atol=1e-5)
-
-
-def test_two_layers_merge_into_one_that_does_the_work_of_both():
-    image = street(shape=(45, 70)).image
-    under, over = noise(2, 45, 4, 70) / 3
-    in_turn = overlay.compose(bare(overlay.compose(image, PLAIN, under, SRGB)).image, PLAIN, over, SRGB)
-    overlay.put_under(under, over)
-    unclipped = linear(image).max(axis=2) < 0.6
-    assert_allclose(overlay.compose(image, PLAIN, under, SRGB)[unclipped], in_turn[unclipped], atol=1)
-
-
-def test_greying_takes_pale_colours_and_spares_strong_ones():
-    image = bare(np.array([[(90, 96, 90), (150, 20, 20)]], np.uint8)).image
-    pale, strong = overlay.compose(image, PLAIN._replace(greying=1.0), overlay.empty_layer((1, 1)), SRGB)[0]
-    assert np.ptp(pale) <= 1
-    assert_array_equal(strong, image[0, 1])
+def test_layers_are_enlarged_bilinearly():
+    layer = noise(20, 4, 33)
+    assert_allclose(
+        filters.enlarged(layer, (45, 70)).transpose(0, 2, 1), enlarged(layer, (45, 70)), atol=1e-5
+    )
 
 
 @pytest.mark.parametrize("grid", [(11, 17), (9, 18), (1, 1)])

@@ -11,7 +11,7 @@ from corruptions.core.classes import BUILDING, PERSON, ROAD
 from corruptions.effects.glass.rain.records import Drop, RainParameters
 from corruptions.effects.glass.rain.water import landed
 from tests.effects.optics import bare, effect, linear, paint, plain, real_scenes, relabelled, sample
-from tests.streets import street
+from tests.streets import street, taken_with
 
 DROPS_ONLY = ("grade=false", "levels.spray_count=0")
 WEATHER_ONLY = ("levels.cover_share=0", "levels.spray_count=0")
@@ -56,9 +56,9 @@ def test_the_mask_is_where_water_hides_more_than_half():
     """The scene is black but for one row, whose remaining light gives the opacity there."""
     rain = effect("rain", *DROPS_ONLY, "sky_light_linear=0")
     image = np.zeros((512, 1024, 3), np.uint8)
-    image[256] = 255
-    frame = rain.render(bare(image), with_drops((0.2, 0.5), (0.5, 0.45), (0.8, 0.6)), 3)
-    shown, invalid = linear(frame.image[256, :, 1]), frame.invalid[256]
+    image[256] = 187
+    frame = rain.render(taken_with(bare(image)), with_drops((0.2, 0.5), (0.5, 0.45), (0.8, 0.6)), 3)
+    shown, invalid = linear(frame.image[256, :, 1]) / linear(187), frame.invalid[256]
     assert invalid.any()
     assert shown[invalid].max() < 0.52
     assert shown[~invalid].min() > 0.49
@@ -129,7 +129,7 @@ def mirror_scene():
 
 
 def test_the_wet_road_is_darker_and_mirrors_what_stands_on_it():
-    scene = mirror_scene()
+    scene = taken_with(mirror_scene())
     light = linear(paint(effect("rain", *ROAD_ONLY), scene).image)
     assert light[130:, :200].max() < 0.6 * linear(90)
     redness = light[..., 0] - light[..., 1]

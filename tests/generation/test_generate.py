@@ -171,9 +171,11 @@ def test_a_sweep_is_one_dataset_per_level(run, cli, made, tmp_path):
 
 
 def test_chained_masks_are_united_and_each_pixel_has_an_owner(run, tmp_path):
-    """A flare that shines from behind the scene would depend on the drops before it."""
+    """A flare that shines from behind the scene would depend on the drops, and any on the white balance."""
     subsets = "subsets: {storm: {effects: [rain, flare]}, drops: {effects: rain}, light: {effects: flare}}"
-    (tmp_path / "storm.yaml").write_text(subsets + "\neffects: {flare: {behind_scene: false}}")
+    (tmp_path / "storm.yaml").write_text(
+        subsets + "\neffects: {flare: {behind_scene: false}, rain: {grade: false}}"
+    )
     assert run(tmp_path / "storm.yaml", tmp_path / "out").status == 0
     storm = read_manifest(tmp_path / "out")
     masks = {

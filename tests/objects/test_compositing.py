@@ -12,7 +12,6 @@ from tests.objects.stage import (
     SHAPE,
     box,
     labelled,
-    lit,
     objects,
     sample,
     square,
@@ -20,6 +19,7 @@ from tests.objects.stage import (
     sunlit,
     write_block,
 )
+from tests.streets import taken_with
 
 GREY = (150, 150, 150)
 
@@ -100,7 +100,7 @@ def test_the_object_takes_the_scenes_exposure_and_cast(tmp_path):
 
 def test_nothing_on_the_object_is_blacker_than_the_scene_allows(tmp_path):
     effect, scene = objects(write_block(tmp_path, colour=(0, 0, 0))), square()
-    frame = effect.render(lit(scene, black=(0.02, 0.02, 0.02), grain=0.0), standing_at(effect, 0, 10), 3)
+    frame = effect.render(taken_with(scene, black=(0.02, 0.02, 0.02)), standing_at(effect, 0, 10), 3)
     assert frame.image[frame.invalid].min() >= 38
 
 

@@ -58,7 +58,7 @@ def test_blur_is_read_from_edges():
 
     def blur_px(sigma):
         row = ndimage.gaussian_filter1d(stripes, sigma).round().astype(np.uint8)
-        return replace(square(), image=np.tile(row[:, None], (SHAPE[0], 1, 3))).light.blur_px
+        return replace(square(), image=np.tile(row[:, None], (SHAPE[0], 1, 3))).sensor.blur_px
 
     assert blur_px(0.3) < 0.4
     assert blur_px(1.5) == pytest.approx(1.5, abs=0.2)

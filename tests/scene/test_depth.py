@@ -5,6 +5,7 @@ import pytest
 
 from corruptions.core.classes import BUILDING, CAR, PERSON, POLE, ROAD, SKY, VEGETATION, VOID
 from corruptions.scene.depth import FAR_M
+from corruptions.scene.scene import Frame
 from tests.streets import draw_street, street
 
 SHAPE = (256, 512)
@@ -69,5 +70,6 @@ def test_any_shape_and_horizon_give_a_map_without_holes(shape, horizon):
 def test_a_chain_shares_the_clean_streets_depth_and_another_scene_does_not():
     scene = street()
     black, void = np.zeros_like(scene.image), np.full_like(scene.labels, VOID)
-    assert scene.repainted(black, void).repainted(black, void).depth is scene.depth
-    assert not np.array_equal(replace(scene.repainted(black, void), label_ids=None).depth, scene.depth)
+    painted = Frame(image=black, labels=void, invalid=void == 0)
+    assert scene.left_by(painted).left_by(painted).depth is scene.depth
+    assert not np.array_equal(replace(scene.left_by(painted), label_ids=None).depth, scene.depth)

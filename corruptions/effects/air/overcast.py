@@ -1,5 +1,6 @@
-"""The light of a dull day, for rain and fog: neutral, flat and without hard shadows."""
+"""The light of a dull day, for rain, fog and snow: neutral, flat and without hard shadows."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -12,11 +13,14 @@ from corruptions.core.jit import kernel
 from corruptions.core.records import Record, Share
 from corruptions.core.spreading import spread
 from corruptions.imaging.filters import resize_nearest
-from corruptions.imaging.overlay import OPACITY, Grade
-from corruptions.scene.scene import Scene
+from corruptions.imaging.overlay import OPACITY, empty_layer, grid_shape
+from corruptions.scene.daylight import estimate_light
+from corruptions.scene.scene import Changes, Frame, Scene
+from corruptions.sensor.film import Film, Grade
 
 CLOUD_LIGHT = (0.97, 1.0, 1.015)  # Slightly cool.
 _LIFT_LIMIT = 1.7
+_CELL_PX = 4.0
 # Void in training, but paved: unlabeled, the bonnet, the borders, ground, parking and rails.
 _IS_PAVED_VOID = np.isin(np.arange(256), (0, 1, 2, 3, 6, 9, 10))
 _UNDERSIDE_SHARE = 0.2  # A vehicle's ground clearance and its mirror image, over the camera's height.
@@ -43,7 +47,7 @@ def _upper_quartile(image: U8) -> float:
 
 def overcast_grade(scene: Scene, settings: Overcast, share: float) -> Grade:
     """Remove the colour cast, take the sun off the highlights and lift the blacks, by `share`."""
-    light = LINEAR_OF_BYTE.astype(np.float64)
+    light, sensor = LINEAR_OF_BYTE.astype(np.float64), scene.sensor
     black, loss = share * settings.black_level_linear, share * settings.highlight_loss_share
     tint, upper_quartile = scene.light.tint, _upper_quartile(scene.image)
     gains = [float(luminance(*np.array(tint))) / channel for channel in tint]
@@ -58,16 +62,53 @@ def overcast_grade(scene: Scene, settings: Overcast, share: float) -> Grade:
         # Sunlit walls dim more than the sky, which is brighter still.
         dimming = exact.smoothstep(0.05, 0.6, balanced) * (1 - 0.6 * exact.smoothstep(0.5, 1.0, balanced))
         tables.append(black * cloud + (1 - black) * balanced * (1 - loss * dimming))
+    removed = share * settings.white_balance_share
+    red, green, blue = (cast + removed * (1 - cast) for cast in sensor.cast)
+    sensor = replace(sensor, cast=(red, green, blue))
     return Grade(
-        np.array(tables, np.float32),
-        share * settings.pale_colour_loss_share,
-        share * settings.highlight_colour_loss_share,
+        sensor=sensor,
+        light_of_byte=np.ascontiguousarray(sensor.light_of(np.array(tables, np.float32).T).T),
+        greying=share * settings.pale_colour_loss_share,
+        highlight_greying=share * settings.highlight_colour_loss_share,
     )
+
+
+def cloud_to_add(scene: Scene, share: float) -> float:
+    """What is left of a `share` of overcast, in a chain whose earlier effects have brought some."""
+    return max(share - scene.weather.overcast_share, 0.0)
+
+
+def clouded(scene: Scene, film: Film, share: float) -> Changes:
+    """What a `share` of overcast, recorded on this film, leaves to the next effect."""
+    if not scene.is_followed:
+        return Changes()
+    weather = replace(scene.weather, overcast_share=max(share, scene.weather.overcast_share))
+    light = estimate_light(
+        film.image,
+        scene.surfaces,
+        scene.camera,
+        film.sensor.black,
+        most_sunny=scene.clean.light.sunny * (1 - weather.overcast_share),
+    )
+    return Changes(film=film, light=light, weather=weather)
+
+
+def under_cloud(scene: Scene, settings: Overcast, share: float) -> Frame:
+    """The stage `SKY`: the street under at least this `share` of overcast."""
+    if not (more := cloud_to_add(scene, share)):
+        return Frame.clean(scene)
+    grade, grid = overcast_grade(scene, settings, more), grid_shape(scene.shape, _CELL_PX)
+    film, layer = scene.film(grade), empty_layer(grid)
+    thumbnail = film.thumbnail(grid)
+    gain = shadow_gain(scene, thumbnail, open_ground(scene, grid), grade, more * settings.shadow_loss_share)
+    relight_beneath(layer, thumbnail, gain)
+    film.overlay(layer)
+    return replace(Frame.clean(scene), image=film.image, changes=clouded(scene, film, share))
 
 
 def open_ground(scene: Scene, grid: tuple[int, int]) -> F32:
     """Two planes on a grid: 1 on level, paved ground, and how far that is clear of a vehicle's underside."""
-    labels = resize_nearest(scene.labels, grid)
+    labels = resize_nearest(scene.surfaces, grid)
     paved = classes.paved(labels)
     if scene.label_ids is not None and paved.any():
         paved |= _IS_PAVED_VOID.take(resize_nearest(scene.label_ids, grid)) & (labels == classes.VOID)
@@ -102,12 +143,12 @@ def shadow_gain(scene: Scene, thumbnail: F32, ground: F32, grade: Grade, loss_sh
     clear, green = ground[first:, 1], thumbnail[first:, 1]
     # The estimate's shadows have square corners, so they are drawn to the picture's own edges.
     asphalt = resize_nearest(light.ground_light, (len(gain), green.shape[1]))[first:] * light.lit_road
-    asphalt = grade.tables[1][to_srgb(asphalt + light.black[1])]
+    asphalt = grade.light_of_byte[1][to_srgb(asphalt + light.black[1])]
     root = np.sqrt(green)
     down, across = (0.93 / (1 + np.square(np.diff(root, axis=axis) * 22)) for axis in (0, 1))
     level = spread(np.minimum(asphalt, 1.3 * green), ground[first:, 0] + np.float32(1e-4), down, across)
     even_light = np.array([_EVEN_SHARE * light.lit_road + light.black[1]], np.float32)
-    even = float(grade.tables[1][to_srgb(even_light)[0]])
+    even = float(grade.light_of_byte[1][to_srgb(even_light)[0]])
     wanted = np.clip(even / (level + np.float32(1e-4)), 1 / _SHADOW_GAIN_LIMIT, _SHADOW_GAIN_LIMIT)
     # A fleck of sun is too small to tell from paint, and neither may end brighter than paint is.
     wanted = np.minimum(wanted, np.maximum(_PAINT_OVER_ROAD * even / (green + np.float32(1e-4)), 1))

@@ -52,7 +52,7 @@ def sky_share(ratio: Any) -> Any:
 
 def is_sky(scene: Scene, grid: tuple[int, int]) -> Mask:
     """The sky by the labels or, without any, by the depth map."""
-    labels = resize_nearest(scene.labels, grid)
+    labels = resize_nearest(scene.surfaces, grid)
     return (
         labels == classes.SKY if labels.min() < classes.VOID else resize_nearest(scene.depth, grid) == FAR_M
     )
@@ -70,7 +70,7 @@ def _grown(region: Mask, cells: int) -> Mask:
 
 def _sky_of(scene: Scene) -> Sky:
     grid = grid_shape(scene.shape, _CELL_PX)
-    sky, labels = is_sky(scene, grid), resize_nearest(scene.labels, grid)
+    sky, labels = is_sky(scene, grid), resize_nearest(scene.surfaces, grid)
     picture = resize_nearest(scene.image, grid)
     blue, known = to_linear(picture[..., 2]), ~_grown(~sky, 1)
     usual = np.float32(quantile(blue[sky], 0.5) if sky.any() else scene.light.sky[2])

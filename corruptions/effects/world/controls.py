@@ -158,7 +158,7 @@ def _cut_out(donor: _Donor, name: str) -> Matte:
     burnt = np.clip((colour[..., 1:2] - np.float32(0.6)) * np.float32(3), 0, 1)
     colour /= (white + burnt * (white[1] - white)) * np.float32(_UPRIGHT_LIGHT)
     # It has been through the lens once, and compositing blurs it again.
-    colour = sharpened(colour, max(daylight.blur_px, 0.5), 1.0)
+    colour = sharpened(colour, max(scene.sensor.blur_px, 0.5), 1.0)
     lightest = quantile(colour[..., 1][matte.alpha > 0.5], 0.95)
     return replace(matte, colour=colour * np.float32(_MOST_REFLECTED / max(lightest, _MOST_REFLECTED)))
 

@@ -1,6 +1,7 @@
 """Fog: each thing fades into the fog's own light, the more the farther away it is."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, ClassVar
 
 from pydantic import Field
@@ -10,8 +11,16 @@ from corruptions.core.conditions import Condition
 from corruptions.core.records import Levels, MaskRule, Range, Record, Share, at
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.fog.air import Air, through_fog
-from corruptions.effects.air.overcast import Overcast, open_ground, overcast_grade, shadow_gain
-from corruptions.effects.base import Effect, Turn
+from corruptions.effects.air.overcast import (
+    Overcast,
+    cloud_to_add,
+    clouded,
+    open_ground,
+    overcast_grade,
+    shadow_gain,
+    under_cloud,
+)
+from corruptions.effects.base import Effect, Stage, Turn
 from corruptions.imaging import overlay
 from corruptions.scene.scene import Frame, Scene
 
@@ -45,7 +54,8 @@ class FogParameters(Record):
 class Fog(Effect[FogSettings, FogParameters]):
     """Grades the scene as overcast and veils it by depth. What hardly shows is invalid, but for the sky."""
 
-    version = 1
+    version = 2
+    stages = (Stage.SKY, Stage.AIR)
     settings_type = FogSettings
     parameters_type = FogParameters
     level_wording: ClassVar[Mapping[str, str]] = {
@@ -72,11 +82,19 @@ class Fog(Effect[FogSettings, FogParameters]):
     def sample(self, scene: Scene, turn: Turn, rng: Rng) -> FogParameters:
         return FogParameters(seed=rng.seed(), light_share=rng.uniform(*self.settings.light_share))
 
+    def render_stage(self, stage: Stage, scene: Scene, parameters: FogParameters, severity: float) -> Frame:
+        if stage == Stage.SKY:
+            return under_cloud(
+                scene, self.settings.overcast, at(self.settings.levels.overcast_share, severity)
+            )
+        return self.render(scene, parameters, severity)  # The cloud is there by now, so it adds none.
+
     def render(self, scene: Scene, parameters: FogParameters, severity: float) -> Frame:
         settings, levels = self.settings, self.settings.levels
-        dullness, grid = at(levels.overcast_share, severity), overlay.grid_shape(scene.shape, _CELL_PX)
+        cloud = at(levels.overcast_share, severity)
+        dullness, grid = cloud_to_add(scene, cloud), overlay.grid_shape(scene.shape, _CELL_PX)
         grade = overcast_grade(scene, settings.overcast, dullness)
-        thumbnail = overlay.graded_thumbnail(scene.image, grade, grid)
+        thumbnail = scene.film(grade).thumbnail(grid)
         fading = dullness * settings.overcast.shadow_loss_share
         gain = shadow_gain(scene, thumbnail, open_ground(scene, grid), grade, fading)
         air = Air(
@@ -88,8 +106,11 @@ class Fog(Effect[FogSettings, FogParameters]):
             sky_colour_share=settings.sky_colour_share,
             seed=parameters.seed,
         )
-        image, invalid = through_fog(scene, grade, gain, air, settings.invalid_below_transmission)
-        return Frame(image=image, labels=scene.labels, invalid=invalid)
+        film, invalid = through_fog(scene, grade, gain, air, settings.invalid_below_transmission)
+        changes = clouded(scene, film, cloud)
+        if changes.weather:
+            changes = replace(changes, weather=replace(changes.weather, visibility_m=air.visibility_m))
+        return Frame(image=film.image, labels=scene.labels, invalid=invalid, changes=changes)
 
 
 EFFECT = Fog

@@ -6,12 +6,12 @@ depth, and hence no halo; twigs and wires that the labels leave out fade as thei
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from corruptions.core import exact
-from corruptions.core.arrays import F32, I64, U8, Mask
+from corruptions.core.arrays import F32, Mask
 from corruptions.core.colour import LINEAR_OF_BYTE, luminance
 from corruptions.core.jit import kernel
 from corruptions.core.seeding import Rng
@@ -23,6 +23,7 @@ from corruptions.imaging.filters import WithTaps, enlarge_row, resize, with_taps
 from corruptions.imaging.noise import tiling_noise
 from corruptions.scene.depth import FAR_M
 from corruptions.scene.scene import Scene
+from corruptions.sensor.film import GRAIN, Film, Grade, Rows, read_row, record_row
 
 _AT_VISIBILITY = 2.995732273553991  # The optical depth that leaves 5%.
 _STEPS_PER_OPTICAL_DEPTH = 512
@@ -33,9 +34,6 @@ _TRANSMISSIONS = exact.exp(np.arange(8 * _STEPS_PER_OPTICAL_DEPTH) / -_STEPS_PER
 _ZENITH_GAIN, _HALFWAY_SLOPE = 1.4, 0.2
 _WHITE_OVER_FOG, _MOST_GAIN = 1.1, 2.0
 _PATCH_LIGHT = 0.12  # Twice as dense is this much brighter.
-_GRAIN_STARTS = 1 << 16
-_GRAIN_PER_BYTE = 0.03  # Gives the fog's light a deviation of about one 8-bit step.
-_MOST_GRAIN = 1.3  # A small picture's fine detail passes for grain.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,8 +84,8 @@ def _transmit(depth: F32, density: F32, extinction: np.float32, thinning_m: np.f
 
 
 @kernel
-def _veil_row(light: F32, blue: F32, t: F32, maps: F32, grain: F32, fog_light: F32) -> None:
-    """Turn one row of graded light, (3, columns), into what the camera gets."""
+def _veil_row(light: F32, blue: F32, t: F32, maps: F32, fog_light: F32) -> None:
+    """Turn one row of graded light, (4, columns), into what the camera gets."""
     zero, one = np.float32(0), np.float32(1)
     gain, density, sky_blue, sky_possible = maps[0], maps[1], maps[2], maps[3]
     kept, added = np.empty_like(t), np.empty_like(t)
@@ -96,7 +94,8 @@ def _veil_row(light: F32, blue: F32, t: F32, maps: F32, grain: F32, fog_light: F
         sky = like_sky * sky_possible[u]
         kept[u], added[u] = t[u] * (one - sky), one - t[u] + t[u] * sky * like_sky
     for u in range(t.size):
-        added[u] *= one + np.float32(_PATCH_LIGHT) * (density[u] - one) + grain[u]
+        added[u] *= one + np.float32(_PATCH_LIGHT) * (density[u] - one)
+        light[GRAIN, u] *= kept[u] * kept[u]
     reds, greens, blues, filled = light[0], light[1], light[2], np.empty_like(t)
     for u in range(t.size):  # What lifts a shadow is grey.
         filled[u] = luminance(reds[u], greens[u], blues[u]) * max(gain[u] - one, zero) * kept[u]
@@ -107,45 +106,26 @@ def _veil_row(light: F32, blue: F32, t: F32, maps: F32, grain: F32, fog_light: F
 
 
 @kernel
-def _veil(
-    image: U8,
-    grade: overlay.Grade,
-    depth: F32,
-    maps: WithTaps,
-    fog_light: F32,
-    grain: tuple[F32, I64],
-    terms: F32,
-    response: U8,
-) -> tuple[U8, Mask]:
+def _veil(film: Rows, depth: F32, maps: WithTaps, fog_light: F32, terms: F32) -> Mask:
     """`terms` are the extinction, the thinning, and the transmission below which a pixel is hidden."""
-    (rows, columns), (noise, starts) = depth.shape, grain
-    out, hidden = np.empty((rows, 3 * columns), np.uint8), np.empty((rows, columns), np.bool_)
+    rows, columns = depth.shape
+    hidden = np.empty((rows, columns), np.bool_)
     wide, here = np.empty((2, 4, columns), np.float32), np.empty((4, columns), np.float32)
-    light, pixels = np.empty((3, columns), np.float32), np.empty(3 * columns, np.uint8)
+    light = np.empty((4, columns), np.float32)
     t, blue = np.empty(columns, np.float32), np.empty(columns, np.float32)
     for v in range(rows):
-        source = image[v]
-        for i in range(pixels.size):
-            pixels[i] = source[i]
-        overlay.grade_row(pixels, grade, light)
+        read_row(film, v, 0, light)
         enlarge_row(maps, v, wide, here)
         _transmit(depth[v], here[1], terms[0], terms[1], t)
+        pixels = film.pixels[v]
         for u in range(columns):
             blue[u], hidden[v, u] = LINEAR_OF_BYTE[pixels[3 * u + 2]], t[u] < terms[2]
-        _veil_row(light, blue, t, here, noise[starts[v] :], fog_light[v])
-        overlay.record_row(light, response, out[v])
-    return out, hidden
+        _veil_row(light, blue, t, here, fog_light[v])
+        record_row(film, v, 0, light)
+    return hidden
 
 
-def _grain(scene: Scene, seed: int) -> tuple[F32, I64]:
-    """Fog hides the camera's grain with the scene, so it brings its own: a line, and each row's start."""
-    rng, (rows, columns) = Rng("fog grain", seed), scene.shape
-    white = rng.randoms(_GRAIN_STARTS + columns + 1) - 0.5
-    noise = (white[1:] + white[:-1]) * (_GRAIN_PER_BYTE * min(scene.light.grain, _MOST_GRAIN))
-    return noise.astype(np.float32), (rng.randoms(rows) * _GRAIN_STARTS).astype(np.int64)
-
-
-def through_fog(scene: Scene, grade: overlay.Grade, gain: F32, air: Air, least: float) -> tuple[U8, Mask]:
+def through_fog(scene: Scene, grade: Grade, gain: F32, air: Air, least: float) -> tuple[Film, Mask]:
     """The graded scene, times a small map `gain`, in fog; and where less than `least` of a solid shows."""
     grid, sky, light = (gain.shape[0], gain.shape[1]), find_sky(scene), _fog_light(scene, air)
     repainted = resize(sky.possible * air.onset_share, grid)
@@ -155,16 +135,8 @@ def through_fog(scene: Scene, grade: overlay.Grade, gain: F32, air: Air, least: 
     # Lit by the fog alone, a white wall is hardly brighter than it.
     white = _WHITE_OVER_FOG * float(light[-1, 1])
     excess = air.onset_share * max(1 / (white * white) - 1, 0.0)
-    image, hidden = _veil(
-        scene.image.reshape(scene.shape[0], -1),
-        grade._replace(
-            tables=grade.tables / np.sqrt(np.float32(1) + np.float32(excess) * np.square(grade.tables))
-        ),
-        fitted_depth(scene),
-        with_taps(maps, scene.shape),
-        light,
-        _grain(scene, air.seed),
-        np.array([extinction, air.thinning_m, least], np.float32),
-        overlay.plain_response(),
-    )
-    return image.reshape(scene.image.shape), hidden & (scene.depth < FAR_M)
+    light_of_byte = grade.light_of_byte / np.sqrt(1 + np.float32(excess) * np.square(grade.light_of_byte))
+    film = scene.film(replace(grade, light_of_byte=light_of_byte.astype(np.float32)))
+    terms = np.array([extinction, air.thinning_m, least], np.float32)
+    hidden = _veil(film.rows, fitted_depth(scene), with_taps(maps, scene.shape), light, terms)
+    return film, hidden & (scene.depth < FAR_M)

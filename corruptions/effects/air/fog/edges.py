@@ -60,7 +60,7 @@ def fitted_depth(scene: Scene) -> F32:
     """The depth of whatever solid each pixel shows. In the sky, that is a twig or a wire near the skyline."""
     scale = pixels_per_reference(scene.shape)
     step = max(round(_CELL_PX * scale), 1)
-    depth, crowns = scene.depth[::step, ::step], scene.labels[::step, ::step] == classes.VEGETATION
+    depth, crowns = scene.depth[::step, ::step], scene.surfaces[::step, ::step] == classes.VEGETATION
     sky = depth == FAR_M
     skyline = np.float32(1) / spread(np.where(sky, 0.01, 1 / depth), np.where(sky, 1e-5, 1), 0.7, 0.7)
     near, wide = (cv2.dilate(depth * ~sky, np.ones((size, size), np.uint8)) for size in (3, 7))

@@ -17,7 +17,7 @@ from corruptions.core.colour import luminance
 from corruptions.core.records import Levels, MaskRule, Range, Record, Share, at
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.sky import sky_light
-from corruptions.effects.base import Effect, Turn
+from corruptions.effects.base import Effect, Stage, Turn
 from corruptions.effects.glass.lensrain.landing import wet_glass
 from corruptions.effects.glass.rain.mist import mist_layer
 from corruptions.effects.glass.rain.records import ContactAngle
@@ -25,8 +25,8 @@ from corruptions.effects.glass.rain.refraction import Refraction, water_layer, w
 from corruptions.imaging import overlay
 from corruptions.imaging.filters import blur_disc, blur_planes, enlarged, resize
 from corruptions.imaging.noise import tiling_noise
-from corruptions.imaging.response import WHITE, exposed, response
 from corruptions.scene.scene import Frame, Scene
+from corruptions.sensor.response import WHITE
 
 _CELL_PX = (2.5, 6.0)  # In reference pixels: a quarter of the blur's radius, within these limits.
 _WIDEST_BLUR_CELLS = 10.0
@@ -109,7 +109,8 @@ def _zenith_light(scene: Scene) -> F64:
 class LensRain(Effect[LensRainSettings, LensRainParameters]):
     """Refracts the scene through defocused drops and a haze between them. Opaque water is invalid."""
 
-    version = 1
+    version = 2
+    stages = (Stage.GLASS,)
     settings_type = LensRainSettings
     parameters_type = LensRainParameters
     level_wording: ClassVar[Mapping[str, str]] = {
@@ -153,9 +154,8 @@ class LensRain(Effect[LensRainSettings, LensRainParameters]):
             trailing_share=settings.trailing_share,
             seed=seed,
         )
-        # Clipped highlights are unrolled first, so that a translucent drop does not turn white sky grey.
-        grade, zenith = exposed(0), _zenith_light(scene)
-        thumbnail = overlay.graded_thumbnail(scene.image, grade, overlay.grid_shape(scene.shape, 8.0))
+        film, zenith = scene.film(), _zenith_light(scene)
+        thumbnail = film.thumbnail(overlay.grid_shape(scene.shape, 8.0))
         clipped = np.square(np.clip(thumbnail[:, 2:] / np.float32(WHITE), 0, 1))
         unclipped = thumbnail * (1 + np.float32(parameters.sky_factor - 1) * clipped * clipped / 2)
         sky = parameters.sky_factor * zenith
@@ -174,8 +174,8 @@ class LensRain(Effect[LensRainSettings, LensRainParameters]):
         haze_share, height_mm = at(settings.levels.haze_share, severity), scene.shape[0] / px_per_mm
         layer = enlarged(_haze(thumbnail, haze_share, height_mm, sky, seed), (len(water), water.shape[2]))
         overlay.put_under(layer, water)
-        image = overlay.compose(scene.image, grade, layer, response())
-        return wet_frame(scene, image, water[:, overlay.OPACITY], settings.invalid_above_opacity)
+        film.overlay(layer)
+        return wet_frame(scene, film, water[:, overlay.OPACITY], settings.invalid_above_opacity)
 
 
 def _defocused(water: F32, radius: float) -> F32:

@@ -1,6 +1,7 @@
 """Rain: drops on the windscreen, in front of an overcast street with a wet road."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -10,12 +11,15 @@ from corruptions.core.records import MaskRule, at
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.overcast import (
     CLOUD_LIGHT,
+    cloud_to_add,
+    clouded,
     open_ground,
     overcast_grade,
     relight_beneath,
     shadow_gain,
+    under_cloud,
 )
-from corruptions.effects.base import Effect, Turn
+from corruptions.effects.base import Effect, Stage, Turn
 from corruptions.effects.glass.rain.mist import mist_layer
 from corruptions.effects.glass.rain.records import RainParameters, RainSettings
 from corruptions.effects.glass.rain.refraction import Refraction, water_layer, wet_frame
@@ -23,7 +27,7 @@ from corruptions.effects.glass.rain.road import road_layer
 from corruptions.effects.glass.rain.water import Glass, landed, sample_drops
 from corruptions.imaging import overlay
 from corruptions.imaging.filters import blur_planes, enlarged
-from corruptions.scene.scene import Frame, Scene
+from corruptions.scene.scene import Changes, Frame, Scene
 
 # The layers' cells, in reference pixels, are about as large as the defocus, which leaves no finer detail.
 _FINEST_CELL_PX, _COARSEST_CELL_PX = 2.0, 4.0
@@ -32,10 +36,15 @@ _DEFOCUS_TOP_TO_FOOT = (1.2, 0.8)
 _CABIN_LIGHT, _UPWARD_SHARE, _ARC_SHARE = 0.01, 0.4, 0.45
 
 
+def _cell_px(parameters: RainParameters) -> float:
+    return min(max(1.05 * parameters.defocus_sigma_px, _FINEST_CELL_PX), _COARSEST_CELL_PX)
+
+
 class Rain(Effect[RainSettings, RainParameters]):
     """Grades the scene, wets its road, and refracts the result through drops. The drops are invalid."""
 
-    version = 2
+    version = 3
+    stages = (Stage.SKY, Stage.WET_ROAD, Stage.GLASS)
     settings_type = RainSettings
     parameters_type = RainParameters
     level_wording: ClassVar[Mapping[str, str]] = {
@@ -72,35 +81,56 @@ class Rain(Effect[RainSettings, RainParameters]):
         )
 
     def render(self, scene: Scene, parameters: RainParameters, severity: float) -> Frame:
-        settings = self.settings
-        grade = overcast_grade(
-            scene, settings.overcast, self._weather(settings.levels.overcast_share, severity)
-        )
-        layer, water_opacity = self._layer(scene, parameters, severity, grade)
-        image = overlay.compose(scene.image, grade, layer, overlay.plain_response())
-        return wet_frame(scene, image, water_opacity, settings.invalid_above_opacity)
-
-    def _weather(self, shares: Sequence[float], severity: float) -> float:
-        return at(shares, severity) if self.settings.grade else 0.0
-
-    def _layer(
-        self, scene: Scene, parameters: RainParameters, severity: float, grade: overlay.Grade
-    ) -> tuple[F32, F32]:
-        """The wet road, mist and water as one overlay, and the opacity of the water alone."""
-        settings, levels, seed = self.settings, self.settings.levels, parameters.seed
-        cell_px = min(max(1.05 * parameters.defocus_sigma_px, _FINEST_CELL_PX), _COARSEST_CELL_PX)
-        grid = overlay.grid_shape(scene.shape, cell_px)
-        thumbnail, ground = overlay.graded_thumbnail(scene.image, grade, grid), open_ground(scene, grid)
-        fading = settings.overcast.shadow_loss_share * self._weather(levels.overcast_share, severity)
-        gain = shadow_gain(scene, thumbnail, ground, grade, fading)
-        wetness = self._weather(levels.wet_road_share, severity)
-        layer = road_layer(scene, thumbnail, ground, settings.wet_road, wetness, seed)
-        relight_beneath(layer, thumbnail, gain)
+        """Whatever is still missing of cloud and of water on the road, and the drops, in one pass."""
+        settings, levels = self.settings, self.settings.levels
+        cloud = self._weather(levels.overcast_share, severity)
+        grade = overcast_grade(scene, settings.overcast, cloud_to_add(scene, cloud))
+        film, grid = scene.film(grade), overlay.grid_shape(scene.shape, _cell_px(parameters))
+        thumbnail, ground = film.thumbnail(grid), open_ground(scene, grid)
+        wetness = self._water_to_add(scene, severity)
+        layer = road_layer(scene, thumbnail, ground, settings.wet_road, wetness, parameters.seed)
+        fading = settings.overcast.shadow_loss_share * cloud_to_add(scene, cloud)
+        relight_beneath(layer, thumbnail, shadow_gain(scene, thumbnail, ground, grade, fading))
         mist = mist_layer(thumbnail, self._weather(levels.mist_share, severity))
         overlay.put_under(layer, enlarged(mist, grid))
         sparse, beneath = layer[::3, :, ::3], thumbnail[::3, :, ::3]
         behind_glass = beneath * (1 - sparse[:, overlay.OPACITY :]) + sparse[:, : overlay.OPACITY]
+        water = self._water(scene, parameters, severity, behind_glass)
+        overlay.put_under(layer, water)
+        film.overlay(layer)
+        frame = wet_frame(scene, film, water[:, overlay.OPACITY], settings.invalid_above_opacity)
+        changes = clouded(scene, film, cloud)
+        if changes.weather:
+            wetted = replace(changes.weather, wet_share=scene.weather.wet_share + wetness)
+            changes = replace(changes, weather=wetted)
+        return replace(frame, changes=changes)
 
+    def render_stage(self, stage: Stage, scene: Scene, parameters: RainParameters, severity: float) -> Frame:
+        settings = self.settings
+        if stage == Stage.SKY:
+            cloud = self._weather(settings.levels.overcast_share, severity)
+            return under_cloud(scene, settings.overcast, cloud)
+        if stage == Stage.GLASS:
+            return self.render(scene, parameters, severity)
+        if not (wetness := self._water_to_add(scene, severity)):
+            return Frame.clean(scene)
+        film, grid = scene.film(), overlay.grid_shape(scene.shape, _cell_px(parameters))
+        thumbnail, ground = film.thumbnail(grid), open_ground(scene, grid)
+        film.overlay(road_layer(scene, thumbnail, ground, settings.wet_road, wetness, parameters.seed))
+        weather = replace(scene.weather, wet_share=self._weather(settings.levels.wet_road_share, severity))
+        return replace(Frame.clean(scene), image=film.image, changes=Changes(film=film, weather=weather))
+
+    def _weather(self, shares: Sequence[float], severity: float) -> float:
+        return at(shares, severity) if self.settings.grade else 0.0
+
+    def _water_to_add(self, scene: Scene, severity: float) -> float:
+        wanted = self._weather(self.settings.levels.wet_road_share, severity)
+        return max(wanted - scene.weather.wet_share, 0.0)
+
+    def _water(self, scene: Scene, parameters: RainParameters, severity: float, behind_glass: F32) -> F32:
+        """The water on the glass as an overlay, before this small picture of the street."""
+        settings, levels, seed = self.settings, self.settings.levels, parameters.seed
+        cell_px, daylight = _cell_px(parameters), scene.weather.daylight_share
         glass = Glass(overlay.detailed_grid_shape(scene.shape, cell_px), seed)
         cover_share = parameters.cover_factor * at(levels.cover_share, severity)
         for number, (drop, grown) in enumerate(landed(parameters.drops, cover_share)):
@@ -109,8 +139,8 @@ class Rain(Effect[RainSettings, RainParameters]):
         refraction = Refraction(
             contact_angle_deg=parameters.contact_angle_deg,
             focal_cells=scene.camera.fy * len(glass.depth) / scene.shape[0],
-            sky_light=settings.sky_light_linear * np.array(CLOUD_LIGHT),
-            rim_light=np.full(3, _CABIN_LIGHT),
+            sky_light=daylight * settings.sky_light_linear * np.array(CLOUD_LIGHT),
+            rim_light=np.full(3, daylight * _CABIN_LIGHT),
             upward_share=_UPWARD_SHARE,
             arc_share=_ARC_SHARE,
             skyline_share=1.0,
@@ -119,9 +149,7 @@ class Rain(Effect[RainSettings, RainParameters]):
         top, foot = _DEFOCUS_TOP_TO_FOOT
         sigma = parameters.defocus_sigma_px * overlay.pixels_per_reference(glass.depth.shape)
         sigmas = sigma * (top + (foot - top) * np.arange(len(water)) / len(water))
-        water = overlay.no_finer_than(scene.shape, blur_planes(water, sigmas))
-        overlay.put_under(layer, water)
-        return layer, water[:, overlay.OPACITY]
+        return overlay.no_finer_than(scene.shape, blur_planes(water, sigmas))
 
 
 EFFECT = Rain

@@ -12,12 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptions.core import exact
-from corruptions.core.arrays import F32, F64, U8
+from corruptions.core.arrays import F32, F64
 from corruptions.core.jit import helper, kernel
 from corruptions.imaging.filters import enlarged_above, resize
 from corruptions.imaging.noise import hash_unit
 from corruptions.imaging.overlay import OPACITY, empty_layer
-from corruptions.scene.scene import Frame, Scene
+from corruptions.scene.scene import Changes, Frame, Scene
+from corruptions.sensor.film import Film
 
 _WATER_INDEX = 1.333
 # Drops shrink the scene about tenfold, so they read it from a picture this small.
@@ -155,12 +156,13 @@ def water_layer(depth: F32, behind: F32, refraction: Refraction, seed: int) -> F
     return layer
 
 
-def wet_frame(scene: Scene, image: U8, opacity: F32, invalid_above: float) -> Frame:
+def wet_frame(scene: Scene, film: Film, opacity: F32, invalid_above: float) -> Frame:
     """A picture behind water of this opacity, which is a plane of any size, with its two masks."""
     opacity = np.ascontiguousarray(opacity)
     return Frame(
-        image=image,
+        image=film.image,
         labels=scene.labels,
         invalid=enlarged_above(opacity, scene.shape, invalid_above),
         wetted=enlarged_above(opacity, scene.shape, min(invalid_above, _WETTED_OPACITY)),
+        changes=Changes(film=film),
     )

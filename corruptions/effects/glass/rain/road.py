@@ -19,7 +19,7 @@ from corruptions.scene.scene import Scene
 _BACKDROP, _THING, _VERGE, _PAVED = range(4)
 _KIND_OF_LABEL = np.full(256, _BACKDROP, np.uint8)
 _KIND_OF_LABEL[[classes.POLE, classes.TRAFFIC_LIGHT, classes.TRAFFIC_SIGN, classes.VOID]] = _THING
-_KIND_OF_LABEL[classes.PERSON : classes.CLASS_COUNT] = _THING
+_KIND_OF_LABEL[classes.PERSON : classes.INSERTED + 1] = _THING
 _KIND_OF_LABEL[classes.TERRAIN] = _VERGE
 _KIND_OF_LABEL[[classes.ROAD, classes.SIDEWALK]] = _PAVED
 
@@ -147,7 +147,7 @@ def road_layer(scene: Scene, thumbnail: F32, ground: F32, settings: WetRoad, sha
     rows, columns = grid = thumbnail.shape[0], thumbnail.shape[2]
     down, across = rows / scene.shape[0], columns / scene.shape[1]
     horizon = (scene.camera.horizon_v + 0.5) * down - 0.5
-    labels = resize_nearest(scene.labels, grid)
+    labels = resize_nearest(scene.surfaces, grid)
     kinds, layer = _kinds(labels, ground, horizon), empty_layer(grid)
     if share == 0 or not (kinds == _PAVED).any():
         return layer

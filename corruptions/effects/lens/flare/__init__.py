@@ -10,7 +10,7 @@ from corruptions.core.conditions import Condition
 from corruptions.core.records import AssetUse, MaskRule, at
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.sky import NO_SKY, find_sky
-from corruptions.effects.base import Effect, Turn
+from corruptions.effects.base import Effect, Stage, Turn
 from corruptions.effects.lens.flare.aureole import record, sky_maps
 from corruptions.effects.lens.flare.colours import sample_tint
 from corruptions.effects.lens.flare.ghosts import paint_ghosts, sample_ghosts
@@ -29,8 +29,8 @@ from corruptions.effects.lens.flare.placement import (
 )
 from corruptions.effects.lens.flare.records import FlareParameters, FlareSettings, Lens
 from corruptions.imaging import overlay
-from corruptions.imaging.response import WHITE
-from corruptions.scene.scene import Frame, Scene
+from corruptions.scene.scene import Changes, Frame, Scene
+from corruptions.sensor.response import WHITE
 
 _CELL_PX = 4.0  # Of the flare's layer, in reference pixels.
 _ZOOM = (0.85, 1.25)
@@ -45,7 +45,8 @@ _SIMULATED_KEYS = (
 class Flare(Effect[FlareSettings, FlareParameters]):
     """Dims the scene and adds a flare in linear light. Where the flare alone is white is invalid."""
 
-    version = 2
+    version = 3
+    stages = (Stage.LENS,)
     settings_type = FlareSettings
     parameters_type = FlareParameters
     asset_option = "flares"
@@ -157,8 +158,8 @@ class Flare(Effect[FlareSettings, FlareParameters]):
         )
         maps = sky_maps(sky, parameters, brightness)
         layer = overlay.no_finer_than(scene.shape, layer)
-        image, invalid = record(scene, stops, layer, maps, sky.hue, parameters.tint, settings)
-        return Frame(image=image, labels=scene.labels, invalid=invalid)
+        film, invalid = record(scene, stops, layer, maps, sky.hue, parameters.tint, settings)
+        return Frame(image=film.image, labels=scene.labels, invalid=invalid, changes=Changes(film=film))
 
 
 EFFECT = Flare

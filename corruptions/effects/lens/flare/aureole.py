@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from corruptions.core import exact
 from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.classes import SKY, VEGETATION, VOID
 from corruptions.core.colour import LINEAR_OF_BYTE
@@ -9,11 +10,11 @@ from corruptions.core.jit import kernel
 from corruptions.effects.air.sky import Sky, sky_share
 from corruptions.effects.lens.flare.glare import core_radius_px, offsets_px
 from corruptions.effects.lens.flare.records import FlareParameters, FlareSettings
-from corruptions.imaging import overlay
 from corruptions.imaging.filters import WithTaps, enlarge_row, with_taps
-from corruptions.imaging.response import WHITE, exposed, response
 from corruptions.scene.light import Tint
 from corruptions.scene.scene import Scene
+from corruptions.sensor.film import GRAIN, Film, Rows, read_row, record_row
+from corruptions.sensor.response import WHITE
 
 _GLOW_RADIUS_PX = 380.0
 _INNER_SHARE = 0.62  # Of white: what the aureole adds at the edge of the core.
@@ -61,51 +62,48 @@ def _light_sky(pixels: U8, labels: U8, maps: F32, air: tuple[F32, int], light: F
 
 @kernel
 def _exposed(
-    image: U8,
-    grade: overlay.Grade,
-    flare: WithTaps,
-    sky: tuple[WithTaps, U8, tuple[F32, int]],
-    table: U8,
-    limit: np.float32,
-) -> tuple[U8, Mask]:
-    rows, columns, (maps, labels, air) = len(image), image.shape[1] // 3, sky
-    out, blinded = np.empty((rows, 3 * columns), np.uint8), np.empty((rows, columns), np.bool_)
+    film: Rows, gain: np.float32, flare: WithTaps, sky: tuple[WithTaps, U8, tuple[F32, int]], limits: F32
+) -> Mask:
+    rows, columns, (maps, labels, air) = len(film.pixels), film.pixels.shape[1] // 3, sky
+    blinded = np.empty((rows, columns), np.bool_)
     wide, here = np.empty((2, 2, 4, columns), np.float32), np.empty((2, 4, columns), np.float32)
-    light, pixels, added = np.empty((3, columns), np.float32), np.empty(3 * columns, np.uint8), here[0]
+    light, added = np.empty((4, columns), np.float32), here[0]
+    red_limit, green_limit, blue_limit = limits[0], limits[1], limits[2]
     for v in range(rows):
-        source, line = image[v], blinded[v]
-        for i in range(pixels.size):
-            pixels[i] = source[i]
-        overlay.grade_row(pixels, grade, light)
+        read_row(film, v, 0, light)
+        for plane in range(4):
+            own, factor = light[plane], gain * gain if plane == GRAIN else gain
+            for u in range(columns):
+                own[u] *= factor
         enlarge_row(flare, v, wide[0], added[:3])
         if v < len(labels):
             enlarge_row(maps, v, wide[1], here[1])
-            _light_sky(pixels, labels[v], here[1], air, light, added)
-        red, green, blue = added[0], added[1], added[2]
+            _light_sky(film.pixels[v], labels[v], here[1], air, light, added)
+        line, red, green, blue = blinded[v], added[0], added[1], added[2]
         for u in range(columns):
-            line[u] = min(min(red[u], green[u]), blue[u]) > limit
+            line[u] = (red[u] > red_limit) & (green[u] > green_limit) & (blue[u] > blue_limit)
         for c in range(3):
             own, more = light[c], added[c]
             for u in range(columns):
                 own[u] += more[u]
-        overlay.record_row(light, table, out[v])
-    return out, blinded
+        record_row(film, v, 0, light)
+    return blinded
 
 
 def record(
     scene: Scene, stops: float, flare: F32, maps: F32, hue: int, tint: Tint, settings: FlareSettings
-) -> tuple[U8, Mask]:
+) -> tuple[Film, Mask]:
     """The dimmed picture with a flare's layer and `sky_maps`, and where those two alone blind the camera."""
-    image, with_sky = scene.image, np.flatnonzero(maps[:, 0].any(axis=1))
-    sky_rows = (int(with_sky[-1]) + 2) * len(image) // len(maps) + 1 if with_sky.size else 0
+    film, with_sky = scene.film(), np.flatnonzero(maps[:, 0].any(axis=1))
+    sky_rows = (int(with_sky[-1]) + 2) * scene.shape[0] // len(maps) + 1 if with_sky.size else 0
     colour = 1 + _TINT_SHARE * (np.array(tint) - 1)
-    colours = np.array([colour * settings.sky_glow_linear, colour / colour.min()], np.float32)
-    out, blinded = _exposed(
-        image.reshape(len(image), -1),
-        exposed(stops),
-        with_taps(flare, image.shape),
-        (with_taps(maps, image.shape), scene.labels[:sky_rows], (colours, hue)),
-        response(),
-        np.float32(settings.invalid_above_linear),
+    glow = settings.sky_glow_linear * scene.weather.daylight_share
+    colours = np.array([colour * glow, colour / colour.min()], np.float32)
+    blinded = _exposed(
+        film.rows,
+        np.float32(exact.power(2.0, stops)),
+        with_taps(flare, scene.shape),
+        (with_taps(maps, scene.shape), scene.surfaces[:sky_rows], (colours, hue)),
+        (settings.invalid_above_linear / np.array(film.sensor.cast)).astype(np.float32),
     )
-    return out.reshape(image.shape), blinded
+    return film, blinded

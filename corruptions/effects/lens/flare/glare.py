@@ -15,7 +15,7 @@ from corruptions.effects.lens.flare.diffraction import ANGLES, RADII, REACH_PX, 
 from corruptions.effects.lens.flare.records import FlareParameters, Lens
 from corruptions.imaging.noise import hash_unit
 from corruptions.imaging.overlay import pixels_per_reference
-from corruptions.imaging.response import WHITE
+from corruptions.sensor.response import WHITE
 
 _SOURCE_RADIUS_PX = 10.0  # The sun's, at Cityscapes' focal length.
 _BLOOM_SHARE = 0.7  # Of the sun's core, by radius, which spills over what is near. The rest is bright sky.

@@ -14,7 +14,7 @@ from corruptions.core.jit import kernel
 from corruptions.effects.lens.flare.glare import offsets_px
 from corruptions.effects.lens.flare.records import FlareParameters
 from corruptions.imaging.filters import blur, resize
-from corruptions.imaging.response import WHITE, before_response
+from corruptions.sensor.response import WHITE, before_response
 
 _LONGEST_SIDE = 1024  # Larger photographs are shrunk, to about the resolution of the flare's layer.
 _SPAN_PX = (1300.0, 3000.0)  # Limits to the longer side in the frame.

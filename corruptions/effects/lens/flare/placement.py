@@ -24,7 +24,7 @@ _EDGE_SHARE = 0.06
 
 def shows_what_is_in_front(scene: Scene) -> bool:
     """Without labels and without sky, as at night, nothing tells what would hide a light."""
-    return bool(scene.labels.min() < classes.VOID or is_sky(scene, grid_shape(scene.shape, _CELL_PX)).any())
+    return bool(scene.surfaces.min() < classes.VOID or is_sky(scene, grid_shape(scene.shape, _CELL_PX)).any())
 
 
 def sun_showing(scene: Scene, place: Place) -> float:
@@ -38,7 +38,7 @@ def sun_showing(scene: Scene, place: Place) -> float:
         np.clip(np.floor(share * size + reach * steps[offset]), 0, size - 1).astype(np.int64)
         for share, size, offset in zip(place[::-1], scene.shape, offsets, strict=True)
     )
-    labels = scene.labels[v, u]
+    labels = scene.surfaces[v, u]
     if (labels == classes.SKY).all():
         return 1.0
     sky = find_sky(scene)
@@ -78,7 +78,7 @@ def _drawn(scene: Scene, odds: np.ndarray, rng: Rng, count: int) -> list[Place]:
 def believable_place(scene: Scene, rng: Rng) -> tuple[Place, bool]:
     """A place where the sun shows, and True; or else one on a facade that mirrors it, and False."""
     grid = grid_shape(scene.shape, _CELL_PX)
-    labels, open_sky = resize_nearest(scene.labels, grid), is_sky(scene, grid)
+    labels, open_sky = resize_nearest(scene.surfaces, grid), is_sky(scene, grid)
     if open_sky.any():
         for place in _drawn(scene, _inner(open_sky), rng, _PLACES_TRIED):
             inside = min(place[0], 1 - place[0], place[1]) > _EDGE_SHARE / 2

@@ -16,7 +16,7 @@ from corruptions.core.colour import to_srgb
 from corruptions.core.errors import suggestion
 from corruptions.core.records import AssetUse, Levels, MaskRule, Range, Record, Share, at
 from corruptions.core.seeding import Rng
-from corruptions.effects.base import Effect, Turn
+from corruptions.effects.base import Effect, Stage, Turn
 from corruptions.effects.world.ground import drifts, illumination, litter, plants, rising, water
 from corruptions.effects.world.ground.compose import Grading, compose
 from corruptions.effects.world.ground.cover import cover_map
@@ -103,7 +103,8 @@ class GroundParameters(Record):
 class Ground(Effect[GroundSettings, GroundParameters]):
     """Lay new ground over the street. Labels stay, what it hides is invalid, and no other pixel changes."""
 
-    version = 2
+    version = 3
+    stages = (Stage.GROUND,)
     settings_type = GroundSettings
     parameters_type = GroundParameters
     needs_labels = True

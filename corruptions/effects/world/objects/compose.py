@@ -18,7 +18,7 @@ from corruptions.effects.world.objects.mattes import brightness, laid
 from corruptions.effects.world.objects.occlusion import Slices, nearer_pixels
 from corruptions.effects.world.objects.placement import Stand
 from corruptions.imaging.filters import blur
-from corruptions.scene.light import CLOUD_SHARE, SceneLight, Tint
+from corruptions.scene.light import CLOUD_SHARE, Tint
 from corruptions.scene.scene import Scene
 
 # Ground under an object still gets light that has bounced, so it never goes quite black.
@@ -50,14 +50,15 @@ class Look:
     sky_gain: float = 1.0
 
     @classmethod
-    def of(cls, daylight: SceneLight, exposure: Exposure, road_likeness: float) -> "Look":
+    def of(cls, scene: Scene, exposure: Exposure, road_likeness: float) -> "Look":
+        daylight, sensor = scene.light, scene.sensor
         red, green, blue = (daylight.sunny * (1 - left) for left in daylight.shadow)
         return cls(
             white=exposure.white,
             black=daylight.black,
-            blur_px=daylight.blur_px,
-            sharpening=daylight.sharpening,
-            grain=daylight.grain,
+            blur_px=sensor.blur_px,
+            sharpening=sensor.sharpening,
+            grain=sensor.noise,
             road=exposure.road,
             road_likeness=road_likeness,
             sun=(red, green, blue),
@@ -68,9 +69,11 @@ class Look:
         )
 
     @classmethod
-    def as_painted(cls, daylight: SceneLight, exposure: Exposure, road_likeness: float) -> "Look":
+    def as_painted(cls, scene: Scene, exposure: Exposure, road_likeness: float) -> "Look":
         """For an inpainted object in its own scene, which has been through the camera already."""
-        red, green, blue = (road + black for road, black in zip(exposure.road, daylight.black, strict=True))
+        red, green, blue = (
+            road + black for road, black in zip(exposure.road, scene.sensor.black, strict=True)
+        )
         return cls(road=(red, green, blue), road_likeness=road_likeness)
 
 

@@ -15,7 +15,7 @@ from corruptions.core.classes import ROAD, SIDEWALK, VOID
 from corruptions.core.errors import InputError
 from corruptions.core.records import MaskRule, at
 from corruptions.core.seeding import Rng, rounded
-from corruptions.effects.base import Effect, Turn
+from corruptions.effects.base import Effect, Stage, Turn
 from corruptions.effects.world.objects.compose import Look, cast_shadow, paint
 from corruptions.effects.world.objects.exposure import Exposure, exposure_at, grey
 from corruptions.effects.world.objects.occlusion import Slices
@@ -44,6 +44,7 @@ class Insertion(Effect[SettingsT, Parameters]):
 
     parameters_type = Parameters
     naming: ClassVar[NamingKind] = "object"
+    stages = (Stage.OBJECTS,)
     needs_labels = True
     level_wording: ClassVar[Mapping[str, str]] = {
         "distance_m": "{} of distance",
@@ -188,7 +189,7 @@ class Insertion(Effect[SettingsT, Parameters]):
         for placed, stand in zip(objects, stands, strict=True):  # Shadows first: they fall on ground alone.
             exposure = self._exposure(scene, placed.pose, stand, parameters.sun_elevation_deg)
             sprite = self.sprite(scene, placed.pose, stand, exposure, likeness)
-            look = (Look.as_painted if placed.pose.at_home else Look.of)(scene.light, exposure, likeness)
+            look = (Look.as_painted if placed.pose.at_home else Look.of)(scene, exposure, likeness)
             strength = opacity * settings.shadow_strength
             cast_shadow(image, scene, sprite, look, strength=strength, seed=parameters.grain_seed)
             layers.append((sprite, look))

@@ -228,7 +228,7 @@ class Unknown(Insertion[SettingsT]):
                 z_m=stand.z_m,
                 yaw_rad=pose.yaw_rad,
                 light=exposure.light,
-                blur_px=scene.light.blur_px,
+                blur_px=scene.sensor.blur_px,
                 dust=dust,
             )
         cut_out = self._banks.get(pose.asset)

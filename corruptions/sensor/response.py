@@ -4,20 +4,19 @@ from functools import cache
 
 import numpy as np
 
-from corruptions.core import exact
 from corruptions.core.arrays import F32, U8
-from corruptions.core.colour import LINEAR_OF_BYTE, to_srgb
-from corruptions.imaging.overlay import RESPONSE_LIGHT, Grade
+from corruptions.core.colour import to_srgb
 
 _SHOULDER = 0.5  # The parabola runs from 1 - this to 1 + this.
 WHITE = 1.3  # From this light on, the recorded value is within 1% of white.
 _LEAST_CLIPPED = 1.41  # The least light that is recorded as 255.
+STEPS_PER_WHITE = 16384  # Five steps to the darkest byte, so every byte survives the round trip.
 
 
 @cache
 def response() -> U8:
-    """The table for `overlay.compose`."""
-    light = np.minimum(RESPONSE_LIGHT, np.float32(1 + _SHOULDER))
+    """The byte that is recorded for each step of light."""
+    light = (np.arange(int((1 + _SHOULDER) * STEPS_PER_WHITE) + 1) / STEPS_PER_WHITE).astype(np.float32)
     over = np.maximum(light - np.float32(1 - _SHOULDER), np.float32(0))
     return to_srgb(light - over * over / np.float32(4 * _SHOULDER))
 
@@ -27,8 +26,3 @@ def before_response(recorded: F32) -> F32:
     headroom = np.sqrt(np.maximum(1 - recorded, 0) * np.float32(4 * _SHOULDER))
     light = np.minimum(np.float32(1 + _SHOULDER) - headroom, np.float32(_LEAST_CLIPPED))
     return np.where(recorded > np.float32(1 - _SHOULDER), light, recorded)
-
-
-def exposed(stops: float) -> Grade:
-    """The scene's light at another exposure. At 0 stops, `response` gives every byte back."""
-    return Grade(np.tile(before_response(LINEAR_OF_BYTE) * np.float32(exact.power(2.0, stops)), (3, 1)))

@@ -1,0 +1,14 @@
+"""What the effects so far have made of a street's weather."""
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Weather:
+    """The defaults are the photograph's own, which is taken to be a dry, clear day."""
+
+    overcast_share: float = 0.0  # How far the sun has been taken out.
+    daylight_share: float = 1.0  # The sky's light in the picture, over what it was. Night lowers it.
+    wet_share: float = 0.0  # How wet the paving is.
+    visibility_m: float = math.inf  # Where 5% of a thing's own light is left.
