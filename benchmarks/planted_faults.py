@@ -25,6 +25,7 @@ from corruptions.audit.decoding import decode
 from corruptions.audit.evidence import gather_evidence, weigh_evidence
 from corruptions.audit.findings import HIDDEN, UNTOUCHED
 from corruptions.audit.inventory import take_inventory
+from corruptions.audit.reference import Reference
 from corruptions.core.arrays import F32, U8, Mask
 from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.images import read_labels, read_mask
@@ -120,7 +121,7 @@ def plant(
     assert image is not None and labels is not None and mask is not None
     assert files.row is not None
     rng = np.random.RandomState(int(files.row.digests["image"][:8], 16))
-    evidence = gather_evidence(image, scene.image, scene.labels, convention)
+    evidence = gather_evidence(image, Reference(scene.image, scene.labels), convention)
     telling = telling_pixels(image, scene.image, mask)
     for kind, wrong in wrong_masks(mask, read_mask(other.members["mask"]), rng, drops="rain" in effect):
         if (differs := wrong != mask).any():

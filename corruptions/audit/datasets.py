@@ -1,6 +1,6 @@
 """The audit of a whole dataset or sweep."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -8,7 +8,7 @@ from pathlib import Path
 from corruptions import __version__
 from corruptions.audit.conventions import conventions_of
 from corruptions.audit.findings import Finding
-from corruptions.audit.frames import Outcome, Task, audit_frame
+from corruptions.audit.frames import Outcome, Task, audit_frames
 from corruptions.audit.inventory import Inventory, take_inventory
 from corruptions.audit.maps import guard_maps, write_maps
 from corruptions.audit.pictures import Fineness
@@ -22,6 +22,8 @@ from corruptions.formats.frame_lists import rightly_absent
 from corruptions.formats.scene_files import SceneFiles
 from corruptions.formats.source_layouts import SourceLayout
 from corruptions.formats.trees import Member, Paths, as_paths
+
+_MOST_IN_A_BATCH = 8  # So that a sweep of few scenes still keeps all workers busy.
 
 
 def audit_dataset(
@@ -66,10 +68,14 @@ def audit_dataset(
     fineness = Fineness.of(len(frames)) if pictures else None
     conventions = [own for inventory in inventories for own in conventions_of(inventory, opacity)]
     tasks = [Task(*own, bool(roots), fineness) for own in zip(frames, scenes, conventions, strict=True)]
-    outcomes = []
-    for outcome in parallel_map(audit_frame, tasks, workers=workers, scheduler=scheduler):
-        outcomes.append(outcome)
-        progress(len(outcomes), len(tasks))
+    batches, finished = _by_scene(scenes), {}
+    work = ([tasks[index] for index in batch] for batch in batches)
+    done = parallel_map(audit_frames, work, workers=workers, scheduler=scheduler)
+    for batch, own in zip(batches, done, strict=True):
+        for index, outcome in zip(batch, own, strict=True):
+            finished[index] = outcome
+            progress(len(finished), len(tasks))
+    outcomes = [finished[index] for index in range(len(tasks))]
     refuse_all("The source cannot be read:", sorted({o.source_problem for o in outcomes if o.source_problem}))
     remaining = iter(outcomes)
     levels = [_conclude(level, list(islice(remaining, len(level.frames))), pictures) for level in inventories]
@@ -89,6 +95,18 @@ def audit_dataset(
         return audit
     stored = tuple(found.model_copy(update={"packed_pixels": None}) for found in findings)
     return audit.model_copy(update={"findings": stored})
+
+
+def _by_scene(scenes: Sequence[SceneFiles | None]) -> list[list[int]]:
+    """The frames' indices, in batches that share a scene."""
+    groups: dict[str | int, list[int]] = defaultdict(list)
+    for index, scene in enumerate(scenes):
+        groups[scene.id if scene else index].append(index)
+    return [
+        group[start : start + _MOST_IN_A_BATCH]
+        for group in groups.values()
+        for start in range(0, len(group), _MOST_IN_A_BATCH)
+    ]
 
 
 def _conclude(

@@ -6,17 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from corruptions.audit.conventions import Convention
-from corruptions.audit.detail import Detail, measure_detail
+from corruptions.audit.detail import Detail, measure_detail, measure_pasted
 from corruptions.audit.findings import HIDDEN, UNTOUCHED, Finding, finding, located
 from corruptions.audit.glare import Glare, find_glare
 from corruptions.audit.labels import check_labels, pasted_things
 from corruptions.audit.masks import contradictions
 from corruptions.audit.outlines import Sides, outlined, sides_of_layers, sides_of_solids
-from corruptions.audit.pasted import misplaced_parts, unmarked_things
+from corruptions.audit.pasted import identical_pixels, misplaced_parts, unmarked_things
+from corruptions.audit.reference import Reference, luminance
 from corruptions.audit.regions import grown, parts_touching, resized, shrunk, without_specks
 from corruptions.audit.scenes import SAME_SCENE, likeness, signature
 from corruptions.core.arrays import REFERENCE_HEIGHT, U8, Mask
-from corruptions.core.classes import VOID, paved
+from corruptions.core.classes import VOID
 from corruptions.imaging.filters import resize_nearest
 
 # A smaller patch of contradiction is not reported. Smaller frames scale it down, as far as chance allows.
@@ -53,22 +54,24 @@ class Evidence:
         return sides_of_layers(detail, self.scene_labels.shape, edge, shadows=shadows)
 
 
-def gather_evidence(image: U8, clean: U8, scene_labels: U8, convention: Convention) -> Evidence:
+def gather_evidence(image: U8, scene: Reference, convention: Convention) -> Evidence:
     """Compare a frame with its scene, which is resized to fit it."""
     shape = (image.shape[0], image.shape[1])
-    if scene_labels.shape != shape:
-        clean, scene_labels = resized(clean, shape), resize_nearest(scene_labels, shape)
+    if scene.labels.shape != shape:
+        scene = Reference(resized(scene.image, shape), resize_nearest(scene.labels, shape))
         convention = replace(convention, veil=convention.veil and convention.veil.resampled())
-    alike = float(likeness([signature(image)], [signature(clean)])[0, 0])
+    alike = float(likeness([signature(image)], [scene.signature])[0, 0])
     # Under a veil, detail is weighed as if the mask's edge left half of it, as it does elsewhere.
     veil = min(max(2 * convention.veil.at_edge, _LEAST_GAIN), 1) if convention.veil else None
-    detail = measure_detail(image, clean, paved(scene_labels), veil=veil)
     # Glare leaves no part of a frame as it was, so a white patch in such a frame is a white thing.
     # So is one in a frame that has only objects.
     glare = None
-    if detail is not None and not detail.pasted_into and not convention.objects_only:
-        glare = find_glare(image, clean, scene_labels, 1 if veil else detail.gain, lossy=detail.step > 2)
-    return Evidence(image, clean, scene_labels, convention, alike, detail, glare)
+    if veil or (detail := measure_pasted(image, scene)) is None:
+        light = luminance(image)
+        detail = measure_detail(image, light, scene, veil=veil)
+        if detail is not None and not convention.objects_only:
+            glare = find_glare(image, light, scene, 1 if veil else detail.gain, lossy=detail.step > 2)
+    return Evidence(image, scene.image, scene.labels, convention, alike, detail, glare)
 
 
 def weigh_evidence(key: str, evidence: Evidence, mask: Mask | None, labels: U8 | None) -> list[Finding]:
@@ -106,16 +109,16 @@ def _check_mask(key: str, evidence: Evidence, detail: Detail, mask: Mask, unjudg
     if glare:
         detail, unjudged = replace(detail, faint=True), unjudged | glare.lit
     empty = not mask.any()  # A thin object fills no cell, so then look at its own pixels alone.
-    found = contradictions(
-        detail, mask, unjudged | grown(detail.identical, 1) if empty else unjudged, convention
-    )
+    unchanged = np.zeros_like(mask) if detail.unchanged is None else detail.unchanged
+    found = contradictions(detail, mask, unjudged | grown(unchanged, 1) if empty else unjudged, convention)
+    identical = identical_pixels(evidence.clean, unchanged & mask & ~unjudged)
     hidden, untouched, shaded = (
         without_specks(p, smallest) for p in (found.hidden, found.untouched, found.shaded)
     )
     hidden |= without_specks(found.foreign, _SMALLEST_PX if empty else _SMALLEST_FOREIGN_PX)
-    untouched |= _unless_few(found.identical)
+    untouched |= _unless_few(identical)
     if detail.pasted_into and convention.objects_only:
-        untouched |= misplaced_parts(mask, found.identical)
+        untouched |= misplaced_parts(mask, identical)
         if convention.most_opacity <= 0.5:
             hidden |= unmarked_things(evidence.image, evidence.clean, mask | unjudged)
     if hidden.any() or untouched.any():

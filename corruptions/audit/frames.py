@@ -1,5 +1,6 @@
 """The audit of one frame, as a worker runs it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from corruptions.audit.findings import HIDDEN, Finding, finding
 from corruptions.audit.labels import check_labels
 from corruptions.audit.objects import bonnet_of, check_bonnet, check_ground, check_void, object_regions
 from corruptions.audit.pictures import Fineness, make_pictures, with_close_up
+from corruptions.audit.reference import Reference
 from corruptions.audit.result import AuditedFrame, SeenObject
 from corruptions.audit.subsets import check_share
 from corruptions.core.arrays import bounding_box, pixel_digest
@@ -38,17 +40,25 @@ class Outcome:
     source_problem: str | None  # Why its scene could not be read.
 
 
-def audit_frame(task: Task) -> Outcome:
-    files, key = task.files, task.files.key
-    decoded, findings = decode(files)
+def audit_frames(tasks: Sequence[Task]) -> list[Outcome]:
+    """Audit frames that share a scene, which is read once."""
     scene = problem = None
     try:
-        scene = task.scene.read() if task.scene else None
+        scene = tasks[0].scene.read() if tasks[0].scene else None
     except InputError as error:
         problem = str(error)
+    reference = Reference(scene.image, scene.labels) if scene else None
+    return [_audit_frame(task, scene, reference, problem) for task in tasks]
+
+
+def _audit_frame(
+    task: Task, scene: Scene | None, reference: Reference | None, problem: str | None
+) -> Outcome:
+    files, key = task.files, task.files.key
+    decoded, findings = decode(files)
     sizes = [a.shape for a in (decoded.image, decoded.labels, decoded.mask) if a is not None]
     size_wh = (sizes[0][1], sizes[0][0]) if sizes else None
-    compared = _compare(task, decoded, scene) if task.with_source and files.generated else []
+    compared = _compare(task, decoded, reference) if task.with_source and files.generated else []
     regions = object_regions(files, decoded)
     for region in regions:
         if decoded.labels is not None and decoded.mask is not None:
@@ -93,7 +103,7 @@ def _for_review(
     )
 
 
-def _compare(task: Task, decoded: Decoded, scene: Scene | None) -> list[Finding]:
+def _compare(task: Task, decoded: Decoded, scene: Reference | None) -> list[Finding]:
     key = task.files.key
     if decoded.image is None:
         if scene is None or decoded.labels is None:
@@ -105,5 +115,5 @@ def _compare(task: Task, decoded: Decoded, scene: Scene | None) -> list[Finding]
         rows, columns = decoded.image.shape[:2]
         message = "The image shows none of the source's scenes, so its mask and labels could not be checked."
         return [finding("fault", key, "wrong-scene", 0, message, (0, 0, columns, rows))]
-    evidence = gather_evidence(decoded.image, scene.image, scene.labels, task.convention)
+    evidence = gather_evidence(decoded.image, scene, task.convention)
     return weigh_evidence(key, evidence, decoded.mask, decoded.labels)

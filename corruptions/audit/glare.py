@@ -12,7 +12,8 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from corruptions.audit.detail import STRONG_GLARE, luminance
+from corruptions.audit.bands import STRONG_GLARE
+from corruptions.audit.reference import Reference
 from corruptions.audit.regions import around, components, grown, shrunk
 from corruptions.core.arrays import F32, I64, U8, Mask
 from corruptions.core.classes import SKY, VEGETATION, VOID
@@ -62,9 +63,10 @@ class Glare:
 
 
 def find_glare(
-    image: U8, clean: U8, scene_labels: U8, exposure: float, *, lossy: bool = False
+    image: U8, luminance: F32, reference: Reference, exposure: float, *, lossy: bool = False
 ) -> Glare | None:
     """The frame's blinding light, if it has one. `exposure` is the gain on the scene's light."""
+    clean, scene_labels = reference.image, reference.labels
     white = cv2.inRange(image, (_LOSSY_WHITE if lossy else WHITE,) * 3, (255,) * 3) > 0
     if np.count_nonzero(white) < _FEWEST_WHITE_PX:
         return None
@@ -96,7 +98,7 @@ def find_glare(
         )
         for outline in outlines[1:]
     )
-    lit = luminance(image) - np.float32(exposure) * luminance(clean) > STRONG_GLARE
+    lit = luminance - np.float32(exposure) * reference.light > STRONG_GLARE
     return Glare(white, ((on_sky & sky) | on_solids) & patch, lit)
 
 

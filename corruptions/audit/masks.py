@@ -11,17 +11,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from corruptions.audit.bands import CELL_PX, ROUNDING_NOISE, XX, YY, cell_sums
 from corruptions.audit.conventions import Convention
-from corruptions.audit.detail import ROUNDING_NOISE, Detail
+from corruptions.audit.detail import Detail
 from corruptions.audit.regions import grown, resized, shrunk
-from corruptions.core.arrays import F32, F64, REFERENCE_HEIGHT, U8, Mask
-from corruptions.core.jit import kernel
+from corruptions.core.arrays import F64, REFERENCE_HEIGHT, U8, Mask
 
 _UNJUDGED, _VALID, _OUTSIDE_EDGE, _INSIDE_EDGE, _INVALID = range(5)
 _GUARD_PX = 1  # Detail is measured over 3x3 pixels, so those beside the edge see both sides.
 _RIM_PX, _COARSE_RIM_PX = 5, 3
 _FRINGE_REFERENCE_PX = 16  # How far a defocused drop fades out beyond its edge.
-_CELL_PX = 16
 # The sides, in cells, of the squares that each zone is tested over. A long edge reveals faint texture.
 _POOLS = {_VALID: (1, 3, 5), _OUTSIDE_EDGE: (3, 9, 27), _INSIDE_EDGE: (1, 3, 9, 27), _INVALID: (1, 3)}
 _FEWEST_PX = 48  # For one regression.
@@ -46,33 +45,11 @@ _BEYOND_CHANCE = 7.0  # In standard errors. A dataset has tens of millions of ce
 
 @dataclass(frozen=True)
 class Contradictions:
-    identical: Mask  # Invalid, but byte for byte the scene.
     hidden: Mask  # Valid, but the scene does not show.
     foreign: Mask  # Valid, but full of detail that is not the scene's.
     untouched: Mask  # Invalid, but the scene shows.
     shaded: Mask  # Invalid, but the scene is only dimmed.
     replaced: Mask  # Invalid, and rightly so.
-
-
-@kernel
-def _cell_sums(zones: U8, expected: F32, found: F32, weight: F32, shade: F32) -> F64:
-    """By zone and cell: the count, and the sums of xx, xy, yy, the squared weights and the unshaded xx."""
-    rows, columns = zones.shape
-    sums = np.zeros((5, (rows - 1) // _CELL_PX + 1, (columns - 1) // _CELL_PX + 1, 6))
-    for v in range(rows):
-        for u in range(columns):
-            if weight[v, u] > 0:
-                zone, x, y = zones[v, u], expected[v, u], found[v, u]
-                row, column = v // _CELL_PX, u // _CELL_PX
-                sums[zone, row, column, 5] += x * x
-                if zone <= _OUTSIDE_EDGE:  # A shadow excuses a valid pixel, but accuses no invalid one.
-                    x *= shade[v, u]
-                sums[zone, row, column, 0] += 1
-                sums[zone, row, column, 1] += x * x
-                sums[zone, row, column, 2] += x * y
-                sums[zone, row, column, 3] += y * y
-                sums[zone, row, column, 4] += weight[v, u] * weight[v, u]
-    return sums
 
 
 @dataclass(frozen=True)
@@ -89,9 +66,11 @@ class _Regression:
     shade: F64
 
     @classmethod
-    def of(cls, sums: F64, pool: int) -> "_Regression":
+    def of(cls, sums: F64, pool: int, *, shaded: bool = False) -> "_Regression":
+        """With `shaded`, the scene is first dimmed as far as a shadow could explain the frame."""
         pooled = cv2.boxFilter(sums, -1, (pool, pool), normalize=False, borderType=cv2.BORDER_CONSTANT)
-        count, xx, xy, yy, ww, unshaded = np.moveaxis(pooled, 2, 0)
+        count, unshaded, xy, ss, sy, yy, ww = np.moveaxis(pooled, 2, 0)
+        xx, xy = (ss, sy) if shaded else (unshaded, xy)
         count, xx, yy, ww, unshaded = (np.maximum(total, 1e-6) for total in (count, xx, yy, ww, unshaded))
         noise, samples = ROUNDING_NOISE * ww, count / _DEPENDENT_PX
         residual = np.maximum(yy - xy * xy / xx, 0)
@@ -111,7 +90,7 @@ class _Regression:
         most = np.maximum(self.transmission, 0) + _STANDARD_ERRORS * self.error
         return self.enough & self.telling & (most < limit)
 
-    def above(self, limit: float) -> Mask:
+    def above(self, limit: float | F64) -> Mask:
         # Rounding can wipe out faint detail, but it cannot invent it, so here only the scatter counts.
         least = np.maximum(self.transmission, 0) * (1 - _STANDARD_ERRORS * self.relative_scatter)
         return self.enough & (least > limit)
@@ -147,7 +126,7 @@ def _pixels(zones: U8, cells: NDArray[np.bool_]) -> Mask:
     """The pixels of the chosen (zone, row, column) cells."""
     pixels = np.zeros(zones.shape, np.bool_)
     for zone in np.flatnonzero(cells.any(axis=(1, 2))):
-        spread = cells[zone].repeat(_CELL_PX, axis=1).repeat(_CELL_PX, axis=0)
+        spread = cells[zone].repeat(CELL_PX, axis=1).repeat(CELL_PX, axis=0)
         pixels |= spread[: zones.shape[0], : zones.shape[1]] & (zones == zone)
     return pixels
 
@@ -163,8 +142,12 @@ def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Conve
     unjudged = unjudged | (detail.highlights if convention.veil else detail.highlights & mask)
     rim_px = _RIM_PX if detail.step == 1 else _COARSE_RIM_PX
     zones = _zones(_at_size(mask, shape), _at_size(unjudged, shape), rim_px)
-    sums = _cell_sums(zones, detail.expected, detail.found, detail.weight, detail.shade)
-    fits = {zone: {p: _Regression.of(sums[zone], p) for p in pools} for zone, pools in _POOLS.items()}
+    sums = cell_sums(zones, len(_POOLS) + 1, (detail.expected, detail.found, detail.weight, detail.shade))
+    # A shadow excuses a valid pixel, but accuses no invalid one.
+    fits = {
+        zone: {pool: _Regression.of(sums[zone], pool, shaded=zone <= _OUTSIDE_EDGE) for pool in pools}
+        for zone, pools in _POOLS.items()
+    }
     least, most = 1 - max(convention.most_opacity, 0.5), 1 - max(convention.least_opacity, 0.5)
     hidden_below, untouched_above = least * (1 - _HIDDEN_MARGIN), most + (1 - most) * _UNTOUCHED_MARGIN
     if veil := convention.veil:
@@ -173,8 +156,11 @@ def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Conve
     steepest = np.inf if veil else _STEEPEST
     hidden, foreign, untouched, shaded, replaced = cells = np.zeros((5, *sums.shape[:3]), np.bool_)
     for zone in (_INSIDE_EDGE, _INVALID):
-        for fit in fits[zone].values():
-            untouched[zone] |= fit.above(untouched_above) & fit.alike(steepest) & ~fits[zone][1].below(most)
+        for pool, fit in fits[zone].items():
+            showing = fit.above(untouched_above) & fit.alike(steepest) & ~fits[zone][1].below(most)
+            if showing.any() and not veil:
+                showing &= fit.above(untouched_above * _lift(sums, pool))
+            untouched[zone] |= showing
 
     solid = detail.pasted_into or convention.objects_only  # Nothing smooth or see-through adds detail.
     # An object that is about half faded in has little or no mask, so its own detail proves nothing.
@@ -198,16 +184,25 @@ def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Conve
     if solid and not fading:
         shaded[_INVALID] = inside[1].alike() & (inside[1].correlation > _ONLY_DIMMED) & ~untouched[_INVALID]
     found = (_at_size(_pixels(zones, chosen), mask.shape) for chosen in cells)
-    return Contradictions(detail.identical & mask & ~unjudged, *found)
+    return Contradictions(*found)
 
 
-def _together(sums: F64) -> _Regression:
+def _lift(sums: F64, pool: int) -> F64:
+    """How much stronger than expected the detail is in the valid pixels around each cell; at least 1.
+
+    Rain lifts the shadows from a sunny road, by up to four times, and its ripples keep the gain from being
+    fitted there. A quarter of such detail would pass for all of it.
+    """
+    beside = _Regression.of(sums[_VALID] + sums[_OUTSIDE_EDGE], max(pool, 3))
+    return np.where(beside.above(0), np.maximum(beside.transmission, 1), 1)
+
+
+def _together(sums: F64, *, shaded: bool = False) -> _Regression:
     """One regression over all these cells."""
-    return _Regression.of(sums.reshape(1, -1, sums.shape[-1]).sum(axis=1, keepdims=True), 1)
+    return _Regression.of(sums.reshape(1, -1, sums.shape[-1]).sum(axis=1, keepdims=True), 1, shaded=shaded)
 
 
 def _surely_opaque(sums: F64) -> bool:
     """Whether the cells that have far more detail than the scene, taken together, let none of it through."""
-    *_, yy, _, unshaded_xx = np.moveaxis(sums, -1, 0)
-    vivid = _together(sums[yy > _VIVID * unshaded_xx])
+    vivid = _together(sums[sums[..., YY] > _VIVID * sums[..., XX]], shaded=True)
     return bool(vivid.below(_FADED_LEAVES / vivid.shade).item())

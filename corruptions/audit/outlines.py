@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from corruptions.audit.detail import ROUNDING_NOISE, Detail
+from corruptions.audit.bands import ROUNDING_NOISE
+from corruptions.audit.detail import Detail
 from corruptions.audit.regions import around, grown, parts_touching, reaching, resized, shrunk
 from corruptions.core.arrays import F32, U8, Mask
 

@@ -12,6 +12,15 @@ _BESIDE_PX = 3  # An object's soft edge, and the sharpening that a camera adds t
 _SHADOW_LENGTH = 6  # A low sun's shadow, in widths of its object.
 
 
+def identical_pixels(clean: U8, unchanged: Mask) -> Mask:
+    """Those of the `unchanged` pixels that have grain. Flat areas can be equal by chance."""
+    out = np.zeros_like(unchanged)
+    if window := around(unchanged, 1):
+        part, box = clean[window], np.ones((3, 3), np.uint8)
+        out[window] = unchanged[window] & reaching(cv2.morphologyEx(part, cv2.MORPH_GRADIENT, box), 1)
+    return out
+
+
 def misplaced_parts(mask: Mask, identical: Mask) -> Mask:
     """The untouched pixels of those parts of a mask that are mostly untouched."""
     out = np.zeros_like(mask)

@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from corruptions.audit.detail import GRAIN
 from corruptions.audit.regions import resized
 from corruptions.core.arrays import F32, U8
 from corruptions.core.errors import InputError, refuse_all
@@ -23,6 +22,7 @@ from corruptions.formats.trees import Member
 SAME_SCENE = 0.06
 _BEYOND_DOUBT = 0.5  # Below this, the search goes on: a better match may lie in another split.
 _SIGNATURE_SHAPE = (128, 256)
+_CHEQUER = (np.outer([1, -2, 1], [1, -2, 1]) / 6).astype(np.float32)
 _BATCH = 128  # Signatures compared at once.
 
 Signature = NDArray[np.int8]
@@ -37,7 +37,7 @@ def signature(image: U8) -> Signature:
     Level and upright edges, which all streets share, are left out.
     """
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    texture = cv2.filter2D(resized(grey, _SIGNATURE_SHAPE), -1, GRAIN)
+    texture = cv2.filter2D(resized(grey, _SIGNATURE_SHAPE), -1, _CHEQUER)
     texture /= np.sqrt(cv2.blur(texture * texture, (5, 5)) + 0.25)  # No value can exceed 5.
     return np.rint(25 * texture).astype(np.int8).ravel()
 

@@ -1,0 +1,83 @@
+"""A clean scene, with what every comparison needs of it. Frames of one scene share this."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from corruptions.audit.regions import grown, resized
+from corruptions.audit.scenes import Signature, signature
+from corruptions.core.arrays import F32, U8, Mask
+from corruptions.core.classes import paved
+from corruptions.core.colour import LINEAR_OF_BYTE
+
+_LUMINANCE = np.array([[0.2126, 0.7152, 0.0722]], np.float32)
+_BLACK_PERCENTILE = 2  # Haze and flare lift a scene's black, and no shadow takes that light away.
+_KERB_PX = 2
+
+
+def luminance(image: U8) -> F32:
+    """An sRGB picture's linear light."""
+    return cv2.transform(cv2.LUT(image, LINEAR_OF_BYTE), _LUMINANCE)
+
+
+def tone_of(light: F32) -> U8:
+    """Brightness as a byte, on a scale close to sRGB's."""
+    return cv2.convertScaleAbs(cv2.sqrt(np.maximum(light, 0)), alpha=255)
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A clean scene at a frame's size."""
+
+    image: U8
+    labels: U8
+
+    @cached_property
+    def signature(self) -> Signature:
+        return signature(self.image)
+
+    @cached_property
+    def light(self) -> F32:
+        return luminance(self.image)
+
+    @cached_property
+    def darkest(self) -> np.float32:
+        return np.float32(np.percentile(self.light[::8, ::8], _BLACK_PERCENTILE))
+
+    @cached_property
+    def _scales(self) -> dict[int, "Scale"]:
+        return {}
+
+    def at(self, step: int) -> "Scale":
+        """The scene, reduced by this factor."""
+        if step not in self._scales:
+            shape = (self.labels.shape[0] // step, self.labels.shape[1] // step)
+            labels = self.labels[step // 2 :: step, step // 2 :: step][: shape[0], : shape[1]]
+            self._scales[step] = Scale(resized(self.light, shape), np.ascontiguousarray(labels))
+        return self._scales[step]
+
+
+@dataclass(frozen=True)
+class Scale:
+    light: F32
+    labels: U8
+
+    @cached_property
+    def mean(self) -> F32:
+        """The light over 3x3 pixels."""
+        return cv2.blur(self.light, (3, 3))
+
+    @cached_property
+    def tone(self) -> U8:
+        return tone_of(self.mean)
+
+    @cached_property
+    def paved(self) -> Mask:
+        return paved(self.labels)
+
+    @cached_property
+    def kerbs(self) -> Mask:
+        """Wet ground darkens and what borders it does not, so their edge can fade with nothing over it."""
+        return grown(self.paved, _KERB_PX) & grown(~self.paved, _KERB_PX)
