@@ -63,7 +63,7 @@ def decode(files: FrameFiles) -> tuple[Decoded, list[Finding]]:
         findings += wrong
         labels = None if wrong[0].check == "label-ids" else labels
     if mask is not None:
-        smiyc = files.kind == "SMIYC"
+        smiyc = files.kind == "anomaly"
         findings += _check_anomaly_map(key, mask) if smiyc else _check_mask(key, mask)
         # SMIYC's maps hold 255 for void, whereas a plain mask may hold it for invalid.
         mask = (mask != 0) & (mask != VOID) if smiyc else mask != 0

@@ -12,7 +12,6 @@ from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.index import FrameIndex, index_frames, list_frames
 from corruptions.formats.manifest import FileRole, Header, level_folder
 from corruptions.formats.places import split_levels
-from corruptions.formats.truth import DROPPED_OBSTACLES
 
 
 @dataclass(frozen=True)
@@ -75,14 +74,14 @@ def _inventory(dataset: Path, name: str, index: FrameIndex) -> Inventory:
 
 def _part(frame: FrameFiles) -> str:
     """The part of a download that is published with all of its truth, or with none."""
-    if frame.kind == "ACDC":
+    if frame.subset.download:
         return "/".join(frame.key.split("/")[:3])
     if frame.generated:
         return "the generated subsets"
     if frame.subset.name not in KNOWN_SUBSETS:
         return frame.subset.name
-    published = "/validation" in frame.key and frame.key not in DROPPED_OBSTACLES
-    return f"the {'validation' if published else 'test'} part of SMIYC"
+    published = "/validation" in frame.key and not frame.subset.leaves_out(frame.key)
+    return f"the {'validation' if published else 'test'} part of {frame.subset.publisher}"
 
 
 def _without_withheld(frames: list[FrameFiles], findings: list[Finding]) -> list[FrameFiles]:

@@ -39,7 +39,7 @@ def object_regions(files: FrameFiles, frame: Decoded) -> list[ObjectRegion]:
                 regions.append(ObjectRegion(placed.class_name, mask & (layers == number)))
     elif row:
         regions += [ObjectRegion(placed.class_name, mask) for placed in row.objects[:1]]
-    elif files.kind == "SMIYC":
+    elif files.kind == "anomaly":
         regions.append(ObjectRegion("anomaly", mask))
     elif files.kind == "object":
         name = files.key.partition("/")[2].rpartition("/")[0] or "object"

@@ -48,7 +48,7 @@ def audit(
     from corruptions.audit.result import Audit
     from corruptions.formats.files import write_file
     from corruptions.formats.guards import guard_files
-    from corruptions.generation.layouts import load_layout
+    from corruptions.formats.layout_files import load_layout
     from corruptions.report.audit_summary import summary_text
     from corruptions.report.review import write_review
     from corruptions.report.review.originals import copies_folder

@@ -16,6 +16,7 @@ import cloudpickle
 
 from corruptions.core.errors import InputError, refuse_all, suggestion
 from corruptions.core.records import Record
+from corruptions.core.shipped import SHIPPED
 from corruptions.core.user_code import import_user_code
 from corruptions.effects.base import Effect
 
@@ -24,7 +25,7 @@ ENTRY_POINT_GROUP = "corruptions.effects"
 _FOLDERS = ("world.", "air.", "glass.", "lens.", "")
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries the recipes inside the package; a checkout has them beside it.
-SHIPPED = _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE.parent / "recipes"
+
 
 EffectClass = type[Effect[Any, Any]]
 EffectClassT = TypeVar("EffectClassT", bound=EffectClass)

@@ -1,7 +1,7 @@
 """Score a submission's files against the truth's."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,8 @@ from corruptions.evaluation.results.provenance import images_digest, truth_infos
 from corruptions.evaluation.running import Problems, Run
 from corruptions.evaluation.scorer import Scorer
 from corruptions.evaluation.sweeps import SweepEvaluation, SweepScorer, common_pixels, tally_level
-from corruptions.formats.bravo import OBSTACLE_TRACK
 from corruptions.formats.frame_lists import frame_names
+from corruptions.formats.layout_files import LayoutChoice
 from corruptions.formats.manifest import level_folder
 from corruptions.formats.marks import check_samples
 from corruptions.formats.places import split_levels
@@ -126,22 +126,21 @@ def record_reading(result: Result, inputs: Mapping[str, Any], *, excluded: int, 
 
 
 def _selected(truth: Truth, subsets: Collection[str] | None, exclude: Sequence[str]) -> Truth:
-    """The obstacle track is no part of BRAVO, so beside other subsets it is scored only on request."""
-    if subsets is None and OBSTACLE_TRACK.name in truth.subsets and len(truth.subsets) > 1:
-        subsets = [name for name in truth.subsets if name != OBSTACLE_TRACK.name]
-        note = (
-            f"{OBSTACLE_TRACK.name} is no part of BRAVO and was left out; name it in --subsets to score it."
-        )
-        truth = replace(truth, notes=[*truth.notes, note])
-    return truth.select(subsets, exclude)
+    return (truth.scored_by_default() if subsets is None else truth).select(subsets, exclude)
 
 
 def select_truth(
-    paths: Paths, *, subsets: Collection[str] | None = None, exclude: Iterable[str] = (), split: str = "val"
+    paths: Paths,
+    *,
+    subsets: Collection[str] | None = None,
+    exclude: Iterable[str] = (),
+    split: str = "val",
+    layout: LayoutChoice = None,
 ) -> dict[float | None, Truth]:
     """The frames to score: by severity for a sweep, and else under None."""
     names = frame_names(exclude)
-    truths = {s: _selected(truth, subsets, names) for s, truth in find_levels(paths, split=split).items()}
+    levels = find_levels(paths, split=split, layout=layout)
+    truths = {s: _selected(truth, subsets, names) for s, truth in levels.items()}
     scenes = {key: frame.scene for truth in truths.values() for key, frame in truth.frames.items()}
     refuse_all(
         "The sweep's levels must have the same frames; finish generating it, or use --exclude:",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from corruptions.formats.bravo import KNOWN_SUBSETS, OFFICIAL_SUBSETS, Subset, generated_subset
-from corruptions.formats.places import TRACK_NAMES, acdc_place
+from corruptions.formats.places import TRACK_NAMES, download_place
 from corruptions.formats.trees import Member
 
 AnswerRole = Literal["prediction", "confidence", "encoded", "samples", "scores"]
@@ -62,8 +62,10 @@ def _files(members: Iterable[Member], roles: Collection[AnswerRole]) -> list[_Fi
 
 
 def stem_of(key: str, subset: Subset) -> str:
-    """What the path of a frame's answer ends in. The frames of photographs have names of their own."""
-    return key.removeprefix(subset.prefix) if subset.kind in ("scene", "object") else key.rpartition("/")[2]
+    """What the path of a frame's answer ends in. Published frames have names of their own."""
+    if subset.publisher:
+        return key.rpartition("/")[2]
+    return key.removeprefix(subset.prefix).removeprefix("images/" if subset.kind == "anomaly" else "")
 
 
 class _Matcher:
@@ -110,15 +112,15 @@ class _Matcher:
 
 
 def _download_named(file: _File) -> Subset | None:
-    """The ACDC condition or the track of SMIYC whose folder a file lies in."""
-    if place := acdc_place("/".join(file.parts)):
+    """The published subset whose folder a file lies in."""
+    if place := download_place("/".join(file.parts)):
         return place.subset
     named = (TRACK_NAMES.get(part.lower()) for part in reversed(file.parts[-3:-1]))
     return next(filter(None, named), None)
 
 
 def _has_unique_names(subset_name: str) -> bool:
-    return subset_name in KNOWN_SUBSETS and KNOWN_SUBSETS[subset_name].kind in ("ACDC", "SMIYC")
+    return subset_name in KNOWN_SUBSETS and KNOWN_SUBSETS[subset_name].publisher is not None
 
 
 @dataclass

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from corruptions.formats.cameras import CITYSCAPES_CAMERA
+from corruptions.formats.claims import Claim
+from corruptions.formats.splits import SPLIT_OF_FOLDER
 from corruptions.formats.trees import Member
 
 DEFAULT_CAMERA = CITYSCAPES_CAMERA.camera()
@@ -26,8 +28,6 @@ _DOWNLOAD = re.compile(
 )
 _VIDEO = re.compile(r"(leftImg8bit|disparity)_(sequence|allFrames)[^/]*/", re.IGNORECASE)
 
-_SPLIT_OF_FOLDER = {name: name for name in ("train", "val", "test", "train_extra", "demovideo")}
-_SPLIT_OF_FOLDER |= {"training": "train", "validation": "val", "valid": "val", "testing": "test"}
 _CITIES = {
     "train": "aachen bochum bremen cologne darmstadt dusseldorf erfurt hamburg hanover jena krefeld "
     "monchengladbach strasbourg stuttgart tubingen ulm weimar zurich",
@@ -61,16 +61,17 @@ def _split_of(root: Path, member: Member, city: str) -> str | None:
     around = [part.lower() for part in reversed(root.parts)][: max(2 - len(inside), 0)]
     words = [word for folder in inside for word in re.split(r"[\W_]", folder)]
     clues = [
-        *map(_SPLIT_OF_FOLDER.get, inside[:3]),
+        *map(SPLIT_OF_FOLDER.get, inside[:3]),
         _SPLIT_OF_CITY.get(city.lower()),
-        *map(_SPLIT_OF_FOLDER.get, words + around),
+        *map(SPLIT_OF_FOLDER.get, words + around),
     ]
     return next(filter(None, clues), None)
 
 
-def claims(root: Path, members: Iterable[Member]) -> Iterator[tuple[str, str, str | None, Member]]:
-    """(scene id, role, split, file) of each file in a source that has a Cityscapes name."""
+def claims(root: Path, members: Iterable[Member]) -> Iterator[Claim]:
+    """The files in a source that have Cityscapes names."""
     for member in members:
         if match := _FILE.fullmatch(member.name.rpartition("/")[2]):
             scene = scene_id(match["name"])
-            yield scene, str(match.lastgroup), _split_of(root, member, scene.partition("/")[0]), member
+            split = _split_of(root, member, scene.partition("/")[0])
+            yield Claim(scene, str(match.lastgroup), split, member, scene)

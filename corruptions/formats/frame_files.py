@@ -10,6 +10,7 @@ from corruptions.core.errors import InputError
 from corruptions.formats.bravo import OFFICIAL_SUBSETS, Kind, Subset
 from corruptions.formats.images import read_labels, read_mask, read_rgb
 from corruptions.formats.manifest import FileRole, Row
+from corruptions.formats.scene_files import SceneFiles
 from corruptions.formats.trees import Member
 
 
@@ -41,7 +42,10 @@ class FrameFiles:
     doubles: list[tuple[FileRole, Member]] = field(default_factory=list)  # Further claims to a role.
     row: Row | None = None
     digests: Mapping[FileRole, str] = field(default_factory=dict)  # From the row, or an archive's mark.
-    download: bool = False  # In ACDC's or SMIYC's own layout. There, SMIYC's mask also marks void.
+    download: bool = False  # In its publisher's own layout. There, an anomaly map also marks void.
+    split: str | None = None  # In a download or a layout that has splits.
+    # For a frame of plain Cityscapes or of a layout file: its scene's files, and what their values mean.
+    source: SceneFiles | None = None
 
     @property
     def kind(self) -> Kind:
@@ -49,13 +53,15 @@ class FrameFiles:
 
     @property
     def generated(self) -> bool:
-        return self.kind in ("scene", "object")
+        return self.subset.generated
 
     @property
     def scene(self) -> str:
         """Equal for frames that show the same scene, where that is known; else the key."""
         if self.row:
             return self.row.scene
+        if self.source and not self.generated:
+            return self.source.id
         return self.key.removeprefix(self.subset.prefix) if self.kind == "scene" else self.key
 
     @property
@@ -72,9 +78,14 @@ class FrameFiles:
 
     def missing(self, roles: Iterable[FileRole]) -> list[FileRole]:
         """Those of `roles` that a frame of this layout has, and this one lacks."""
-        unused = {"labels"} if self.download and self.kind == "SMIYC" else set()
+        unused = {"labels"} if self.download and self.kind == "anomaly" else set()
+        if self.source:
+            unused = {"labels", "mask"} - self.source.truth_roles
         unused |= set() if "layers" in self.digests else {"layers"}
         return [role for role in roles if role not in self.members and role not in unused]
 
     def read(self, role: FileRole) -> U8:
+        """A file's pixels: labels as train ids, and a mask as 0 and 1."""
+        if self.source and role == "labels":
+            return self.source.read_train_ids()
         return read_pixels(self.members[role], role, self.digests.get(role))

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from corruptions.core.errors import InputError, suggestion
-from corruptions.formats.bravo import ANOMALY_TRACK, KNOWN_SUBSETS, Subset
+from corruptions.formats.bravo import KNOWN_SUBSETS, Subset
 from corruptions.formats.trees import file_member
 
 # The review page reads lists too, in report/review/lists.js.
@@ -23,8 +23,9 @@ def chosen_subsets(names: str | Iterable[str] | None, available: Collection[str]
         return list(available)
     given = [name.strip() for name in (names.split(",") if isinstance(names, str) else names)] or [""]
     known = {name.lower(): name for name in available}
-    if ANOMALY_TRACK.name in available:
-        known["anomalytrack"] = ANOMALY_TRACK.name
+    known |= {
+        own.alias.lower(): name for name, own in KNOWN_SUBSETS.items() if own.alias and name in available
+    }
     chosen = set()
     for name in given:
         if (plain := name.lower().removeprefix("bravo_")) not in known:

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, cast
 
@@ -34,9 +34,7 @@ UNREAD_SUFFIXES = (
 )
 
 _CHANNELS = {0: "mono", 2: "rgb", 6: "rgba"}  # By PNG colour type.
-_NUMBERS_OF_COLOUR = {
-    tuple(COLOUR_OF_TRAIN_ID[i].tolist()): (i, int(ID_OF_TRAIN_ID[i])) for i in range(CLASS_COUNT)
-}
+_TRAIN_ID_OF_COLOUR = {tuple(COLOUR_OF_TRAIN_ID[i].tolist()): i for i in range(CLASS_COUNT)}
 
 # Pillow warns from 89 megapixels, which is inside the limit enforced here.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -152,7 +150,7 @@ def _colour_picture(name: object) -> InputError:
     return InputError(f"{name} is a colour picture; give a grey PNG whose values are the numbers themselves")
 
 
-def _palette_values(image: Image.Image, name: object) -> U8:
+def _palette_values(image: Image.Image, name: object, train_ids: Mapping[int, int] | None) -> U8:
     """The indices, if the palette only colours them. The shades, if an optimiser packed a grey map so."""
     indices = np.array(image)
     used = np.flatnonzero(image.histogram())
@@ -162,24 +160,29 @@ def _palette_values(image: Image.Image, name: object) -> U8:
     if (palette == palette[:, :1]).all() and len(np.unique(palette[used, 0])) == len(used):
         return palette[:, 0][indices]
     # An optimiser also packs a picture in class colours, and sorts a palette of them. Both lose the indices.
-    numbers = {int(index): _NUMBERS_OF_COLOUR.get(tuple(palette[index].tolist())) for index in used}
-    in_place = [index in either for index, either in numbers.items() if either]
+    shown = {int(index): _TRAIN_ID_OF_COLOUR.get(tuple(palette[index].tolist())) for index in used}
+    in_place = [
+        index in (own, ID_OF_TRAIN_ID[own]) if train_ids is None else train_ids.get(index) == own
+        for index, own in shown.items()
+        if own is not None
+    ]
     if 2 * sum(in_place) < len(in_place):
         raise _colour_picture(name)
     return indices
 
 
-def read_map(member: Member) -> U8 | U16:
+def read_map(member: Member, train_ids: Mapping[int, int] | None = None) -> U8 | U16:
     """A PNG's one value per pixel: grey, a palette's values, or equal colour channels.
 
     Sixteen bits are kept. Fewer than eight are scaled as PNG defines them, so a set bit is 255.
+    `train_ids` says which class each value stands for, in a dataset that has numbers of its own.
     """
     data = member.read()
     with _opened(data, member) as image:
         if image.format != "PNG":
             raise InputError(f"{member} is a {image.format} file, whose values are not exact; save it as PNG")
         if image.mode == "P":
-            return _palette_values(image, member)
+            return _palette_values(image, member, train_ids)
         if (values := _plain_png(data, image)) is None:
             if data[24] == 16:  # Pillow would drop the low bytes.
                 raise InputError(f"{member} is 16-bit grey with alpha; save it without the alpha channel")
@@ -189,9 +192,9 @@ def read_map(member: Member) -> U8 | U16:
     return cast("U8 | U16", np.ascontiguousarray(values[..., 0]))
 
 
-def read_labels(member: Member) -> U8:
+def read_labels(member: Member, train_ids: Mapping[int, int] | None = None) -> U8:
     """A map of class numbers. 16-bit files may hold them as they are, or scaled by 257 as editors do."""
-    values = read_map(member)
+    values = read_map(member, train_ids)
     if values.dtype == np.uint16 and values.max() > 255:
         if (values % 257).any():
             raise InputError(f"{member} has values up to {values.max()}; class numbers go up to 255")

@@ -14,8 +14,16 @@ from pydantic import ValidationError
 
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.formats import bundles
-from corruptions.formats.bravo import KNOWN_SUBSETS, OBSTACLE_TRACK, NamingKind, generated_subset
+from corruptions.formats.bravo import (
+    KNOWN_FOLDERS,
+    KNOWN_SUBSETS,
+    OBSTACLE_TRACK,
+    NamingKind,
+    generated_subset,
+)
 from corruptions.formats.frame_files import FrameFiles
+from corruptions.formats.layout_files import LayoutChoice, is_published
+from corruptions.formats.layout_frames import OWN_LAYOUT_NAME, layout_frames
 from corruptions.formats.manifest import (
     EXPORT_INDEX_NAME,
     FRAME_TREES,
@@ -27,10 +35,18 @@ from corruptions.formats.manifest import (
     read_manifest,
 )
 from corruptions.formats.marks import archive_marks, united
-from corruptions.formats.places import Place, acdc_place, bravo_places, level_of, split_levels, track_places
+from corruptions.formats.places import (
+    Place,
+    bravo_places,
+    download_place,
+    is_expected,
+    level_of,
+    split_levels,
+    track_places,
+)
+from corruptions.formats.splits import is_in_split
 from corruptions.formats.trees import Member, Paths, as_paths, list_downloads, list_tree, tidy_name
 
-_ACDC_SIBLING = re.compile(r"_gt_(labelIds|labelColor|invGray)\.png$", re.IGNORECASE)
 _IN_FRAME_TREE = re.compile(rf"(^|/)({'|'.join(FRAME_TREES)})/")
 _NAMING_SHOWN_BY: dict[NamingKind, tuple[str, ...]] = {
     "scene": ("_gt_labeltrainids.png", "_gt_invids.png"),
@@ -52,6 +68,7 @@ class FrameIndex:
     severities: dict[str, float] = field(default_factory=dict)
     # Whole datasets that are unfinished or at odds, or whose manifest is damaged:
     problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # What was assumed in reading it.
 
     def refuse_problems(self) -> None:
         refuse_all("The dataset cannot be used:", self.problems)
@@ -67,16 +84,17 @@ class FrameIndex:
 def in_split(
     frames: Sequence[FrameFiles], split: str | None, where: str, default: str | None
 ) -> list[FrameFiles]:
-    """Without an ACDC download's frames of other splits. A split that it cannot apply is refused."""
-    splits = {
-        frame.key: frame.key.split("/")[2] for frame in frames if frame.download and frame.kind == "ACDC"
-    }
+    """Without the frames of other splits. A split that cannot be applied is refused."""
+    splits = sorted({frame.split for frame in frames if frame.split})
     if not splits and split != default:
-        raise InputError(f"--split chooses a split of an ACDC download, and {where} holds none; leave it out")
-    if splits and split and split not in splits.values():
-        choices = " or ".join(f"--split {name}" for name in sorted(set(splits.values())))
-        raise InputError(f"{where} has no split {split!r}; use {choices}")
-    return [frame for frame in frames if split is None or splits.get(frame.key, split) == split]
+        raise InputError(
+            f"--split chooses a split of a download or a layout, and {where} holds none; leave it out"
+        )
+    if splits and split and not any(is_in_split(own, split) for own in splits):
+        raise InputError(
+            f"{where} has no split {split!r}; use {' or '.join(f'--split {own}' for own in splits)}"
+        )
+    return [frame for frame in frames if is_in_split(frame.split, split)]
 
 
 def _base_name(member: Member) -> str:
@@ -149,10 +167,10 @@ class _Indexer:
 
     def _add_unlisted_subsets(self, members: Sequence[Member]) -> None:
         """Subsets of a user's recipe whose manifest is not at hand, by how their files are named."""
-        known = {*self.subsets, "ACDC"}
+        known = {*self.subsets, *KNOWN_FOLDERS}
         for member in members:
             folders = re.findall(r"(?:^|(?<=/))bravo_([\w-]+)/", member.name)
-            if not folders or known.intersection(folders) or acdc_place(member.name):
+            if not folders or known.intersection(folders) or download_place(member.name):
                 continue
             name, lower = folders[-1], member.name.lower()
             kinds = [kind for kind, endings in _NAMING_SHOWN_BY.items() if lower.endswith(endings)]
@@ -168,12 +186,14 @@ class _Indexer:
         for member in sorted(members, key=lambda member: member.full_name not in self.listed_paths):
             places = bravo_places(member.full_name, self.subsets.values())
             listed = next((place for place in places if place.key in self.rows), None)
-            place = listed or tracks.get(member) or (places[0] if places else acdc_place(member.full_name))
+            place = (
+                listed or tracks.get(member) or (places[0] if places else download_place(member.full_name))
+            )
             if place is None:
                 others.append(member)
             elif place.role:
                 self._add_file(member, place)
-            elif not _ACDC_SIBLING.search(member.name):
+            elif not is_expected(place):
                 self.index.strays.append(member)
         if any(re.search(r"(^|/)truth/bravo_", member.name) for member in members):
             self.index.strays += [member for member in others if _IN_FRAME_TREE.search(member.name)]
@@ -183,16 +203,20 @@ class _Indexer:
         if place.key not in self.index.frames:
             digest = self.image_digests.get(place.key)
             self.index.frames[place.key] = FrameFiles(
-                place.key, place.subset, digests={"image": digest} if digest else {}, download=place.download
+                place.key,
+                place.subset,
+                digests={"image": digest} if digest else {},
+                download=place.download,
+                split=place.split,
             )
-            if place.subset.kind in ("scene", "object") and (level := level_of(member.place)) is not None:
+            if place.subset.generated and (level := level_of(member.place)) is not None:
                 self.index.severities.setdefault(place.subset.name, level)
         frame = self.index.frames[place.key]
         first = frame.members.setdefault(place.role, member)
         if (first.path, first.position) != (member.path, member.position):
             frame.doubles.append((place.role, member))
         if place.role != "image" and frame.download != place.download:  # The truth's layout counts.
-            self.index.frames[place.key] = replace(frame, download=place.download)
+            self.index.frames[place.key] = replace(frame, download=place.download, split=place.split)
 
 
 def _in_run_folder(member: Member) -> bool:
@@ -202,6 +226,12 @@ def _in_run_folder(member: Member) -> bool:
 def index_frames(members: Sequence[Member]) -> FrameIndex:
     """The index of files that are all of one severity."""
     return _Indexer(members).index
+
+
+def index_layout(paths: Paths, layout: LayoutChoice, split: str | None = None) -> FrameIndex:
+    """The index of plain Cityscapes, or of what a layout describes. `split` is None for all splits."""
+    found = layout_frames(as_paths(paths), layout, split)
+    return FrameIndex(frames=found.frames, notes=found.notes)
 
 
 def without_manifest(path: Path) -> Path:
@@ -259,9 +289,25 @@ def _index_together(listings: dict[Path, list[Member]]) -> FrameIndex:
     return index
 
 
-def index_levels(paths: Paths) -> dict[float | None, FrameIndex]:
-    """The index of folders and archives: by severity if they hold `severity-N` folders, else under None."""
-    listings = {path: _list(path) for path in as_paths(paths)}
+def index_levels(
+    paths: Paths, layout: LayoutChoice = None, split: str | None = None
+) -> dict[float | None, FrameIndex]:
+    """The index of folders and archives: by severity if they hold `severity-N` folders, else under None.
+
+    Without a `layout`, they are read as BRAVO's trees or published downloads, or else as `layout_frames`
+    recognises them. `split` limits the frames of a layout; `in_split` must still be asked for the others.
+    """
+    described = any((path / OWN_LAYOUT_NAME).is_file() for path in as_paths(paths))
+    if is_published(layout) or (layout is None and not described):
+        levels = _index_known({path: _list(path) for path in as_paths(paths)})
+        if layout or any(index.frames or index.manifest_files for index in levels.values()):
+            return levels
+        plain = index_layout(paths, None, split)
+        return {None: plain} if plain.frames else levels
+    return {None: index_layout(paths, layout, split)}
+
+
+def _index_known(listings: dict[Path, list[Member]]) -> dict[float | None, FrameIndex]:
     sweeps = {path: split_levels(members) for path, members in listings.items()}
     severities = max((list(levels) for levels in sweeps.values()), key=len, default=[])
     odd = [str(path) for path, levels in sweeps.items() if list(levels) != severities]

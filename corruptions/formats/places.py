@@ -1,4 +1,4 @@
-"""What a path says about its frame, in BRAVO's layout or in ACDC's and SegmentMeIfYouCan's own."""
+"""What a path says about its frame, in BRAVO's layout or in a published benchmark's own."""
 
 import re
 from collections import defaultdict
@@ -6,19 +6,22 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from corruptions.formats.bravo import (
-    ANOMALY_TRACK,
     KNOWN_SUBSETS,
     LAYERS_SUFFIX,
-    OBSTACLE_TRACK,
-    OFFICIAL_SUBSETS,
     Subset,
     anomaly_set,
+    unclaimed,
 )
 from corruptions.formats.manifest import FileRole
 from corruptions.formats.trees import Member
 
 _IMAGE_END = r"(?<!_pred)(?<!_conf)\.(?:png|jpe?g|webp)"  # Images may be saved again in another format.
-_ACDC = re.compile(r"(?:^|/)((fog|night|rain|snow)/(?:train|val|test)/[^/]+/[^/]+)$")
+_DOWNLOADS = {
+    subset: re.compile(rf"(?:^|/){subset.download.path}$")
+    for subset in KNOWN_SUBSETS.values()
+    if subset.download
+}
+_TRACKS = {subset: subset.track for subset in KNOWN_SUBSETS.values() if subset.track}
 _TRACK_FILE = re.compile(
     rf"(?P<folder>.*/|)(?:images/(?P<image>[^/]+){_IMAGE_END}"
     r"|labels_masks/(?P<mask>[^/]+?)(?:_labels_semantic)?(?<!_color)\.png)",
@@ -26,11 +29,7 @@ _TRACK_FILE = re.compile(
 )
 # Any folder may be called `images`. Without labels beside it, its parent's name must show what it is.
 _TRACK_FOLDER = re.compile(r"track|anomaly|obst[ai]cle|smiyc", re.IGNORECASE)
-# The names under which the two tracks are published, one of them misspelt in a much shared copy.
-TRACK_NAMES = {
-    **dict.fromkeys(("dataset_anomalytrack", "roadanomaly21"), ANOMALY_TRACK),
-    **dict.fromkeys(("dataset_obstacletrack", "roadobstacle21", "roadobsticle21"), OBSTACLE_TRACK),
-}
+TRACK_NAMES = {folder: subset for subset, track in _TRACKS.items() for folder in track.folders}
 _LEVEL = re.compile(r"(?:^|/)severity-(\d+(?:\.\d+)?)(?=/|\.(?:zip|tar|tgz))")
 
 
@@ -41,6 +40,7 @@ class Place(NamedTuple):
     key: str
     role: FileRole | None
     download: bool = False
+    split: str | None = None
 
 
 def _named(subset: Subset, path: str, *, download: bool = False) -> Place:
@@ -66,18 +66,25 @@ def bravo_places(path: str, subsets: Collection[Subset]) -> list[Place]:
     return [_named(subset, rest) for subset, rest in subset_starts(path, subsets)]
 
 
-def acdc_place(path: str) -> Place | None:
-    """For `<condition>/<split>/<sequence>/<file>`, as ACDC's downloads have it."""
-    if not (match := _ACDC.search(path)):
-        return None
-    return _named(OFFICIAL_SUBSETS[f"ACDC{match[2]}"], f"bravo_ACDC/{match[1]}", download=True)
+def download_place(path: str) -> Place | None:
+    """For a file in a published download, such as `<condition>/<split>/<sequence>/<file>` in ACDC's."""
+    for subset, ending in _DOWNLOADS.items():
+        if match := ending.search(path):
+            return _named(subset, subset.prefix + match["inside"], download=True)._replace(
+                split=match["split"]
+            )
+    return None
+
+
+def is_expected(place: Place) -> bool:
+    """Whether a file without a role is one that its publisher's download has."""
+    download = place.subset.download
+    return bool(download and re.search(f"{download.other_files}$", place.key, re.IGNORECASE))
 
 
 def _track_by_id(frame: str) -> Subset | None:
-    """Only their validation frames' names tell SMIYC's two tracks apart for certain."""
-    if re.fullmatch(r"validation\d{4}", frame):
-        return ANOMALY_TRACK
-    return OBSTACLE_TRACK if frame.startswith("validation_") else None
+    """Only their labelled frames' names tell the published tracks apart for certain."""
+    return next((own for own, track in _TRACKS.items() if re.fullmatch(track.labelled_frames, frame)), None)
 
 
 def _track_of_folder(name: str, files: Sequence[re.Match[str]]) -> Subset | None:
@@ -92,12 +99,10 @@ def _track_of_folder(name: str, files: Sequence[re.Match[str]]) -> Subset | None
         return TRACK_NAMES[name.lower()]
     if not labelled and not _TRACK_FOLDER.search(name):
         return None
-    for track, pattern in ((ANOMALY_TRACK, r".*/\D+\d{4}\.jpg"), (OBSTACLE_TRACK, r".*/.+_.+\.webp")):
-        if not labelled and all(re.fullmatch(pattern, file[0]) for file in files):
-            return track
-    name = re.sub(r"[^\w-]+", "_", name)
-    taken = {known.lower() for known in (*KNOWN_SUBSETS, "AnomalyTrack", "ACDC")}
-    return anomaly_set(f"{name}_own" if name.lower() in taken else name)
+    for subset, track in _TRACKS.items():
+        if not labelled and all(re.fullmatch(f".*/{track.unlabelled_files}", file[0]) for file in files):
+            return subset
+    return anomaly_set(unclaimed(re.sub(r"[^\w-]+", "_", name)))
 
 
 def track_places(members: Iterable[Member]) -> dict[Member, Place]:
@@ -115,7 +120,7 @@ def track_places(members: Iterable[Member]) -> dict[Member, Place]:
         for member, file in files.items():
             frame = file["image"] or file["mask"]
             if track := _track_by_id(frame) or usual:
-                inside = "RoadAnomaly21/images" if track == ANOMALY_TRACK else "images"
+                inside = track.track.keys_under if track.track else "images"
                 key = f"{track.prefix}{inside}/{frame}"
                 places[member] = Place(track, key, "image" if file["image"] else "mask", download=True)
     return places

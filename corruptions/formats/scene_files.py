@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Collection
 from dataclasses import astuple, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -29,13 +29,33 @@ class SceneFiles:
     """The files of one scene. It can be pickled and read in a worker."""
 
     id: str  # '<city or layout>/<name>'. The name alone is unique too.
-    members: dict[str, Member]  # 'image', perhaps 'labelIds' or 'labelTrainIds', and any `Extra`.
+    members: dict[str, Member]  # 'image', 'labelIds', 'labelTrainIds', 'anomalies', 'mask' or an `Extra`.
     split: str | None = None  # If it is known.
     layout: SourceLayout | None = None  # None for Cityscapes.
+    condition: str | None = None  # What its layout's {condition} stood for.
+    path: str = ""  # What its layout's {name} stood for, folders included. In Cityscapes, its id.
 
     @property
     def label_map(self) -> Member | None:
         return self.members.get("labelIds") or self.members.get("labelTrainIds")
+
+    @property
+    def truth_roles(self) -> set[str]:
+        """Which of 'labels' and 'mask' a frame of its layout has, when it is read as truth."""
+        if self.layout is None:
+            return {"labels"}
+        if self.layout.marks_anomalies:
+            return {"mask"}
+        return {role for role, own in (("labels", self.layout.labels), ("mask", self.layout.masks)) if own}
+
+    def read_train_ids(self) -> U8:
+        """Its label map at the file's own size."""
+        return cast("U8", self._label_maps()["labels"])
+
+    def read_anomaly_map(self) -> U8:
+        """0 where its layout says normal, 1 for an anomaly and 255 for void."""
+        assert self.layout
+        return self.layout.read_labels(self.members["anomalies"])
 
     def read_layout(
         self, extras: Collection[Extra] = (), camera: CameraSettings = CITYSCAPES_CAMERA
@@ -71,9 +91,7 @@ class SceneFiles:
         """Train ids, and Cityscapes ids if the file holds those."""
         if (member := self.label_map) is None:
             return {}
-        values = read_labels(member)
-        if self.layout:
-            values = self.layout.translated(values, member)
+        values = self.layout.read_labels(member) if self.layout else read_labels(member)
         if "labelIds" in self.members:
             _require_ids(values, member)
             return {"label_ids": values, "labels": _look_up(TRAIN_ID_OF_ID, values)}

@@ -2,21 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from pathlib import Path
 
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.formats import cityscapes
+from corruptions.formats.claims import Claim, layout_claims, with_splits_of_folders
 from corruptions.formats.guards import has_mark
 from corruptions.formats.images import UNREAD_SUFFIXES
 from corruptions.formats.manifest import EXPORT_INDEX_NAME
 from corruptions.formats.scene_files import Extra, SceneFiles
 from corruptions.formats.source_layouts import SourceLayout
+from corruptions.formats.splits import ALL_SPLITS, DEFAULT_SPLIT, is_in_split
 from corruptions.formats.trees import Member, as_paths, list_tree
 
-# A file's scene id, role and split, and the file.
-Claim = tuple[str, str, str | None, Member]
-_Claims = Callable[[Path, Iterable[Member]], Iterator[Claim]]
+_Claims = Callable[[Path, Iterable[Member]], Iterable[Claim]]
 
 _GENERATED = re.compile(r"/(images|truth|layers)/bravo_[^/]+/[^/]+/[^/]+$")
 _EXPORT_MARK = "bravo-corruptions-export"
@@ -51,19 +52,19 @@ def _with_downloads(root: Path, members: list[Member], claims: _Claims) -> list[
     zips = [m for m in members if m.container == "folder" and m.name.lower().endswith(".zip")]
     zips = [m for m in zips if cityscapes.is_download(m) or not (loose or "/" in m.name)]
     packed = [claim for archive in zips for claim in claims(archive.path, _clean_files(archive.path)[0])]
-    in_zip = {claim[:2]: claim[3] for claim in packed}
-    whole = [c for c in loose if not (c[:2] in in_zip and _is_cut_short(c[3], in_zip[c[:2]]))]
-    unpacked = {claim[:2] for claim in whole if not cityscapes.is_from_video(claim[3])}
+    in_zip = {claim[:2]: claim.member for claim in packed}
+    whole = [c for c in loose if not (c[:2] in in_zip and _is_cut_short(c.member, in_zip[c[:2]]))]
+    unpacked = {claim[:2] for claim in whole if not cityscapes.is_from_video(claim.member)}
     return whole + [claim for claim in packed if claim[:2] not in unpacked]
 
 
 def _without_video(claims: list[Claim]) -> list[Claim]:
     """Frames of Cityscapes' videos count only where a labelled scene has no other image."""
-    video = [claim for claim in claims if cityscapes.is_from_video(claim[3])]
-    stills = [claim for claim in claims if not cityscapes.is_from_video(claim[3])]
+    video = [claim for claim in claims if cityscapes.is_from_video(claim.member)]
+    stills = [claim for claim in claims if not cityscapes.is_from_video(claim.member)]
     had = {claim[:2] for claim in stills}
     labelled = {scene for scene, role in had if role.startswith("label")}
-    return stills + [claim for claim in video if claim[0] in labelled and claim[:2] not in had]
+    return stills + [claim for claim in video if claim.scene in labelled and claim[:2] not in had]
 
 
 def _nothing_found(where: str, layout: SourceLayout | None, made_here: bool) -> InputError:
@@ -81,49 +82,73 @@ def _nothing_found(where: str, layout: SourceLayout | None, made_here: bool) -> 
 
 
 def _passed_over(unread: Iterable[Claim]) -> list[str]:
-    kinds = Counter(Path(member.name).suffix.lower() for _, role, _, member in unread if role == "image")
+    kinds = Counter(Path(claim.member.name).suffix.lower() for claim in unread if claim.role == "image")
     listed = ", ".join(f"{count} {suffix}" for suffix, count in sorted(kinds.items()))
     return [f"Pictures that were passed over: {listed}. Save them as .png, .jpg or .webp."] if kinds else []
 
 
-def _index(
-    sources: Iterable[Path], split: str | None, layout: SourceLayout | None, notes: list[str]
+def _files_by_scene(claims: Iterable[Claim], layout: SourceLayout | None) -> list[SceneFiles]:
+    found: dict[str, dict[str, Claim]] = {}
+    doubled = []
+    for claim in claims:
+        first = found.setdefault(claim.scene, {}).setdefault(claim.role, claim).member
+        if first != claim.member and first.read() != claim.member.read():
+            doubled.append(f"{first} and {claim.member}")
+    example = "" if layout else ", as --layout idd does for IDD's drives"
+    refuse_all(
+        "These files differ but have one scene's name. If they are different frames, give a --layout whose "
+        f"{{name}} takes in their folders{example}. If they are two versions, give only the folder of one:",
+        doubled,
+    )
+    scenes = []
+    for scene, own in sorted(found.items()):
+        lead = own.get("image") or next(iter(own.values()))
+        members = {role: claim.member for role, claim in own.items()}
+        scenes.append(SceneFiles(scene, members, lead.split, layout, lead.condition, lead.path))
+    return scenes
+
+
+def index_scenes(
+    sources: Iterable[Path],
+    split: str | None,
+    layout: SourceLayout | None,
+    notes: list[str],
+    *,
+    wanted: Collection[str] = (),
+    needed: Collection[str] = ("image", "labelIds", "labelTrainIds", "anomalies", "mask"),
 ) -> list[SceneFiles]:
-    """Every scene of the split that has an image, sorted."""
+    """Every scene of the split that has a file in one of the `needed` roles, sorted. It refuses to find none.
 
-    def in_split(own: str | None) -> bool:
-        return not (own and split) or own.lower() == split.lower()
-
+    `notes` gains a sentence on whatever was left out unasked. `wanted` settles paths that fit in two ways.
+    """
+    claim_files: _Claims = partial(layout_claims, layout, wanted=wanted) if layout else cityscapes.claims
     claims: list[Claim] = []
     unread: list[Claim] = []
     made_here = False
     for root in (roots := as_paths(sources)):
         members, skipped = _clean_files(root)
-        claims += _with_downloads(root, members, layout.claims if layout else cityscapes.claims)
-        unread += layout.claims(root, members, UNREAD_SUFFIXES) if layout else ()
+        claims += _with_downloads(root, members, claim_files)
+        unread += layout_claims(layout, root, members, suffixes=UNREAD_SUFFIXES) if layout else ()
         made_here |= skipped
-    found: dict[str, dict[str, Member]] = {}
-    split_of: dict[Member, str | None] = {}
-    doubled = []
-    for scene, role, own, member in _without_video(claims):
-        split_of[member] = own
-        if not in_split(own):
-            continue
-        first = found.setdefault(scene, {}).setdefault(role, member)
-        if first != member and first.read() != member.read():
-            doubled.append(f"{first} and {member}")
-    refuse_all("These files differ but claim the same scene; keep one of each pair:", doubled)
-    scenes = [
-        SceneFiles(scene, members, split_of[members["image"]], layout)
-        for scene, members in sorted(found.items())
-        if "image" in members
-    ]
     where = ", ".join(map(str, roots))
-    if not scenes and (splits := sorted({own for _, role, own, _ in claims if own and role == "image"})):
+    if layout and layout.labels and not layout.has_splits:
+        claims = with_splits_of_folders(claims)
+    splits = sorted({claim.split for claim in claims if claim.split and claim.role in needed})
+    if layout and not layout.has_splits:
+        if not splits and split not in (None, DEFAULT_SPLIT, ALL_SPLITS):
+            raise InputError(f"The layout {layout.name} has no splits; leave out --split")
+        if others := [own for own in splits if not is_in_split(own, split)]:
+            notes.append(
+                f"The splits {', '.join(others)} were left out; --split {ALL_SPLITS} takes them too."
+            )
+    chosen = (claim for claim in _without_video(claims) if is_in_split(claim.split, split))
+    scenes = [own for own in _files_by_scene(chosen, layout) if not own.members.keys().isdisjoint(needed)]
+    if not scenes and splits:
         raise InputError(f"{where} has no split {split!r}; use --split {' or '.join(splits)}")
     if not scenes:
         raise _nothing_found(where, layout, made_here)
-    notes += _passed_over(c for c in unread if in_split(c[2]) and "image" not in found.get(c[0], ()))
+    pictured = {scene.id for scene in scenes if "image" in scene.members}
+    notes += _passed_over(c for c in unread if is_in_split(c.split, split) and c.scene not in pictured)
     return scenes
 
 
@@ -143,15 +168,14 @@ def find_scenes(
     these ids or bare names. An image that lacks its label map is refused, unless `skip_unlabelled` is set.
     `notes` gains a sentence on any pictures whose format is not read.
     """
-    if layout and not layout.has_splits and split not in (None, "val"):
-        raise InputError(f"The layout {layout.name} has no splits; leave out --split")
     wanted = None if only is None else set(only)
+    notes = [] if notes is None else notes
     scenes = {
         files.id: files
-        for files in _index(sources, split, layout, [] if notes is None else notes)
+        for files in index_scenes(sources, split, layout, notes, wanted=wanted or (), needed=["image"])
         if wanted is None or {files.id, files.id.partition("/")[2]} & wanted
     }
-    if layout and not layout.labels:
+    if layout and (not layout.labels or layout.marks_anomalies):
         return scenes
     unlabelled = [files for files in scenes.values() if files.label_map is None]
     label_map = " or ".join(layout.labels) if layout else "*_gtFine_labelIds.png"

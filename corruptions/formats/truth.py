@@ -10,17 +10,16 @@ import numpy as np
 from corruptions.core.arrays import U8, Mask
 from corruptions.core.classes import CLASS_COUNT, ROAD, VOID
 from corruptions.core.errors import InputError, refuse_all
-from corruptions.formats.bravo import KNOWN_SUBSETS, OBSTACLE_TRACK, OBSTACLES, Subset
+from corruptions.formats.bravo import ANOMALY_TRACK, KNOWN_SUBSETS, OBSTACLE_TRACK, OBSTACLES, Subset
 from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.frame_lists import chosen_subsets, excluded_keys, frame_names, rightly_absent
-from corruptions.formats.images import read_labels
+from corruptions.formats.images import image_shape, read_labels
 from corruptions.formats.index import FrameIndex, in_split, index_levels
+from corruptions.formats.layout_files import LayoutChoice
 from corruptions.formats.manifest import FileRole, Owner
 from corruptions.formats.trees import Paths, as_paths
 from corruptions.scene.scene import InsertedObject
 
-# SMIYC's own loader leaves these out of the obstacle track's validation split.
-DROPPED_OBSTACLES = {f"{OBSTACLE_TRACK.prefix}images/validation_{n}" for n in (19, *range(21, 30))}
 ALL_VOID = (
     "These subsets are all void where scored. If a chained effect hides those pixels, as ground does the "
     "road under obstacles, choose others with --subsets. For scenes without labels, `corruptions benchmark` "
@@ -79,7 +78,7 @@ def anomaly_regions(
 
 
 def _read_anomaly_map(frame: FrameFiles) -> TruthMaps:
-    values = read_labels(frame.members["mask"])
+    values = frame.source.read_anomaly_map() if frame.source else read_labels(frame.members["mask"])
     void = values == VOID
     if (odd := values[(values > 1) & ~void]).size:
         raise InputError(
@@ -92,8 +91,16 @@ def _read_anomaly_map(frame: FrameFiles) -> TruthMaps:
 
 def read_truth(frame: FrameFiles) -> TruthMaps:
     """A frame's truth, checked against its manifest. The error has a line for every bad file."""
-    if "labels" not in frame.members:
+    if "labels" not in frame.members and frame.kind == "anomaly":
         return _read_anomaly_map(frame)
+    if frame.source and "labels" not in frame.members:  # A layout with masks alone, or with no truth at all.
+        invalid = frame.read("mask") != 0 if "mask" in frame.members else None
+        shape = image_shape(frame.members["image"]) if invalid is None else invalid.shape
+        labels = np.full(shape, 0 if frame.subset.scoring == "ood" else VOID, np.uint8)
+        return TruthMaps(labels, np.zeros(shape, np.bool_) if invalid is None else invalid)
+    if frame.source and "mask" not in frame.members:
+        labels = frame.read("labels")
+        return TruthMaps(labels, np.zeros(labels.shape, np.bool_))
     maps, problems = {}, []
     layered = "layers" in frame.members and frame.row and frame.row.owners and frame.row.objects
     for role in (*_TRUTH_ROLES, "layers") if layered else _TRUTH_ROLES:
@@ -141,6 +148,28 @@ class Truth:
         header = self.index.headers.get(subset)
         return header.subsets[subset].on_road if header else subset == OBSTACLES
 
+    def size_limits(self, subset: str) -> tuple[int, int] | None:
+        """The least pixels of a predicted and of a true component of an anomaly.
+
+        None for photographs that are of no known track and whose layout is silent: the tracks differ tenfold.
+        """
+        own = self.subsets[subset]
+        if own.size_limits or own.kind == "anomaly":
+            return own.size_limits
+        return (OBSTACLE_TRACK if self.on_road(subset) else ANOMALY_TRACK).size_limits
+
+    def scored_by_default(self) -> "Truth":
+        """Without a published subset that is no part of BRAVO, where others lie beside it."""
+        aside = [own.name for own in self.subsets.values() if own.publisher and not own.in_bravo]
+        if len(aside) == len(self.subsets):
+            return self
+        frames = {key: frame for key, frame in self.frames.items() if frame.subset.name not in aside}
+        notes = [
+            f"{name} is no part of BRAVO and was left out; name it in --subsets to score it."
+            for name in aside
+        ]
+        return replace(self, frames=frames, notes=self.notes + notes)
+
     def select(self, subsets: Iterable[str] | None = None, exclude: Iterable[str] = ()) -> "Truth":
         """Only these subsets, without the frames and scenes that `exclude` names. They must be complete."""
         chosen, names = chosen_subsets(subsets, self.subsets), frame_names(exclude)
@@ -175,6 +204,8 @@ class Truth:
         if self.index.is_unlisted(frame):
             return [f"{frame.key} is not in the dataset's manifest; remove its files, or generate it again"]
         naming = frame.subset.naming
+        if frame.source:
+            return [f"{frame.files[0]} has no {role} file" for role in frame.missing(_TRUTH_ROLES)]
         problems = [f"{frame.key}{getattr(naming, role)} is missing" for role in frame.missing(_TRUTH_ROLES)]
         chained = frame.kind == "object" and frame.subset.scoring != "semantic" and not frame.objects_only
         if chained and frame.missing(["layers"]):
@@ -195,30 +226,40 @@ def _truth_in(index: FrameIndex, split: str, where: str) -> Truth:
     if not labelled:
         raise InputError(
             f"{where} holds no ground truth; give a generated dataset, a tree of bravo_<subset>/ labels and "
-            "masks, ACDC's gt_trainval, or an anomaly set with its labels as labels_masks/<id>.png"
+            "masks, Cityscapes' gtFine, ACDC's gt_trainval, an anomaly set with its labels as "
+            "labels_masks/<id>.png, or other data with its --layout"
         )
+    if any(frame.source for frame in labelled):  # An image without its labels is a gap, and is not skipped.
+        labelled = index.asked()
     frames = {frame.key: frame for frame in in_split(labelled, split, where, default="val")}
-    notes = [
+    described = {frame.subset.name for frame in frames.values() if frame.source}
+    notes = index.notes + [
         f"{name} has no manifest; its file names imply {subset.scoring} scoring."
         for name, subset in _subsets_of(frames.values()).items()
-        if name not in KNOWN_SUBSETS and name not in index.headers and subset.kind != "SMIYC"
+        if subset.generated and name not in {*KNOWN_SUBSETS, *index.headers, *described}
     ]
-    for key in sorted(DROPPED_OBSTACLES & frames.keys()):
-        notes.append(f"{frames.pop(key).key} is left out, as SMIYC's own validation split leaves it out.")
+    for frame in [frame for key, frame in frames.items() if frame.subset.leaves_out(key)]:
+        del frames[frame.key]
+        notes.append(
+            f"{frame.key} is left out, as {frame.subset.publisher}'s own validation split leaves it out."
+        )
     return Truth(index, frames, notes=notes)
 
 
-def find_levels(paths: Paths, *, split: str = "val") -> dict[float | None, Truth]:
+def find_levels(
+    paths: Paths, *, split: str = "val", layout: LayoutChoice = None
+) -> dict[float | None, Truth]:
     """The truth in folders and archives: by severity for a sweep of two levels or more, else under None.
 
-    `select` from it. `split` chooses among the splits of an ACDC download.
+    `select` from it. `split` chooses among the splits of a download or a layout. `layout` is a shipped one's
+    name, a file or a loaded layout, for data that is not recognised without one.
     """
-    levels, where = index_levels(paths), ", ".join(map(str, as_paths(paths)))
+    levels, where = index_levels(paths, layout, split), ", ".join(map(str, as_paths(paths)))
     return {s if len(levels) > 1 else None: _truth_in(index, split, where) for s, index in levels.items()}
 
 
-def find_truth(paths: Paths, *, split: str = "val") -> Truth:
+def find_truth(paths: Paths, *, split: str = "val", layout: LayoutChoice = None) -> Truth:
     """The same for one severity. A sweep is refused."""
-    if None not in (levels := find_levels(paths, split=split)):
+    if None not in (levels := find_levels(paths, split=split, layout=layout)):
         raise InputError("The truth is a sweep, and this needs one level; name one severity-N folder")
     return levels[None]

@@ -13,11 +13,11 @@ from corruptions.core.parallel import Progress, no_progress
 from corruptions.effects.registry import built_in_effects, effect_class
 from corruptions.formats.bundles import is_bundle, read_bundle
 from corruptions.formats.guards import FolderGuard, entries
+from corruptions.formats.layout_files import load_layout
 from corruptions.formats.manifest import Header, level_folder, manifest_member, read_manifest, sweep_levels
 from corruptions.formats.sources import find_scenes, require_extras
 from corruptions.formats.trees import Member, Paths, as_paths
 from corruptions.generation.job import Job, needs_scenes
-from corruptions.generation.layouts import load_layout
 from corruptions.generation.output import Output, StoredRow
 from corruptions.generation.recipe import Recipe, recipe_from_data
 from corruptions.generation.renderer import Renderer

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr
 
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.records import Record, level_lists
+from corruptions.core.validation import KeyPath, Problem, validated
 from corruptions.effects.registry import (
     effect_class,
     effect_names,
@@ -21,16 +22,14 @@ from corruptions.formats.cameras import CITYSCAPES_CAMERA, CameraSettings
 from corruptions.formats.manifest import SubsetName
 from corruptions.formats.scene_files import Extra
 from corruptions.formats.source_layouts import SourceLayout
+from corruptions.formats.yaml_files import Layer
 from corruptions.generation.recipe_files import (
-    KeyPath,
-    Layer,
     base_defaults,
     effect_defaults,
     merged,
     override_layer,
     recipe_layers,
 )
-from corruptions.generation.validation import Problem, validated
 
 REFERENCE_SCENES = 500  # Cityscapes val.
 _USUAL_LAST_LEVEL = 5

@@ -8,8 +8,10 @@ from typing import Any
 
 import yaml
 
+from corruptions.core.validation import KeyPath
+from corruptions.formats.yaml_files import Layer
 from corruptions.generation.recipe import load_recipe
-from corruptions.generation.recipe_files import KeyPath, Layer, base_defaults, effect_defaults, recipe_layers
+from corruptions.generation.recipe_files import base_defaults, effect_defaults, recipe_layers
 
 
 def inline_yaml(value: Any) -> str:

@@ -14,6 +14,7 @@ from corruptions.assets.library import AssetLibrary
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.records import AssetUse, Record
 from corruptions.core.seeding import Rng
+from corruptions.core.validation import KeyPath
 from corruptions.effects.base import Effect
 from corruptions.effects.chain import Link, render_chain
 from corruptions.effects.registry import effect_class
@@ -21,7 +22,6 @@ from corruptions.formats.manifest import Owner, Step
 from corruptions.formats.scene_files import SceneFiles
 from corruptions.generation.plan import PlannedFrame
 from corruptions.generation.recipe import Recipe
-from corruptions.generation.recipe_files import KeyPath
 from corruptions.scene.scene import Frame, Scene
 
 

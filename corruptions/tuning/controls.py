@@ -8,7 +8,8 @@ from nicegui import events, ui
 
 from corruptions.core.errors import InputError
 from corruptions.core.records import at
-from corruptions.generation.recipe_files import KeyPath, parsed_layer
+from corruptions.core.validation import KeyPath
+from corruptions.formats.yaml_files import parsed_layer
 from corruptions.generation.recipe_text import inline_yaml
 from corruptions.tuning.keys import Key, recipe_keys
 from corruptions.tuning.session import View

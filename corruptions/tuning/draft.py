@@ -9,16 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from corruptions.core.errors import InputError
-from corruptions.effects.registry import SHIPPED
+from corruptions.core.shipped import SHIPPED
+from corruptions.core.validation import KeyPath
+from corruptions.formats.yaml_files import Layer, nested
 from corruptions.generation.recipe import Recipe, effect_data, leaves, resolved
-from corruptions.generation.recipe_files import (
-    KeyPath,
-    Layer,
-    find_recipe,
-    nested,
-    override_layer,
-    recipe_layers,
-)
+from corruptions.generation.recipe_files import find_recipe, override_layer, recipe_layers
 from corruptions.generation.recipe_text import commented_yaml, key_comments
 
 

@@ -15,6 +15,7 @@ from corruptions.assets.library import AssetLibrary
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.parallel import Progress, no_progress
 from corruptions.core.records import MAX_LEVELS, level_lists
+from corruptions.core.validation import KeyPath
 from corruptions.evaluation.changes import Change, change_key
 from corruptions.evaluation.figures.bootstrap import Interval
 from corruptions.evaluation.options import Options
@@ -24,7 +25,6 @@ from corruptions.formats.files import write_file
 from corruptions.formats.guards import guard_files
 from corruptions.formats.trees import Paths
 from corruptions.generation.job import Job
-from corruptions.generation.recipe_files import KeyPath
 from corruptions.generation.selection import Filter
 from corruptions.models.benchmark import benchmark
 from corruptions.models.contestants import AnyPredictor

@@ -9,8 +9,9 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from corruptions.core.records import at, level_lists
+from corruptions.core.validation import KeyPath
 from corruptions.generation.recipe import Recipe, leaves
-from corruptions.generation.recipe_files import KeyPath, effect_defaults
+from corruptions.generation.recipe_files import effect_defaults
 from corruptions.generation.renderer import Renderer
 
 _NOT_SETTINGS = ("format_version", "name", "layout", "effects")

@@ -12,8 +12,8 @@ from nicegui import background_tasks, events, ui
 
 from corruptions.core.arrays import U8
 from corruptions.core.errors import CorruptionsError
+from corruptions.core.validation import KeyPath
 from corruptions.generation.preview import invalid_share_text
-from corruptions.generation.recipe_files import KeyPath
 from corruptions.tuning import pictures
 from corruptions.tuning.controls import Controls
 from corruptions.tuning.harm import Judge

@@ -8,13 +8,13 @@ from typing import Any
 
 from corruptions.core.errors import InputError
 from corruptions.core.parallel import parallel_map
+from corruptions.core.validation import KeyPath
 from corruptions.effects.lens.flare.placement import sun_showing
 from corruptions.formats.files import write_file
 from corruptions.formats.guards import guard_files
 from corruptions.formats.manifest import Step
 from corruptions.generation.job import Job
 from corruptions.generation.plan import PlannedFrame
-from corruptions.generation.recipe_files import KeyPath
 from corruptions.generation.renderer import Renderer
 from corruptions.generation.selection import Filter
 from corruptions.scene.scene import Frame, Scene

@@ -9,15 +9,10 @@ import typer
 
 from corruptions import load_recipe
 from corruptions.commands import build_app
+from corruptions.core.validation import KeyPath
 from corruptions.effects.registry import built_in_effects
-from corruptions.generation.recipe_files import (
-    KeyPath,
-    Layer,
-    base_defaults,
-    effect_defaults,
-    recipe_layers,
-    shipped_recipes,
-)
+from corruptions.formats.yaml_files import Layer
+from corruptions.generation.recipe_files import base_defaults, effect_defaults, recipe_layers, shipped_recipes
 from corruptions.generation.recipe_text import inline_yaml
 
 FOLDER = Path(__file__).parents[1] / "reference"

@@ -10,8 +10,9 @@ import pytest
 from corruptions import load_plugin
 from corruptions.audit.findings import HIDDEN, UNTOUCHED
 from corruptions.effects import registry
+from corruptions.formats.layout_files import load_layout
 from corruptions.generation.generate import generate
-from corruptions.generation.layouts import load_layout, with_layout
+from corruptions.generation.layouts import with_layout
 from corruptions.generation.recipe import load_recipe
 from corruptions.generation.selection import Filter
 from tests.audit.helpers import BEAR, SHAPE, audit, box, clean_street, edit, found, only, write_frame

@@ -116,7 +116,7 @@ def test_what_is_lacking_is_named(source, tmp_path):
 
 
 def test_two_different_files_for_one_scene_are_refused(source, tmp_path):
-    with pytest.raises(InputError, match="claim the same scene"):
+    with pytest.raises(InputError, match="have one scene's name"):
         find_scenes([source, write_source(tmp_path / "small", 1, (32, 64))])
 
 

@@ -9,8 +9,9 @@ from PIL import Image
 
 from corruptions import InputError, Job, RandomCorruption, corrupt, load_recipe
 from corruptions.formats.images import read_rgb
+from corruptions.formats.layout_files import load_layout
 from corruptions.formats.trees import file_member
-from corruptions.generation.layouts import load_layout, with_layout
+from corruptions.generation.layouts import with_layout
 from tests.formats.test_source_layouts import CAMVID, save
 from tests.objects.stage import objects, obstacles, write_block
 from tests.streets import street

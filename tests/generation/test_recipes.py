@@ -8,7 +8,7 @@ from corruptions import Job
 from corruptions.core.errors import InputError
 from corruptions.effects.registry import built_in_effects
 from corruptions.formats.cityscapes import DEFAULT_CAMERA
-from corruptions.generation.layouts import load_layout
+from corruptions.formats.layout_files import load_layout
 from corruptions.generation.recipe import load_recipe
 from corruptions.generation.recipe_files import base_defaults, effect_defaults, recipe_layers, shipped_recipes
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.parallel import Progress, no_progress
-from corruptions.evaluation.anomaly.components import ANOMALY_LIMITS, OBSTACLE_LIMITS, SizeLimits
+from corruptions.evaluation.anomaly.components import SizeLimits
 from corruptions.evaluation.anomaly.distances import Sighting, by_distance
 from corruptions.evaluation.anomaly.files import map_readers
 from corruptions.evaluation.anomaly.results import AnomalyEvaluation, TrackResult
@@ -17,14 +17,12 @@ from corruptions.evaluation.evaluate import members_by_level, record_reading
 from corruptions.evaluation.options import DEFAULT_OPTIONS, Options
 from corruptions.evaluation.results.provenance import data_reasons, truth_infos
 from corruptions.evaluation.running import Problems, Run
-from corruptions.formats.bravo import KNOWN_SUBSETS, OBSTACLE_TRACK
 from corruptions.formats.frame_lists import frame_names
 from corruptions.formats.manifest import level_folder
 from corruptions.formats.trees import Paths
 from corruptions.formats.truth import ALL_VOID, Truth, find_levels
 
 Protocol = Literal["exact", "smiyc"]
-ANOMALY_TRACK = "AnomalyTrack"  # Which BRAVO calls SMIYC.
 _NOTABLE_SHARE = 0.1  # Of true components that are too small to be predicted.
 
 
@@ -40,10 +38,8 @@ def _with_anomalies(truth: Truth, subsets: Collection[str] | None, exclude: Iter
 
 
 def _limits(truth: Truth, name: str) -> SizeLimits | None:
-    """None for photographs that are of neither track, since the two differ tenfold."""
-    if name == OBSTACLE_TRACK.name or truth.on_road(name):
-        return OBSTACLE_LIMITS
-    return None if truth.subsets[name].kind == "SMIYC" and name not in KNOWN_SUBSETS else ANOMALY_LIMITS
+    limits = truth.size_limits(name)
+    return SizeLimits(*limits) if limits else None
 
 
 def _joined(tracks: dict[str, TrackResult], part: str) -> dict[str, Any]:
@@ -112,7 +108,7 @@ def score_anomalies(
         )
         notes += found.notes + remarks
         for name, info in truth_infos(found).items():
-            track = "_".join(filter(None, (ANOMALY_TRACK if name == "SMIYC" else name, level)))
+            track = "_".join(filter(None, (found.subsets[name].alias or name, level)))
             mine = [reader for reader in own if reader.truth.subset.name == name]
             scorers[track] = TrackScorer(mine, info, size_limits or _limits(found, name), options, threshold)
     readers = [reader for scorer in scorers.values() for reader in scorer.readers]

@@ -8,7 +8,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from corruptions.core.errors import suggestion
-from corruptions.generation.recipe_files import KeyPath
+
+KeyPath = tuple[str, ...]
 
 
 @dataclass(frozen=True)
