@@ -1,0 +1,169 @@
+"""The road users of a clean scene: who they are, where, and how far away."""
+
+from dataclasses import dataclass, fields
+from typing import Literal, get_args
+
+import cv2
+import numpy as np
+
+from corruptions.core import classes
+from corruptions.core.arrays import I64, REFERENCE_HEIGHT, U8, Mask
+from corruptions.core.records import Record
+from corruptions.formats.cameras import CITYSCAPES_CAMERA, CameraSettings
+from corruptions.formats.scene_files import Extra, SceneFiles
+from corruptions.scene.scene import Layout, Scene
+
+# Cityscapes' categories `human` and `vehicle`.
+Group = Literal["people", "vehicles"]
+GROUPS: tuple[Group, ...] = get_args(Group)
+# By train id: 1 for people, 2 for vehicles and 0 for all else.
+GROUP_NUMBER = np.zeros(256, np.uint8)
+GROUP_NUMBER[[classes.PERSON, classes.RIDER]] = 1
+GROUP_NUMBER[classes.CAR : classes.CLASS_COUNT] = 2
+
+# Sizes are in the pixels of a frame 1024 tall. cityscapesScripts ignores smaller instances too.
+SMALLEST_PX = 100
+# Road this near to a road user, or to anything unlabelled, is not free: outlines and shadows are ambiguous.
+MARGIN_PX = 16
+_CELL_PX = 4  # Phantoms are sought on a grid.
+_FIRST_INSTANCE = 1000  # Lower values are a class's id, as on a crowd that was not told apart.
+_LEAST_STEREO_SHARE = 0.25  # Of a road user's pixels that must have a disparity.
+_DISPARITY_STEPS = 256  # Cityscapes stores disparity * 256 + 1, and 0 for none.
+
+
+class RoadUser(Record):
+    """One person or vehicle of a scene."""
+
+    group: Group
+    class_name: str
+    box_xywh: tuple[int, int, int, int]
+    pixels: int
+    distance_m: float  # Along the optical axis.
+    by_stereo: bool  # Or else the distance is an estimate.
+    instance: bool  # Or else it is a connected region of its class, which may hold several.
+
+
+class SceneUsers(Record):
+    """All that is kept of a census."""
+
+    users: tuple[RoadUser, ...]
+    too_small: dict[Group, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    """A scene's road users with their pixels, and its free road."""
+
+    listed: SceneUsers
+    shape: tuple[int, int]
+    pixels: I64  # Flat indices, user after user.
+    free_road: Mask  # On the grid of `cells`.
+
+    @property
+    def starts(self) -> I64:
+        """Where each user's `pixels` begin."""
+        return np.cumsum([0, *(user.pixels for user in self.listed.users)])[:-1]
+
+    def mask_of(self, number: int) -> Mask:
+        start, mask = self.starts[number], np.zeros(self.shape, np.bool_)
+        mask.ravel()[self.pixels[start : start + self.listed.users[number].pixels]] = True
+        return mask
+
+
+def _cell_side(rows: int) -> int:
+    return max(round(_CELL_PX * rows / REFERENCE_HEIGHT), 1)
+
+
+def cells(array: U8) -> U8:
+    """A map at the middle of each cell of the grid."""
+    side = _cell_side(len(array))
+    return np.ascontiguousarray(array[side // 2 :: side, side // 2 :: side])
+
+
+def with_margin(taken: Mask) -> Mask:
+    """These cells, and all within `MARGIN_PX` of one."""
+    reach = max(round(MARGIN_PX * len(taken) / REFERENCE_HEIGHT), 1)
+    return cv2.dilate(taken.view(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)).view(np.bool_)
+
+
+def _free_road(labels: U8) -> Mask:
+    coarse = cells(labels)
+    return (coarse == classes.ROAD) & ~with_margin((GROUP_NUMBER[coarse] > 0) | (coarse == classes.VOID))
+
+
+def _members(scene: Layout) -> list[tuple[I64, bool]]:
+    """The flat indices of each instance, and of each connected region of the other road users' pixels."""
+    rest = cv2.LUT(scene.labels, GROUP_NUMBER) > 0
+    members: list[tuple[I64, bool]] = []
+    if scene.instances is not None:
+        named = np.flatnonzero(rest & (scene.instances >= _FIRST_INSTANCE))
+        members += [(own, True) for own in _split(named, scene.instances.ravel()[named])]
+        rest.ravel()[named] = False
+    for train_id in np.unique(scene.labels[rest]):
+        mask = rest & (scene.labels == train_id)
+        regions, inside = cv2.connectedComponents(mask.view(np.uint8))[1], np.flatnonzero(mask)
+        # OpenCV's numbering depends on its threads, and the order of the first pixels does not.
+        members += [(own, False) for own in sorted(_split(inside, regions.ravel()[inside]), key=lambda o: o[0])]
+    return members
+
+
+def _split(indices: I64, owners: np.ndarray) -> list[I64]:
+    order = np.argsort(owners, kind="stable")
+    return np.split(indices[order], np.flatnonzero(np.diff(owners[order])) + 1) if order.size else []
+
+
+def _stereo_distance_m(scene: Layout, own: I64) -> float | None:
+    unit_m = scene.camera.depth_at_unit_disparity_m
+    if scene.disparity is None or unit_m is None:
+        return None
+    stored = scene.disparity.ravel()[own]
+    measured = stored[stored > 1]
+    if measured.size < _LEAST_STEREO_SHARE * own.size:
+        return None
+    return unit_m * _DISPARITY_STEPS / (float(np.median(measured)) - 1)
+
+
+def _road_user(scene: Scene, own: I64, instance: bool) -> RoadUser:
+    train_id = int(np.bincount(scene.labels.ravel()[own]).argmax())
+    rows, columns = np.divmod(own, scene.shape[1])
+    left, top = int(columns.min()), int(rows[0])
+    stereo_m = _stereo_distance_m(scene, own)
+    return RoadUser(
+        group=GROUPS[GROUP_NUMBER[train_id] - 1],
+        class_name=classes.CLASS_NAMES[train_id],
+        box_xywh=(left, top, int(columns.max()) + 1 - left, int(rows[-1]) + 1 - top),
+        pixels=own.size,
+        distance_m=round(stereo_m or float(np.median(scene.depth.ravel()[own])), 1),
+        by_stereo=stereo_m is not None,
+        instance=instance,
+    )
+
+
+def take_census(scene: Scene) -> Census:
+    """Count the road users of a clean `scene`, by its instances and its stereo where it has them."""
+    kept, too_small = [], dict.fromkeys(GROUPS, 0)
+    for own, instance in _members(scene):
+        if own.size >= SMALLEST_PX * scene.scale**2:
+            kept.append((_road_user(scene, own, instance), own))
+        else:
+            too_small[GROUPS[GROUP_NUMBER[scene.labels.ravel()[own[0]]] - 1]] += 1
+    return Census(
+        listed=SceneUsers(users=tuple(user for user, _ in kept), too_small=too_small),
+        shape=scene.shape,
+        pixels=np.concatenate([np.empty(0, np.int64), *(own for _, own in kept)]),
+        free_road=_free_road(scene.labels),
+    )
+
+
+def surveyed(files: SceneFiles, camera: CameraSettings = CITYSCAPES_CAMERA, read: Scene | None = None) -> Scene:
+    """A scene with all of its instances, stereo and calibration that the source has, whatever a recipe reads.
+
+    `camera` stands in for a calibration. `read` is the scene if it is at hand already, which saves decoding.
+    """
+    extras = [name for name in get_args(Extra) if name in files.members]
+    if "disparity" in extras and "camera" not in extras:  # Without the baseline, it gives no metres.
+        extras.remove("disparity")
+    if read is None:
+        return files.read(extras, camera)
+    layout = files.read_layout(extras, camera)
+    return Scene(image=read.image, **{field.name: getattr(layout, field.name) for field in fields(Layout)})
