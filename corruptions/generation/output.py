@@ -159,6 +159,9 @@ class Output:
     def finish(self, rows: Iterable[StoredRow], card: str) -> None:
         """Write the card, and last the manifest."""
         self.write(CARD_NAME, card)
+        self.write_manifest(rows)
+
+    def write_manifest(self, rows: Iterable[StoredRow]) -> None:
         with (
             atomic_path(self.path / MANIFEST_NAME, scratch=self._run / "scratch") as partial,
             partial.open("w", encoding="utf-8", newline="\n") as file,

@@ -18,12 +18,12 @@ class Tile:
     caption: str
 
 
-def outlined_thumbnail(image: U8, mask: Mask, width: int) -> U8:
+def outlined_thumbnail(image: U8, mask: Mask, width: int, colour: tuple[int, int, int] = _OUTLINE) -> U8:
     """The image at this width, with a line just outside the mask."""
     size = (width, max(1, round(width * image.shape[0] / image.shape[1])))
     picture = np.array(Image.fromarray(image).resize(size, Image.Resampling.LANCZOS, reducing_gap=2))
     inside = Image.fromarray(mask * np.uint8(255)).resize(size, Image.Resampling.BOX).point(lambda v: v >= 96)
-    picture[np.asarray(inside.filter(ImageFilter.MaxFilter(3))) > np.asarray(inside)] = _OUTLINE
+    picture[np.asarray(inside.filter(ImageFilter.MaxFilter(3))) > np.asarray(inside)] = colour
     return picture
 
 

@@ -1,14 +1,14 @@
 """The road users of a clean scene: who they are, where, and how far away."""
 
 from dataclasses import dataclass, fields
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from corruptions.core import classes
 from corruptions.core.arrays import I64, REFERENCE_HEIGHT, U8, Mask
-from corruptions.core.records import Record
 from corruptions.formats.cameras import CITYSCAPES_CAMERA, CameraSettings
 from corruptions.formats.scene_files import Extra, SceneFiles
 from corruptions.scene.scene import Layout, Scene
@@ -31,50 +31,50 @@ _LEAST_STEREO_SHARE = 0.25  # Of a road user's pixels that must have a disparity
 _DISPARITY_STEPS = 256  # Cityscapes stores disparity * 256 + 1, and 0 for none.
 
 
-class RoadUser(Record):
-    """One person or vehicle of a scene."""
-
-    group: Group
-    class_name: str
-    box_xywh: tuple[int, int, int, int]
-    pixels: int
-    distance_m: float  # Along the optical axis.
-    by_stereo: bool  # Or else the distance is an estimate.
-    instance: bool  # Or else it is a connected region of its class, which may hold several.
-
-
-class SceneUsers(Record):
-    """All that is kept of a census."""
-
-    users: tuple[RoadUser, ...]
-    too_small: dict[Group, int]
+# One person or vehicle of a scene.
+USER = np.dtype(
+    [
+        ("train_id", "u1"),
+        ("box_xywh", "<i4", 4),
+        ("pixels", "<i4"),
+        ("distance_m", "<f4"),  # Along the optical axis.
+        ("by_stereo", "?"),  # Or else the distance is an estimate.
+        ("instance", "?"),  # Or else it is a connected region of its class, which may hold several.
+    ]
+)
+Rows = NDArray[np.void]
 
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    """A scene's road users with their pixels, and its free road."""
+    """A scene's road users with their pixels, and its free road. `take_census` makes one."""
 
-    listed: SceneUsers
+    users: Rows  # Of `USER`.
+    pixels: I64  # Their flat indices, user after user.
+    too_small: tuple[int, ...]  # How many of each group are left out.
     shape: tuple[int, int]
-    pixels: I64  # Flat indices, user after user.
     free_road: Mask  # On the grid of `cells`.
 
-    @property
-    def starts(self) -> I64:
-        """Where each user's `pixels` begin."""
-        return np.cumsum([0, *(user.pixels for user in self.listed.users)])[:-1]
+    def counts(self, hits: Mask) -> I64:
+        """How many of each user's pixels are set in `hits`, which has a value for each of `pixels`."""
+        sizes = self.users["pixels"]
+        return np.add.reduceat(hits, np.cumsum(sizes) - sizes, dtype=np.int64)
 
     def mask_of(self, number: int) -> Mask:
-        start, mask = self.starts[number], np.zeros(self.shape, np.bool_)
-        mask.ravel()[self.pixels[start : start + self.listed.users[number].pixels]] = True
+        sizes, mask = self.users["pixels"], np.zeros(self.shape, np.bool_)
+        mask.ravel()[self.pixels[sizes[:number].sum() :][: sizes[number]]] = True
         return mask
+
+
+def of_group(users: Rows, group: Group) -> Mask:
+    return GROUP_NUMBER[users["train_id"]] == GROUPS.index(group) + 1
 
 
 def _cell_side(rows: int) -> int:
     return max(round(_CELL_PX * rows / REFERENCE_HEIGHT), 1)
 
 
-def cells(array: U8) -> U8:
+def cells(array: NDArray[Any]) -> NDArray[Any]:
     """A map at the middle of each cell of the grid."""
     side = _cell_side(len(array))
     return np.ascontiguousarray(array[side // 2 :: side, side // 2 :: side])
@@ -103,11 +103,13 @@ def _members(scene: Layout) -> list[tuple[I64, bool]]:
         mask = rest & (scene.labels == train_id)
         regions, inside = cv2.connectedComponents(mask.view(np.uint8))[1], np.flatnonzero(mask)
         # OpenCV's numbering depends on its threads, and the order of the first pixels does not.
-        members += [(own, False) for own in sorted(_split(inside, regions.ravel()[inside]), key=lambda o: o[0])]
+        members += [
+            (own, False) for own in sorted(_split(inside, regions.ravel()[inside]), key=lambda o: o[0])
+        ]
     return members
 
 
-def _split(indices: I64, owners: np.ndarray) -> list[I64]:
+def _split(indices: I64, owners: NDArray[np.integer]) -> list[I64]:
     order = np.argsort(owners, kind="stable")
     return np.split(indices[order], np.flatnonzero(np.diff(owners[order])) + 1) if order.size else []
 
@@ -123,39 +125,32 @@ def _stereo_distance_m(scene: Layout, own: I64) -> float | None:
     return unit_m * _DISPARITY_STEPS / (float(np.median(measured)) - 1)
 
 
-def _road_user(scene: Scene, own: I64, instance: bool) -> RoadUser:
-    train_id = int(np.bincount(scene.labels.ravel()[own]).argmax())
+def _user(scene: Scene, own: I64, instance: bool) -> tuple[object, ...]:
+    train_id = np.bincount(scene.labels.ravel()[own]).argmax()
     rows, columns = np.divmod(own, scene.shape[1])
-    left, top = int(columns.min()), int(rows[0])
+    box = (columns.min(), rows[0], np.ptp(columns) + 1, rows[-1] - rows[0] + 1)
     stereo_m = _stereo_distance_m(scene, own)
-    return RoadUser(
-        group=GROUPS[GROUP_NUMBER[train_id] - 1],
-        class_name=classes.CLASS_NAMES[train_id],
-        box_xywh=(left, top, int(columns.max()) + 1 - left, int(rows[-1]) + 1 - top),
-        pixels=own.size,
-        distance_m=round(stereo_m or float(np.median(scene.depth.ravel()[own])), 1),
-        by_stereo=stereo_m is not None,
-        instance=instance,
-    )
+    distance_m = round(stereo_m or float(np.median(scene.depth.ravel()[own])), 1)
+    return train_id, box, own.size, distance_m, stereo_m is not None, instance
 
 
 def take_census(scene: Scene) -> Census:
-    """Count the road users of a clean `scene`, by its instances and its stereo where it has them."""
-    kept, too_small = [], dict.fromkeys(GROUPS, 0)
-    for own, instance in _members(scene):
-        if own.size >= SMALLEST_PX * scene.scale**2:
-            kept.append((_road_user(scene, own, instance), own))
-        else:
-            too_small[GROUPS[GROUP_NUMBER[scene.labels.ravel()[own[0]]] - 1]] += 1
+    """The road users of a clean `scene`, by its instances and its stereo where it has them."""
+    members, least = _members(scene), SMALLEST_PX * scene.scale**2
+    kept = [(own, instance) for own, instance in members if own.size >= least]
+    small = [GROUP_NUMBER[scene.labels.ravel()[own[0]]] for own, _ in members if own.size < least]
     return Census(
-        listed=SceneUsers(users=tuple(user for user, _ in kept), too_small=too_small),
+        users=np.array([_user(scene, own, instance) for own, instance in kept], USER),
+        pixels=np.concatenate([np.empty(0, np.int64), *(own for own, _ in kept)]),
+        too_small=tuple(small.count(number) for number, _ in enumerate(GROUPS, 1)),
         shape=scene.shape,
-        pixels=np.concatenate([np.empty(0, np.int64), *(own for _, own in kept)]),
         free_road=_free_road(scene.labels),
     )
 
 
-def surveyed(files: SceneFiles, camera: CameraSettings = CITYSCAPES_CAMERA, read: Scene | None = None) -> Scene:
+def surveyed(
+    files: SceneFiles, camera: CameraSettings = CITYSCAPES_CAMERA, read: Scene | None = None
+) -> Scene:
     """A scene with all of its instances, stereo and calibration that the source has, whatever a recipe reads.
 
     `camera` stands in for a calibration. `read` is the scene if it is at hand already, which saves decoding.

@@ -1,49 +1,77 @@
 """What a model makes of one frame's road users, and whom it sees that is not there."""
 
-from typing import Literal
+from dataclasses import dataclass
+from enum import IntEnum
 
 import cv2
 import numpy as np
 
-from corruptions.core.arrays import REFERENCE_HEIGHT, U8, Mask
+from corruptions.core.arrays import I64, REFERENCE_HEIGHT, U8, Mask
 from corruptions.core.errors import InputError
-from corruptions.core.records import Record
 from corruptions.evaluation.road_users.census import (
     GROUP_NUMBER,
     GROUPS,
+    USER,
     Census,
-    Group,
-    RoadUser,
+    Rows,
     cells,
     with_margin,
 )
 
 # In the pixels of a frame 1024 tall. A pedestrian at about 90 m has as many.
 SMALLEST_PHANTOM_PX = 400
+UNKNOWN = -1
 
-# 'missed' is not found on the clean frame either. The other two were: 'hidden' is more than half masked.
-Fate = Literal["found", "missed", "lost", "hidden"]
+# A road user in one frame.
+SIGHTED = np.dtype(
+    [
+        *USER.descr,
+        ("matched_px", "<i4"),  # Given a class of its group.
+        ("clean_matched_px", "<i4"),  # The same on the clean frame, or `UNKNOWN`.
+        ("hidden_px", "<i4"),  # Invalid, or behind an inserted object.
+    ]
+)
+# The rest of one frame's counts, with a number for each group.
+FRAME = np.dtype(
+    [
+        ("users", "<i4"),
+        ("too_small", "<i4", len(GROUPS)),
+        ("phantoms", "<i4", len(GROUPS)),
+        ("phantom_cells", "<i4", len(GROUPS)),  # Of the free road, under those phantoms.
+        ("free_cells", "<i4"),
+    ]
+)
 
 
-class Sighting(Record):
-    """One frame's counts. The first two have a number for each of its scene's road users."""
+class Fate(IntEnum):
+    """What becomes of a road user in a frame. The first that fits holds."""
 
-    matched_px: tuple[int, ...]  # Given a class of the user's group.
-    hidden_px: tuple[int, ...]  # Invalid, or behind an inserted object.
-    phantoms: dict[Group, int]
-    phantom_cells: dict[Group, int]  # Of the free road, under those phantoms.
-    free_cells: int
+    FOUND = 0  # At least half of its pixels get a class of its group, masked or not.
+    MISSED = 1  # It is not found on the clean frame either.
+    HIDDEN = 2  # More than half of it is masked.
+    LOST = 3  # Although it is visible.
 
-    def finds(self, number: int, user: RoadUser) -> bool:
-        return 2 * self.matched_px[number] >= user.pixels
 
-    def fate(self, number: int, user: RoadUser, clean: "Sighting | None") -> Fate:
-        """Without a `clean` frame's sighting, nobody is known to be missed there too."""
-        if self.finds(number, user):
-            return "found"
-        if clean and not clean.finds(number, user):
-            return "missed"
-        return "hidden" if 2 * self.hidden_px[number] > user.pixels else "lost"
+def found_when_clean(users: Rows) -> Mask:
+    return 2 * users["clean_matched_px"] >= users["pixels"]
+
+
+def fates(users: Rows) -> I64:
+    """The `Fate` of each row of `SIGHTED`. Without a clean prediction, nobody is known to be `MISSED`."""
+    cases = {
+        Fate.FOUND: 2 * users["matched_px"] >= users["pixels"],
+        Fate.MISSED: (users["clean_matched_px"] != UNKNOWN) & ~found_when_clean(users),
+        Fate.HIDDEN: 2 * users["hidden_px"] > users["pixels"],
+    }
+    return np.select(list(cases.values()), list(cases), Fate.LOST)
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """One frame's counts."""
+
+    users: Rows  # Of `SIGHTED`, in the order of the census.
+    frame: Rows  # One row of `FRAME`.
 
 
 def _phantom_areas(claimed: Mask) -> list[int]:
@@ -55,30 +83,39 @@ def _phantom_areas(claimed: Mask) -> list[int]:
     return [int(area) for area in areas if area >= least]
 
 
-def sight(census: Census, prediction: U8, invalid: Mask, inserted: Mask | None = None) -> Sighting:
-    """Hold a frame's `prediction` against its scene's `census`. `inserted` is where added objects show."""
+def _matched_px(census: Census, prediction: U8) -> I64:
+    wanted = np.repeat(GROUP_NUMBER[census.users["train_id"]], census.users["pixels"])
+    return census.counts(GROUP_NUMBER.take(prediction.ravel()[census.pixels]) == wanted)
+
+
+def sight(
+    census: Census, prediction: U8, invalid: Mask, *, clean: U8 | None = None, inserted: Mask | None = None
+) -> Sighting:
+    """Hold a frame's `prediction` against its scene's `census`.
+
+    `clean` is the prediction on the clean frame, and `inserted` is where added objects show.
+    """
     if prediction.shape != census.shape:
         raise InputError(
             f"The frame is {prediction.shape[1]}x{prediction.shape[0]}, but its scene is "
             f"{census.shape[1]}x{census.shape[0]}; give --source the scenes that it was made from"
         )
-    users, starts = census.listed.users, census.starts
-
-    def per_user(hits: Mask) -> tuple[int, ...]:
-        return tuple(np.add.reduceat(hits, starts, dtype=np.int64).tolist()) if users else ()
-
-    numbers = np.array([GROUPS.index(user.group) + 1 for user in users], np.uint8)
-    wanted = np.repeat(numbers, [user.pixels for user in users]) if users else numbers
     hidden, free = invalid.ravel()[census.pixels], census.free_road
     if inserted is not None:
         hidden |= inserted.ravel()[census.pixels]
-        free = free & ~with_margin(cells(inserted.view(np.uint8)).view(np.bool_))
+        free = free & ~with_margin(cells(inserted))
+    users = np.zeros(len(census.users), SIGHTED)
+    users[list(USER.names or ())] = census.users
+    users["matched_px"] = _matched_px(census, prediction)
+    users["clean_matched_px"] = UNKNOWN if clean is None else _matched_px(census, clean)
+    users["hidden_px"] = census.counts(hidden)
     claimed = cv2.LUT(cells(prediction), GROUP_NUMBER)
-    areas = {group: _phantom_areas(free & (claimed == number)) for number, group in enumerate(GROUPS, 1)}
-    return Sighting(
-        matched_px=per_user(GROUP_NUMBER.take(prediction.ravel()[census.pixels]) == wanted),
-        hidden_px=per_user(hidden),
-        phantoms={group: len(own) for group, own in areas.items()},
-        phantom_cells={group: sum(own) for group, own in areas.items()},
-        free_cells=int(np.count_nonzero(free)),
+    areas = [_phantom_areas(free & (claimed == number)) for number, _ in enumerate(GROUPS, 1)]
+    frame = (
+        len(users),
+        census.too_small,
+        list(map(len, areas)),
+        list(map(sum, areas)),
+        np.count_nonzero(free),
     )
+    return Sighting(users, np.array([frame], FRAME))
