@@ -78,27 +78,61 @@ def _gaussian(sigma: float) -> F32:
 
 
 @kernel
-def _blur(layer: F32, channels: int, down: F32, across: F32) -> F32:
-    """Each row is blurred down into a padded line, and then along it. Channels are interleaved."""
-    rows, width = layer.shape
-    pad = across.size // 2 * channels
-    out, line = np.zeros((rows, width), np.float32), np.empty(width + 2 * pad, np.float32)
-    middle = line[pad : pad + width]
-    for v in range(rows):
+def _add_four(target: F32, weights: F32, a: F32, b: F32, c: F32, d: F32) -> None:
+    """Four taps in turn, which quarters the traffic to `target`."""
+    first, second, third, fourth = weights[0], weights[1], weights[2], weights[3]
+    for i in range(target.size):
+        target[i] = target[i] + first * a[i] + second * b[i] + third * c[i] + fourth * d[i]
+
+
+@kernel
+def convolve_row(
+    layer: F32, plane: int, v: int, rows: int, channels: int, down: F32, across: F32, padded: F32, out: F32
+) -> None:
+    """Fill `out` with row `v` of one plane, filtered down into the line `padded` and then along that.
+
+    `layer` is (rows, planes, columns times `channels`), or a ring that holds row r at r modulo its length.
+    """
+    width, pad, held, last = out.size, across.size // 2 * channels, len(layer), rows - 1
+    middle, top = padded[pad : pad + width], v - down.size // 2
+    for i in range(width):
+        middle[i], out[i] = 0, 0
+    for tap in range(0, down.size - 3, 4):
+        a = layer[min(max(top + tap, 0), last) % held, plane]
+        b = layer[min(max(top + tap + 1, 0), last) % held, plane]
+        c = layer[min(max(top + tap + 2, 0), last) % held, plane]
+        d = layer[min(max(top + tap + 3, 0), last) % held, plane]
+        _add_four(middle, down[tap:], a, b, c, d)
+    for tap in range(down.size // 4 * 4, down.size):
+        row, weight = layer[min(max(top + tap, 0), last) % held, plane], down[tap]
         for i in range(width):
-            middle[i] = 0
-        for tap in range(down.size):
-            row, weight = layer[min(max(v + tap - down.size // 2, 0), rows - 1)], down[tap]
-            for i in range(width):
-                middle[i] += weight * row[i]
-        for i in range(pad):
-            line[pad - 1 - i] = line[pad - 1 - i + channels]
-            line[pad + width + i] = line[pad + width + i - channels]
-        target = out[v]
-        for tap in range(across.size):
-            shifted, weight = line[tap * channels :], across[tap]
-            for i in range(width):
-                target[i] += weight * shifted[i]
+            middle[i] += weight * row[i]
+    for i in range(pad):
+        padded[pad - 1 - i] = padded[pad - 1 - i + channels]
+        padded[pad + width + i] = padded[pad + width + i - channels]
+    for tap in range(0, across.size - 3, 4):
+        a, b = padded[tap * channels :], padded[(tap + 1) * channels :]
+        c, d = padded[(tap + 2) * channels :], padded[(tap + 3) * channels :]
+        _add_four(out, across[tap:], a, b, c, d)
+    for tap in range(across.size // 4 * 4, across.size):
+        shifted, weight = padded[tap * channels :], across[tap]
+        for i in range(width):
+            out[i] += weight * shifted[i]
+
+
+@kernel
+def _convolved(layer: F32, channels: int, down: F32, across: F32) -> F32:
+    """`down` and `across` hold the taps for all rows, or for each. Those of 0 at their ends cost nothing."""
+    rows, planes, width = layer.shape
+    out, padded = np.empty_like(layer), np.empty(width + across.shape[1] * channels, np.float32)
+    for v in range(rows):
+        own_down, own_across = down[min(v, len(down) - 1)], across[min(v, len(across) - 1)]
+        while own_down[0] == 0:
+            own_down = own_down[1:-1]
+        while own_across[0] == 0:
+            own_across = own_across[1:-1]
+        for plane in range(planes):
+            convolve_row(layer, plane, v, rows, channels, own_down, own_across, padded, out[v, plane])
     return out
 
 
@@ -115,8 +149,9 @@ def _resize_taps(size: int, new_size: int) -> Taps:
 def blur(layer: F32, sigma: float, sigma_across: float | None = None) -> F32:
     """A Gaussian blur. Its cost grows with sigma, so shrink a layer before a wide one."""
     across = sigma if sigma_across is None else sigma_across
-    flat = np.require(layer, np.float32, ["C", "W"]).reshape(layer.shape[0], -1)
-    return _blur(flat, math.prod(layer.shape[2:]), _gaussian(sigma), _gaussian(across)).reshape(layer.shape)
+    flat = np.require(layer, np.float32, ["C", "W"]).reshape(layer.shape[0], 1, -1)
+    taps = _gaussian(sigma)[None], _gaussian(across)[None]
+    return _convolved(flat, math.prod(layer.shape[2:]), *taps).reshape(layer.shape)
 
 
 def resize(layer: F32, shape: tuple[int, int]) -> F32:
@@ -255,58 +290,18 @@ def enlarged_above(plane: F32, shape: tuple[int, int], threshold: float) -> Mask
     return mask
 
 
-@kernel
-def _add_pairs(target: F32, weights: F32, tap: int, a: F32, b: F32, c: F32, d: F32) -> None:
-    """Two symmetric pairs of taps at once, which quarters the traffic to `target`."""
-    inner, outer = weights[tap], weights[tap + 1]
-    for u in range(target.size):
-        target[u] += inner * (a[u] + b[u]) + outer * (c[u] + d[u])
-
-
-@kernel
-def _blurred(layer: F32, weights: F32) -> F32:
-    """A row's planes are blurred as one long line, with padding between them for the pass along it."""
-    rows, planes, columns = layer.shape
-    most, last, flat = weights.shape[1] - 1, rows - 1, layer.reshape(rows, -1)
-    out, line = np.empty((rows, planes, columns), np.float32), np.empty(planes * columns, np.float32)
-    pitch = columns + 2 * most
-    padded, target = np.zeros(planes * pitch, np.float32), np.zeros(planes * pitch - 2 * most, np.float32)
-    for v in range(rows):
-        bell, reach, own = weights[v], 0, flat[v]
-        while reach < most and bell[reach + 1] > 0:
-            reach += 2
-        for u in range(line.size):
-            line[u] = bell[0] * own[u]
-        for tap in range(1, reach, 2):
-            a, b = flat[max(v - tap, 0)], flat[min(v + tap, last)]
-            _add_pairs(line, bell, tap, a, b, flat[max(v - tap - 1, 0)], flat[min(v + tap + 1, last)])
-        for p in range(planes):
-            plane, inner, sums = line[p * columns :], padded[p * pitch + most :], target[p * pitch :]
-            for u in range(columns):
-                inner[u], sums[u] = plane[u], bell[0] * plane[u]
-            for i in range(most):
-                padded[p * pitch + i], inner[columns + i] = plane[0], plane[columns - 1]
-        for tap in range(1, reach, 2):
-            a, b = padded[most - tap :], padded[most + tap :]
-            _add_pairs(target, bell, tap, a, b, padded[most - tap - 1 :], padded[most + tap + 1 :])
-        for p in range(planes):
-            sums, done = target[p * pitch :], out[v, p]
-            for u in range(columns):
-                done[u] = sums[u]
-    return out
-
-
 def blur_planes(layer: F32, sigmas: F64 | float) -> F32:
     """Blur (rows, planes, columns) by a deviation that may differ from row to row. Borders repeat.
 
     The bell is (1 - x^2)^3: it ends sooner than a Gaussian, and is nearer to a lens's disc of defocus.
     """
-    radii = np.maximum(np.broadcast_to(sigmas, len(layer)), 0.01)[:, None] * 3
-    x = np.arange(2 * max(math.ceil(int(radii.max()) / 2), 1) + 1) / radii
+    radii = np.maximum(np.atleast_1d(sigmas), 0.01)[:, None] * 3
+    reach = int(radii.max())
+    x = np.arange(-reach, reach + 1) / radii
     root = np.maximum(1 - x * x, 0)
     bell = root * root * root
-    weights = bell / (2 * np.cumsum(bell, axis=1)[:, -1:] - 1)
-    return _blurred(np.ascontiguousarray(layer), weights.astype(np.float32))
+    taps = (bell / np.cumsum(bell, axis=1)[:, -1:]).astype(np.float32)
+    return _convolved(np.require(layer, np.float32, ["C", "W"]), 1, taps, taps)
 
 
 @kernel

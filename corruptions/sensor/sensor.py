@@ -13,6 +13,7 @@ from corruptions.sensor.response import before_response
 
 # An unsharp mask of this sigma makes an edge overshoot by about this share of its amount.
 HALO_PX, _HALO_SHARE = 1.2, 0.13
+_FAINTEST_TAP = 0.004
 _LEAST_SHARPENING = 0.02  # Less cannot be told from texture.
 # The slope of sRGB at a light of 0.1, over the root of that light: one 8-bit step of shot noise.
 _SHOT_NOISE_PER_STEP = 1.88 / 255
@@ -58,6 +59,15 @@ class Sensor:
     def light_in(self, picture: U8) -> F32:
         """The light behind pixels of this camera, whose last axis is the channels."""
         return self.light_of_byte[np.arange(3), picture]
+
+    def line_spread(self) -> F32:
+        """What `blurred` and `sharpened` make of a thin line, for kernels that filter row by row."""
+        line = np.zeros((1, 2 * self.reach_px + 1), np.float32)
+        line[0, self.reach_px] = 1
+        taps = self.sharpened(self.blurred(line))[0]
+        faint = int(np.argmax(np.abs(taps) > _FAINTEST_TAP))
+        taps = taps[faint : taps.size - faint]
+        return taps / np.cumsum(taps)[-1]
 
     def blurred(self, layer: F32, already_px: float = 0.0) -> F32:
         """A new layer as the lens draws it. Premultiplied colour and its coverage go through together."""

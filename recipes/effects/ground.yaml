@@ -20,6 +20,8 @@ levels:
   shading_share: [0.95, 0.95, 0.9, 0.85, 0.85, 0.85]
   # How much of the scene's colour cast it takes on. The official fills take none.
   colour_cast_share: [0.8, 0.8, 0.65, 0.5, 0.5, 0.5]
+  # How much of the camera's blur and sharpening it takes on. The official fills take none.
+  blur_share: [1, 1, 0.75, 0.4, 0.4, 0.4]
   # Multiplies the new ground's saturation.
   saturation_gain: [0.85, 0.85, 0.92, 1, 1, 1]
   # Brightens the new ground. Low levels are dimmer, nearer to the exposure of a Cityscapes frame.

@@ -1,4 +1,4 @@
-"""What the tests of the ground share."""
+"""What the tests of the ground share. Their scenes are taken with a flawless camera."""
 
 from dataclasses import replace
 from functools import cache
@@ -11,6 +11,7 @@ from corruptions.effects.world.ground.effect import Ground, GroundParameters
 from corruptions.formats.cityscapes import DEFAULT_CAMERA
 from corruptions.generation.recipe import load_recipe
 from corruptions.scene.scene import Scene
+from tests.streets import taken_with
 
 
 @cache
@@ -29,25 +30,26 @@ def open_road(shape=(256, 512), colour=(110, 110, 110)):
     camera = DEFAULT_CAMERA.scaled_to(shape)
     labels = np.zeros(shape, np.uint8)
     labels[: int(camera.horizon_v) + 3] = 2
-    return Scene(id="road", image=np.full((*shape, 3), colour, np.uint8), labels=labels, camera=camera)
+    image = np.full((*shape, 3), colour, np.uint8)
+    return taken_with(Scene(id="road", image=image, labels=labels, camera=camera))
 
 
 def repainted(scene, where, colour):
     image = scene.image.copy()
     image[where] = colour
-    return replace(scene, image=image)
+    return taken_with(replace(scene, image=image))
 
 
 def with_box(scene, label):
     """The scene with a rectangle of one class on its road, and that rectangle."""
     box, labels = np.s_[112:200, 200:300], scene.labels.copy()
     labels[box] = label
-    return replace(scene, labels=labels), box
+    return taken_with(replace(scene, labels=labels)), box
 
 
 def lit_by(scene, **changes):
     """The scene, with its estimate of the light changed."""
-    lit = replace(scene)
+    lit = taken_with(scene)
     vars(lit)["light"] = replace(scene.light, **changes)
     return lit
 

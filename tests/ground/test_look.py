@@ -4,10 +4,13 @@ from itertools import cycle
 import cv2
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from corruptions.core.classes import CAR
 from corruptions.formats.sources import find_scenes
+from tests.effects.optics import linear
 from tests.ground.fills import ground, lit_by, luma, open_road, paint, repainted, saturation, with_box
+from tests.streets import taken_with
 
 SHADOW, BESIDE = np.s_[190:240, 80:180], np.s_[190:240, 330:430]
 
@@ -104,3 +107,17 @@ def test_real_frames_are_as_vivid_and_sharp_as_the_official_fills(shared):
         assert sharp >= 14, kind
         assert vivid >= 74 or kind in ("snow", "pebbles"), kind
         assert 83 <= bright <= 165 or kind == "snow", kind
+
+
+def test_new_ground_passes_through_the_camera():
+    road, whole = open_road(), ("levels.blur_share=1", "levels.colour_cast_share=1")
+    flawless = paint(road, "pebbles", overrides=whole)
+
+    def through(**faults):
+        return paint(taken_with(road, **faults), "pebbles", overrides=whole).image
+
+    inside = np.s_[150:250, 10:500]
+    softened = ndimage.gaussian_filter(linear(flawless.image), (1.2, 1.2, 0))
+    assert np.abs(linear(through(blur_px=1.2)) - softened)[inside].mean() < 0.003
+    assert through(black=(0.03, 0.03, 0.03))[inside].min() >= 48 > flawless.image[inside].min()
+    assert np.std(through(noise=2)[inside] - flawless.image[inside].astype(int)) == pytest.approx(2, rel=0.2)

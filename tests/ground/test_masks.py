@@ -10,6 +10,7 @@ from corruptions.core.errors import InputError
 from corruptions.core.seeding import Rng
 from corruptions.effects.base import Turn
 from corruptions.effects.world.ground.effect import KINDS
+from tests.effects.optics import linear
 from tests.ground.fills import ground, lit_by, odd_scene, open_road, paint, repainted, with_box
 from tests.streets import street
 
@@ -40,7 +41,7 @@ def test_new_ground_makes_over_half_of_every_invalid_pixel(kind):
     scenes = (lit_by(repainted(road, road.labels == 0, c), **vars(road.light)) for c in (0, 200))
     dark, light = (paint(scene, kind, 2, overrides=settings) for scene in scenes)
     assert_array_equal(dark.invalid, light.invalid)
-    showing = (light.image.astype(int) - dark.image)[dark.invalid] / 200
+    showing = (linear(light.image) - linear(dark.image))[dark.invalid] / linear(200)
     assert 0.3 < showing.max() <= 0.505
 
 

@@ -8,7 +8,7 @@ from PIL import Image
 from corruptions.assets.textures import Texture
 from corruptions.effects.world.ground.effect import GroundParameters
 from tests.ground.fills import ground, luma, odd_scene, open_road
-from tests.streets import street, write_source
+from tests.streets import street, taken_with, write_source
 
 AS_IT_IS = ("levels.depth_m=0", "levels.exposure_stops=0")
 PROJECTED = "texture_mapping=projected"
@@ -42,7 +42,7 @@ def blocks(channels=3):
 
 
 def test_a_flat_picture_shows_as_it_is_wherever_there_is_ground(lay):
-    scene = street(0, (256, 512))
+    scene = taken_with(street(0, (256, 512)))
     expected = np.where(scene.labels[..., None] <= 1, blocks(), scene.image)
     assert_array_equal(lay(blocks(), scene=scene).image, expected)
 

@@ -1,6 +1,7 @@
 """The ground effect: its settings, and the steps from scene to frame."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Annotated, ClassVar, Literal
 
@@ -12,7 +13,7 @@ from corruptions.assets.textures import Texture, check_textures
 from corruptions.core import exact
 from corruptions.core.arrays import REFERENCE_WIDTH
 from corruptions.core.classes import paved
-from corruptions.core.colour import to_srgb
+from corruptions.core.colour import LINEAR_OF_BYTE
 from corruptions.core.errors import suggestion
 from corruptions.core.records import AssetUse, Levels, MaskRule, Range, Record, Share, at
 from corruptions.core.seeding import Rng
@@ -25,6 +26,7 @@ from corruptions.effects.world.ground.textures import FlatTexture, ProjectedText
 from corruptions.effects.world.ground.view import ground_band, view_of
 from corruptions.imaging.filters import resize_nearest
 from corruptions.scene.scene import Frame, Layout, Scene
+from corruptions.sensor.response import before_response
 
 KINDS: dict[str, Fill] = {
     "lagoon": water.LAGOON,
@@ -56,6 +58,7 @@ class GroundLevels(Record):
     depth_m: Levels[Height]
     shading_share: Levels[Share]
     colour_cast_share: Levels[Share]
+    blur_share: Levels[Share]
     saturation_gain: Levels[Annotated[float, Field(ge=0, le=4)]]
     exposure_stops: Levels[Annotated[float, Field(ge=-6, le=6)]]
 
@@ -166,7 +169,7 @@ class Ground(Effect[GroundSettings, GroundParameters]):
         fill, rng = self._fill(parameters), Rng(parameters.seed, "ground")
         view, shading = view_of(scene, band), at(levels.shading_share, severity)
         grid = view.shrunk(*(max(size * scene.scale, 1) for size in _CELL_PX))
-        cells = resize_nearest(scene.labels[band], grid.shape)
+        cells = resize_nearest(scene.surfaces[band], grid.shape)
         depth_m = rising.bounded(at(levels.depth_m, severity), view)
         gaps_m, vehicles = illumination.below_things(cells, grid)
         asphalt = illumination.in_band(scene.light.ground_light, scene, band, grid)
@@ -195,13 +198,22 @@ class Ground(Effect[GroundSettings, GroundParameters]):
         return compose(site, view, fill, pixels, level_m, light, self._grading(scene, severity))
 
     def _grading(self, scene: Scene, severity: float) -> Grading:
-        levels = self.settings.levels
+        levels, sensor = self.settings.levels, scene.sensor
         day = exact.power(illumination.white_level(scene), at(levels.shading_share, severity))
-        cast = 1 + (np.array(scene.light.tint) - 1) * at(levels.colour_cast_share, severity)
-        gains = day * cast * exact.power(2.0, at(levels.exposure_stops, severity))
-        red, green, blue = exact.power(gains, 1 / 2.2).tolist()
-        black = float(to_srgb(np.array(scene.light.black, np.float32))[1])
-        return Grading((red, green, blue), at(levels.saturation_gain, severity), black)
+        white = np.float32(day * exact.power(2.0, at(levels.exposure_stops, severity)))
+        # Recording gives the ground all of the cast, so the gains take off what it should not have.
+        cast_share = at(levels.colour_cast_share, severity)
+        red, green, blue = (cast_share + (1 - cast_share) / cast for cast in sensor.cast)
+        blur_share = at(levels.blur_share, severity)
+        optics = replace(
+            sensor, blur_px=blur_share * sensor.blur_px, sharpening=blur_share * sensor.sharpening
+        )
+        return Grading(
+            light_of_byte=before_response(LINEAR_OF_BYTE * white),
+            gains=(red, green, blue),
+            saturation=at(levels.saturation_gain, severity),
+            line_spread=optics.line_spread(),
+        )
 
     def _fill(self, parameters: GroundParameters) -> Fill:
         if parameters.texture is None:
