@@ -5,17 +5,20 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from corruptions.core.arrays import U8, Mask, pixel_digest
 from corruptions.core.parallel import FRAMES_WORTH_PROCESSES, parallel_map
-from corruptions.formats.manifest import Step
+from corruptions.evaluation.road_users.census import Census, surveyed, take_census
+from corruptions.formats.manifest import Row, Step
 from corruptions.formats.scene_files import SceneFiles
 from corruptions.formats.truth import object_map
 from corruptions.generation.job import Job
 from corruptions.generation.plan import PlannedFrame
 from corruptions.generation.renderer import Renderer
+from corruptions.generation.rows import SceneRows
 from corruptions.scene.scene import InsertedObject, Scene
 
 # These keep up with the one thread that counts. Each more would only add waiting pictures.
@@ -36,13 +39,20 @@ class Shot:
     object_map: U8 | None
     image_digest: str
     truth_digest: str  # Of the clean scene's labels, or of a frame's mask.
+    census: Census | None = None  # Of a clean scene, if it was asked for.
+    rows: tuple[Row, ...] = ()  # For the manifest of this severity, if they were asked for.
 
     @property
     def name(self) -> str:
         return f"{self.planned.key} at severity {self.severity:g}" if self.planned else self.scene
 
 
-_Order = tuple[SceneFiles, PlannedFrame | None, float]
+class _Order(NamedTuple):
+    files: SceneFiles
+    planned: PlannedFrame | None = None
+    severity: float = 0.0
+    census: bool = False
+    listed: tuple[PlannedFrame, ...] = ()  # The frames whose rows are wanted. A clean scene stands for all.
 
 
 class _Painter:
@@ -52,21 +62,39 @@ class _Painter:
         self._renderer = renderer
         self._scene: Scene | None = None
         self._steps: dict[PlannedFrame | None, Sequence[Step]] = {}
+        self._rows: SceneRows | None = None
 
     def __reduce__(self) -> tuple[object, ...]:
         return _painter_of, (self._renderer,)
 
     def __call__(self, order: _Order) -> Shot:
-        files, planned, severity = order
+        files, planned, severity = order.files, order.planned, order.severity
         if self._scene is None or self._scene.id != files.id:
-            self._scene, self._steps = self._renderer.read(files), {}
-        if planned not in self._steps:
-            self._steps[planned] = self._renderer.sample(self._scene, planned) if planned else ()
-        frame, owners = self._renderer.render(self._scene, self._steps[planned], severity)
-        objects = None if frame.owners is None else object_map(frame.owners, owners)
-        pixels = frame.image, frame.invalid, frame.labels
-        digests = map(pixel_digest, (frame.image, np.packbits(frame.invalid) if planned else frame.labels))
-        return Shot(files.id, planned, severity, *pixels, frame.objects, objects, *digests)
+            self._scene, self._steps, self._rows = self._renderer.read(files), {}, None
+        scene = self._scene
+        for each in {planned, *order.listed} - self._steps.keys():
+            self._steps[each] = self._renderer.sample(scene, each) if each else ()
+        frame, owners = self._renderer.render(scene, self._steps[planned], severity)
+        rows = []
+        for each in order.listed:
+            self._rows = self._rows or SceneRows(self._renderer, scene)
+            rows.append(self._rows.row(each, self._steps[each], severity, frame, owners))
+        return Shot(
+            scene=files.id,
+            planned=planned,
+            severity=severity,
+            image=frame.image,
+            invalid=frame.invalid,
+            labels=frame.labels,
+            objects=frame.objects,
+            object_map=None if frame.owners is None else object_map(frame.owners, owners),
+            image_digest=rows[0].digests["image"] if rows else pixel_digest(frame.image),
+            truth_digest=pixel_digest(np.packbits(frame.invalid) if planned else frame.labels),
+            census=take_census(surveyed(files, self._renderer.recipe.camera, scene))
+            if order.census
+            else None,
+            rows=tuple(rows),
+        )
 
 
 @lru_cache(maxsize=1)
@@ -81,26 +109,31 @@ def shots(
     severities: Sequence[float],
     workers: int,
     clean_too: Collection[str] = (),
+    *,
+    census: bool = False,
+    rows: bool = False,
 ) -> Generator[Shot, None, None]:
     """Scene by scene: the clean frame once, then each planned frame at each severity.
 
-    Of the other scenes in `clean_too`, only the clean frame comes.
+    Of the other scenes in `clean_too`, only the clean frame comes. With `census`, each clean frame brings its
+    road users, and with `rows`, each shot its rows for the manifest.
     """
     others = sorted({*clean_too} - {planned.scene for planned in plan})
-    orders: list[_Order] = [(job.scenes[scene], None, 0.0) for scene in others]
-    for scene, frames in groupby(sorted(plan, key=lambda p: p.scene), key=lambda p: p.scene):
-        files = job.scenes[scene]
-        orders += [(files, None, 0.0), *((files, p, s) for p in frames for s in severities)]
-    rendered = [order for order in orders if order[1] is None or order[2] > 0]
+    orders = [_Order(job.scenes[scene]) for scene in others]
+    for scene, group in groupby(sorted(plan, key=lambda p: p.scene), key=lambda p: p.scene):
+        files, frames = job.scenes[scene], tuple(group)
+        orders.append(_Order(files, census=census, listed=frames if rows and 0 in severities else ()))
+        orders += [_Order(files, p, s, listed=(p,) if rows else ()) for p in frames for s in severities]
+    rendered = [order for order in orders if order.planned is None or order.severity > 0]
     # A process, since on a thread the effects' Python would hold up the Python that drives a GPU.
     apart = workers > 1 and len(rendered) >= FRAMES_WORTH_PROCESSES
     count = min(workers - 1, _MOST_RENDERERS) if apart else 1
     with closing(parallel_map(_Painter(job.renderer), rendered, workers=count, apart=apart)) as made:
-        for _, planned, severity in orders:
+        for _, planned, severity, _, _ in orders:
             if planned is None:
                 yield (clean := next(made))
             elif severity == 0:
-                yield replace(clean, planned=planned)
+                yield replace(clean, planned=planned, rows=())
             else:  # Most effects leave the labels alone, and a frame's levels wait for its last.
                 shot = next(made)
                 yield replace(shot, labels=clean.labels) if (shot.labels == clean.labels).all() else shot
