@@ -27,6 +27,7 @@ class OutputChoice(StrEnum):
     LOGITS = "logits"
     PROBABILITIES = "probabilities"
     MASKS = "masks"
+    CLASSES = "classes"
 
 
 class AxisChoice(StrEnum):
@@ -80,6 +81,14 @@ class ModelOptions(RuntimeOptions):
         PreprocessChoice | None,
         _option("What an ONNX model takes: RGB from 0 to 1, that with ImageNet's statistics, or 0 to 255."),
     ] = None
+    mean: Annotated[
+        str | None, _option("With --std, in place of --preprocess. In units of 0 to 1.", metavar="R,G,B")
+    ] = None
+    std: Annotated[str | None, _option("The deviation that goes with --mean.", metavar="R,G,B")] = None
+    bgr: Annotated[bool, _option("An ONNX model takes blue first.", "--bgr")] = False
+    onnx_output: Annotated[
+        str | None, _option("The output to score, where an ONNX file has several.", metavar="NAME")
+    ] = None
     output: Annotated[
         OutputChoice | None,
         _option("What a function's or ONNX model's scores are.", show_default="as its first output shows"),
@@ -100,12 +109,15 @@ class ModelOptions(RuntimeOptions):
     def inference(self) -> "Inference":
         from corruptions.models.options import Inference
 
-        sides = None if self.window is None else self.window.lower().split("x", 1)
         choices = {key: getattr(self, key) for key in ("preprocess", "output", "class_axis", "confidence")}
         return Inference(
             **{key: choice and choice.value for key, choice in choices.items()},
+            mean=self.mean,
+            std=self.std,
+            bgr=self.bgr,
+            onnx_output=self.onnx_output,
             height=self.height,
-            window=sides and (sides[0], sides[-1]),
+            window=self.window,
             overlap=self.overlap,
         )
 

@@ -47,17 +47,19 @@ def prediction_paths(folder: Path, subset: Subset, key: str) -> tuple[Path, Path
 
 
 def write_prediction(
-    folder: Path, subset: Subset, key: str, prediction: NDArray[Any], confidence: NDArray[Any]
+    folder: Path, subset: Subset, key: str, prediction: NDArray[Any], confidence: NDArray[Any] | None
 ) -> None:
     """Write a frame's two PNGs. The prediction comes last, so where it exists the frame is complete.
 
-    `prediction` holds train ids; `confidence` holds uint16 levels, or floats from 0 to 1.
+    `prediction` holds train ids; `confidence` holds uint16 levels, or floats from 0 to 1. Without one,
+    only the prediction is written.
     """
-    if prediction.ndim != 2 or prediction.shape != confidence.shape:
+    if confidence is not None and (prediction.ndim != 2 or prediction.shape != confidence.shape):
         raise InputError(f"{key}: prediction {prediction.shape} and confidence {confidence.shape} differ")
     classes = train_id_prediction(prediction, f"The prediction for {key}")
     prediction_path, confidence_path = prediction_paths(folder, subset, key)
-    write_file(confidence_path, encode_png(confidence_levels(confidence, f"The confidence for {key}")))
+    if confidence is not None:
+        write_file(confidence_path, encode_png(confidence_levels(confidence, f"The confidence for {key}")))
     write_file(prediction_path, encode_png(classes))
 
 

@@ -167,11 +167,12 @@ class Baseline:
                 f"{folder / CARD_NAME} is damaged or from a later release ({error.errors()[0]['msg']}); "
                 "update bravo-corruptions, or fit the baseline again"
             ) from error
-        self._backbone = _load_backbone(str(folder / _BACKBONE_FOLDER), runtime)
-        self._head = _read_head(folder / _HEAD_NAME, self._backbone.module.config.hidden_size)
+        self.backbone = _load_backbone(str(folder / _BACKBONE_FOLDER), runtime)
+        self._head = _read_head(folder / _HEAD_NAME, self.backbone.module.config.hidden_size)
+        self.files = [folder / CARD_NAME, folder / _HEAD_NAME, *self.backbone.files()]
 
     def __call__(self, image: U8) -> F32:
-        grid = patch_features(self._backbone, image)
+        grid = patch_features(self.backbone, image)
         logits = self._head.logits(grid.reshape(-1, grid.shape[2]))
         return logits.reshape(CLASS_COUNT, *grid.shape[:2])
 

@@ -21,6 +21,7 @@ from corruptions.models.scores import (
     Prediction,
     ScoreKind,
     Scores,
+    resized_classes,
     resized_scores,
 )
 
@@ -216,12 +217,14 @@ def decide(members: Sequence[Scores], shape: tuple[int, int], confidence: Confid
 
     No confidence depends on another pixel's, so all images share one scale.
     """
+    if members[0].kind == "classes":
+        return Prediction(resized_classes(members[0].values[0], shape), None)
     if any(member.on_device for member in members):
         return _decide_on_device(members, shape, confidence)
     parts = [member.values.ravel() for member in members]
     flat = (parts[0] if len(parts) == 1 else np.concatenate(parts)).view()
     flat.flags.writeable = False  # So that the kernel has one signature.
     table = np.array([(*member.values.shape, _KINDS.index(member.kind)) for member in members], np.int64)
-    prediction = Prediction(np.empty(shape, np.uint8), np.empty(shape, np.uint16))
-    _decide(flat, table, _CONFIDENCES.index(confidence), *prediction)
-    return prediction
+    classes, levels = np.empty(shape, np.uint8), np.empty(shape, np.uint16)
+    _decide(flat, table, _CONFIDENCES.index(confidence), classes, levels)
+    return Prediction(classes, levels)

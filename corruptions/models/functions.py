@@ -6,20 +6,32 @@ from typing import Any
 
 from corruptions.core.arrays import U8
 from corruptions.core.errors import InputError
-from corruptions.core.user_code import import_user_code
+from corruptions.core.user_code import IsolatedModule
 
-# Takes 8-bit RGB of shape (rows, columns, 3). Returns an array or tensor of logits or probabilities.
+# Takes 8-bit RGB of shape (rows, columns, 3). Returns an array or tensor of logits, probabilities or classes.
 ModelFunction = Callable[[U8], Any]
 
 FUNCTION_NAME = re.compile(r"(?P<module>.+\.py|\w+(\.\w+)*):(?P<function>\w+(\.\w+)*)")
 
 
-def import_function(name: str) -> ModelFunction:
-    """The function that `module:function` or `path/file.py:function` names. The module's code is run."""
-    where, _, attributes = name.rpartition(":")
-    function: Any = import_user_code(where, f"--model {name}")
-    for attribute in attributes.split("."):
-        function = getattr(function, attribute, None)
-    if not callable(function):
-        raise InputError(f"--model {name}: {where} has no function {attributes!r}")
-    return function
+class NamedFunction:
+    """What `module:function` or `path/file.py:function` names. The module's code is run.
+
+    `modules` holds those that were run for other models, so that two functions of one file share it.
+    """
+
+    def __init__(self, name: str, modules: dict[str, IsolatedModule]) -> None:
+        where, _, attributes = name.rpartition(":")
+        if where not in modules:
+            modules[where] = IsolatedModule(where, f"--model {name}")
+        self.code = modules[where]
+        self._function: Any = self.code.module
+        with self.code.active():
+            for attribute in attributes.split("."):
+                self._function = getattr(self._function, attribute, None)
+        if not callable(self._function):
+            raise InputError(f"--model {name}: {where} has no function {attributes!r}")
+
+    def __call__(self, image: U8) -> Any:
+        with self.code.active():
+            return self._function(image)

@@ -12,11 +12,11 @@ from corruptions.models.networks import Network, import_transformers, read_confi
 from corruptions.models.options import Runtime
 from corruptions.models.scores import ScoreKind
 
-_MASK_CLASSIFIERS = ("mask2former", "maskformer", "eomt")
+_MASK_CLASSIFIERS = ("mask2former", "maskformer", "eomt", "eomt_dinov3")
 # The coarsest feature map of the usual backbones has a cell for every 32 pixels.
 _STRIDE = 32
 # A hundred masks at 2048x1024 would take 800 MB at once.
-_QUERIES_AT_ONCE = 10
+QUERIES_AT_ONCE = 10
 
 
 def class_channels(name: str, id2label: Mapping[int, str]) -> list[int]:
@@ -50,15 +50,15 @@ def _mask_scores(network: Network, channels: list[int], image: U8) -> Any:
     classes = output.class_queries_logits[0].float().softmax(dim=1)[:, channels]
     masks = output.masks_queries_logits.float()
     total = masks.new_zeros((CLASS_COUNT, shape[0] * shape[1]))
-    for start in range(0, len(classes), _QUERIES_AT_ONCE):
-        some = slice(start, start + _QUERIES_AT_ONCE)
+    for start in range(0, len(classes), QUERIES_AT_ONCE):
+        some = slice(start, start + QUERIES_AT_ONCE)
         enlarged = torch.nn.functional.interpolate(masks[:, some], shape, mode="bilinear")
         total.addmm_(classes[some].T, enlarged[0].sigmoid_().flatten(1))
     return total.reshape(CLASS_COUNT, *shape)
 
 
-def load_hub_model(name: str, runtime: Runtime) -> tuple[Callable[[U8], Any], ScoreKind]:
-    """A Hugging Face id or folder as a function to scores in train-id order, and their kind."""
+def load_hub_model(name: str, runtime: Runtime) -> tuple[Callable[[U8], Any], ScoreKind, Network]:
+    """A Hugging Face id or folder as a function to scores in train-id order, their kind, and its network."""
     config = read_config(name)
     if config.model_type in _MASK_CLASSIFIERS:
         auto_class, scores = "AutoModelForUniversalSegmentation", _mask_scores
@@ -71,4 +71,4 @@ def load_hub_model(name: str, runtime: Runtime) -> tuple[Callable[[U8], Any], Sc
         )
     channels = class_channels(name, config.id2label)
     network = Network(name, auto_class, _STRIDE, runtime)
-    return partial(scores, network, channels), "masks" if scores is _mask_scores else "logits"
+    return partial(scores, network, channels), "masks" if scores is _mask_scores else "logits", network

@@ -16,21 +16,9 @@ from corruptions.core.errors import InputError, import_extra
 from corruptions.core.parallel import worker_count
 from corruptions.formats.files import write_file
 from corruptions.models.options import Runtime
+from corruptions.models.preprocessing import PROCESSOR_FILE, Preprocessing, processor_steps
 
-IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-
-_PREPROCESSOR_FILE = "preprocessor_config.json"
-# What a network without a preprocessor file is taken to expect: ImageNet's statistics.
-_PREPROCESSING = {
-    "do_rescale": True,
-    "rescale_factor": 1 / 255,
-    "do_normalize": True,
-    "image_mean": IMAGENET_MEAN,
-    "image_std": IMAGENET_STD,
-    "do_flip_channel_order": False,
-}
-# MobileViT's processor never normalises, whatever its file says, and wants BGR unless it says otherwise.
-_MOBILEVIT_TYPES = ("mobilevit", "mobilevitv2")
+_PROCESSOR_FILES = (PROCESSOR_FILE, "processor_config.json")
 # Weights that play no part in a prediction, and that checkpoints often leave out.
 _UNUSED_WEIGHTS = ("auxiliary_head.", "criterion.", "num_batches_tracked", "swin.layernorm.")
 
@@ -95,19 +83,14 @@ def read_config(name: str) -> Any:
 
 def _read_preprocessing(name: str, model_type: str) -> dict[str, Any]:
     transformers = import_transformers()
-    files = (_PREPROCESSOR_FILE, "processor_config.json")
     stated = {}
     with _loading(name, "Copy or download it again."):
         if any(
             transformers.utils.cached_file(name, f, _raise_exceptions_for_missing_entries=False)
-            for f in files
+            for f in _PROCESSOR_FILES
         ):
             stated = transformers.ImageProcessingMixin.get_image_processor_dict(name)[0]
-    if model_type in _MOBILEVIT_TYPES:
-        stated = {"do_flip_channel_order": True} | stated | {"do_normalize": False}
-    return {
-        key: default if stated.get(key) is None else stated[key] for key, default in _PREPROCESSING.items()
-    }
+    return processor_steps(stated, model_type)
 
 
 def _device(torch: Any, name: str) -> Any:
@@ -154,13 +137,25 @@ class Network:
         self._preprocessing = _read_preprocessing(name, module.config.model_type)
         self.module = module.eval().to(self._device)
 
+    @property
+    def preprocessing(self) -> Preprocessing:
+        return Preprocessing.of_processor(self._preprocessing)
+
+    def files(self) -> list[Path]:
+        """What it was loaded from: its weights, its configuration and its processor's."""
+        config = import_transformers().utils.cached_file(self.name, "config.json", local_files_only=True)
+        folder = Path(config).parent
+        weights = [*folder.glob("model*.safetensors")] or [*folder.glob("pytorch_model*.bin")]
+        named = (folder / name for name in ("config.json", *_PROCESSOR_FILES))
+        return [*weights, *filter(Path.is_file, named)]
+
     def save(self, folder: Path) -> None:
         """Write a copy that loads as this network did."""
         with _quiet(bars=False):
             self.module.save_pretrained(folder)
-        write_file(folder / _PREPROCESSOR_FILE, json.dumps(self._preprocessing))
+        write_file(folder / PROCESSOR_FILE, json.dumps(self._preprocessing))
         for weights in folder.glob("*.safetensors"):  # safetensors makes them private, whatever the umask.
-            shutil.copymode(folder / _PREPROCESSOR_FILE, weights)
+            shutil.copymode(folder / PROCESSOR_FILE, weights)
 
     def input_shape(self, image: U8) -> tuple[int, int]:
         """The (rows, columns) at which the network sees this picture."""

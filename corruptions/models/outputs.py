@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from corruptions.core.classes import CLASS_COUNT
+from corruptions.core.arrays import U8
+from corruptions.core.classes import CLASS_COUNT, LARGEST_ID, VOID
 from corruptions.core.errors import InputError
 from corruptions.models.options import ClassAxis
 from corruptions.models.scores import ScoreKind, Scores
 
-_PLANE_COUNTS = (CLASS_COUNT, CLASS_COUNT + 1)
+PLANE_COUNTS = (CLASS_COUNT, CLASS_COUNT + 1)
 # How far rounding may move a probability or a pixel's sum of them, given bfloat16's 8 significant bits.
 _TOLERANCE = 0.02
 # Logits that are never negative and mostly below this would give confidences under 0.3, as no trained
@@ -19,13 +20,18 @@ _LEAST_TOP_LOGIT = 2.0
 _RULED_OUT = -1e4  # Stands for the logit minus infinity, which cannot be interpolated.
 _WANTED = (
     f"it must give floating-point scores of shape ({CLASS_COUNT}, rows, columns), in train-id order, "
-    "with void as a 20th plane if it has one"
+    "with void as a 20th plane if it has one, or else one plane of train ids"
 )
 
 
 def _fits(grid: tuple[int, ...], image_shape: tuple[int, ...]) -> bool:
     """Whether a grid has the picture's proportions, to within a cell."""
     return abs(grid[0] * image_shape[1] - grid[1] * image_shape[0]) <= max(image_shape[:2])
+
+
+def _is_one_plane(shape: tuple[int, ...]) -> bool:
+    """(rows, columns), with or without axes of length 1 for the batch and the class."""
+    return len(shape) in (2, 3, 4) and (set(shape[:-2]) <= {1} or {*shape[:-3], shape[-1]} == {1})
 
 
 @dataclass
@@ -38,7 +44,16 @@ class OutputReader:
 
     def __call__(self, output: Any, image_shape: tuple[int, ...]) -> Scores:
         """The scores may share the output's memory."""
-        values = self._planes(self._array(output), image_shape)
+        array = self._array(output)
+        if self.kind == "classes" or (self.kind is None and _is_one_plane(array.shape)):
+            return Scores(self._classes(array)[None], "classes")
+        if isinstance(array, np.ndarray):
+            if array.dtype.kind != "f":
+                raise InputError(
+                    f"The model {self.name} gave {array.dtype} of shape {array.shape}; {_WANTED}"
+                )
+            array = array.astype(np.float32, copy=False)
+        values = self._planes(array, image_shape)
         low, high = float(values.min()), float(values.max())
         if not high < np.inf:
             raise InputError(f"The model {self.name} gives NaN or infinity; check its weights and precision")
@@ -58,16 +73,33 @@ class OutputReader:
         output = getattr(output, "logits", output)  # As transformers' models answer.
         if isinstance(output, dict) and "out" in output:  # As torchvision's do.
             output = output["out"]
-        if hasattr(output, "detach") and output.is_floating_point():
+        if hasattr(output, "detach"):
+            if not output.is_floating_point():
+                return output.detach().cpu().numpy()
             tensor = output.detach().float()
             return tensor.numpy() if tensor.device.type == "cpu" else tensor
-        values = (
-            np.asarray(output) if hasattr(output, "__array__") and not hasattr(output, "detach") else None
-        )
-        if values is None or values.dtype.kind != "f":
-            found = getattr(output, "dtype", type(output).__name__)
-            raise InputError(f"The model {self.name} gave {found}; {_WANTED}")
-        return values.astype(np.float32, copy=False)
+        if not hasattr(output, "__array__"):
+            raise InputError(f"The model {self.name} gave {type(output).__name__}; {_WANTED}")
+        return np.asarray(output)
+
+    def _classes(self, array: Any) -> U8:
+        """What is left after an argmax. OpenVINO's exports hold it in floats."""
+        values = array if isinstance(array, np.ndarray) else array.cpu().numpy()
+        numbers = values.size and values.dtype.kind in "iuf"
+        if not (numbers and _is_one_plane(values.shape) and np.array_equal(values, np.rint(values))):
+            raise InputError(f"The model {self.name} gave {values.dtype} of shape {values.shape}; {_WANTED}")
+        if (stray := values[((values < 0) | (values > CLASS_COUNT)) & (values != VOID)]).size:
+            like_ids = CLASS_COUNT < stray.max() <= LARGEST_ID
+            guess = ". It may give Cityscapes ids, or have other classes" if like_ids else ""
+            raise InputError(
+                f"The model {self.name} gave the class {stray.max():g}, but train ids are 0 to 18, with 19 "
+                f"or 255 for none{guess}; map them to train ids in a function, and give it as module:function"
+            )
+        if self.class_axis:
+            raise InputError(f"{self.name} gives classes, which have no class axis; leave --class-axis out")
+        self.kind = "classes"
+        sides = values.shape[-2:] if set(values.shape[:-2]) <= {1} else values.shape[-3:-1]
+        return values.reshape(sides).astype(np.uint8)
 
     def _planes(self, output: Any, image_shape: tuple[int, ...]) -> Any:
         values = output[0] if output.ndim == 4 and len(output) == 1 else output
@@ -75,7 +107,7 @@ class OutputReader:
         if values.ndim != 3 or 0 in values.shape:
             raise InputError(f"{found}; {_WANTED}")
         readings: dict[ClassAxis, Any] = {"first": values, "last": values.swapaxes(0, 2).swapaxes(1, 2)}
-        possible = [axis for axis, planes in readings.items() if len(planes) in _PLANE_COUNTS]
+        possible = [axis for axis, planes in readings.items() if len(planes) in PLANE_COUNTS]
         if self.class_axis and self.class_axis not in possible:
             raise InputError(f"{found}, where the classes are to come {self.class_axis}; {_WANTED}")
         if not self.class_axis:

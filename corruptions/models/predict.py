@@ -21,6 +21,7 @@ from corruptions.formats.marks import MARK_NAME, read_marks, united
 from corruptions.formats.score_maps import read_confidence
 from corruptions.formats.submissions import mark_submission, prediction_paths, write_prediction
 from corruptions.formats.trees import Paths, as_paths, file_member, list_tree
+from corruptions.models.cards import ModelCard
 from corruptions.models.inputs import InputImage, find_images
 from corruptions.models.options import Inference, Runtime
 from corruptions.models.overlap import ahead, behind
@@ -36,8 +37,9 @@ class RunRecord(Record):
     """How a submission was made: the content of `predict.json`."""
 
     format: Literal["bravo-corruptions-predictions"] = "bravo-corruptions-predictions"
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     settings: dict[str, Any]
+    models: tuple[ModelCard, ...] = ()  # Version 1 had none.
     dataset_ids: dict[str, str | None]  # By subset; None for images without a manifest.
 
 
@@ -58,6 +60,7 @@ class _Submission:
         ours = ("_pred.png", "_conf.png", f"/{MARK_NAME}", f"/{RECORD_NAME}") if self._earlier else ()
         FolderGuard(folder).refuse(m.name for m in members if not f"/{m.name}".endswith(ours))
         self._ids = {image.subset: image.dataset_id for image in images if image.wanted}
+        self._files_each = 2 if not self._earlier or all(m.confidences for m in self._earlier.models) else 1
         self.finished = [image for image in images if all(map(Path.is_file, self._paths(image)))]
         done = {image.key for image in self.finished}
         self.waiting = [image for image in images if image.wanted and image.key not in done]
@@ -73,8 +76,9 @@ class _Submission:
                 f"{folder} holds predictions for other images; name those too, or choose another --out"
             )
 
-    def _paths(self, image: InputImage) -> tuple[Path, Path]:
-        return prediction_paths(self.folder, image.subset, image.key)
+    def _paths(self, image: InputImage) -> tuple[Path, ...]:
+        """Its classes, and its confidences unless the model has none."""
+        return prediction_paths(self.folder, image.subset, image.key)[: self._files_each]
 
     def _read_record(self) -> RunRecord | None:
         if not (path := self.folder / RECORD_NAME).is_file():
@@ -87,7 +91,7 @@ class _Submission:
     def check_resumable(self, predictor: Predictor) -> None:
         """Refuse to add to another model's predictions.
 
-        A name says nothing of the weights or code behind it, so a finished frame is predicted once more.
+        Its files must be the same. They may read others, so a finished frame is also predicted once more.
         Without a dataset id to vouch for the images, one frame of each subset is.
         """
         if not self._earlier:
@@ -103,15 +107,22 @@ class _Submission:
                 f"The model no longer gives {self._paths(checked[agree.index(False)])[0]}, so it or the "
                 "images have changed since that was written; choose another --out"
             )
+        for earlier, card in zip(self._earlier.models, predictor.cards, strict=False):
+            if earlier.digest != card.digest:
+                raise InputError(
+                    f"The files of {card.name} have changed since {self.folder} was begun; restore them, or "
+                    "choose another --out"
+                )
 
-    def _stored(self, image: InputImage) -> tuple[U8, U16]:
-        classes, confidence = map(file_member, self._paths(image))
-        return read_labels(classes), read_confidence(confidence)
+    def _stored(self, image: InputImage) -> tuple[U8, U16 | None]:
+        classes, *confidence = map(file_member, self._paths(image))
+        return read_labels(classes), read_confidence(confidence[0]) if confidence else None
 
-    def begin(self, settings: dict[str, Any]) -> None:
+    def begin(self, predictor: Predictor) -> None:
         """Record whose predictions these are."""
         ids = self._earlier.dataset_ids if self._earlier else {}
-        record = RunRecord(settings=settings, dataset_ids=ids | {s.name: own for s, own in self._ids.items()})
+        ids = ids | {subset.name: own for subset, own in self._ids.items()}
+        record = RunRecord(settings=predictor.settings, models=predictor.cards, dataset_ids=ids)
         write_file(self.folder / RECORD_NAME, record.model_dump_json(indent=2) + "\n")
         for subset, dataset_id in self._ids.items():
             if dataset_id:
@@ -181,7 +192,7 @@ def _complete(submissions: Sequence[_Submission], predictor: Predictor, progress
             else:
                 finish = predictor.start(picture)
                 if submission not in begun:  # Only now, so that a model that fails at once leaves nothing.
-                    submission.begin(predictor.settings)
+                    submission.begin(predictor)
                     begun.add(submission)
                 hand_over(partial(submission.write, image, finish))
             progress(resumed + number, resumed + len(tasks))

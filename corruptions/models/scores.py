@@ -10,7 +10,8 @@ import numpy as np
 from corruptions.core.arrays import U8, U16
 
 # "masks" are a mask classifier's sums over its queries: never negative, and not bounded by 1.
-ScoreKind = Literal["logits", "probabilities", "masks"]
+# "classes" are train ids, from a model that ends in an argmax.
+ScoreKind = Literal["logits", "probabilities", "masks", "classes"]
 Confidence = Literal["probability", "entropy", "max-logit"]
 
 # Mask scores up to here are read as probabilities, and the rest share what is left below 1. That keeps the
@@ -31,6 +32,7 @@ class Scores:
     """A model's output for a whole picture, at any resolution.
 
     `values` is float32 of shape (class, row, column). A 20th plane is void, and only takes part in a softmax.
+    Classes are one plane of bytes instead, in a NumPy array.
     """
 
     values: Any
@@ -48,7 +50,7 @@ class Prediction(NamedTuple):
     """What a submission holds for one frame."""
 
     classes: U8  # Train ids.
-    confidence: U16  # Level v stands for (v + 0.5) / 65536.
+    confidence: U16 | None  # Level v stands for (v + 0.5) / 65536. None if the model gives only classes.
 
 
 def resized_scores(values: Any, shape: tuple[int, int]) -> Any:
@@ -61,6 +63,11 @@ def resized_scores(values: Any, shape: tuple[int, int]) -> Any:
     for plane, target in zip(values, planes, strict=True):
         cv2.resize(plane, shape[::-1], dst=target, interpolation=cv2.INTER_LINEAR)
     return planes
+
+
+def resized_classes(classes: U8, shape: tuple[int, int]) -> U8:
+    """A map of classes at (rows, columns), each pixel from the cell that holds its centre."""
+    return np.asarray(cv2.resize(classes, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT))
 
 
 def same_prediction(first: tuple[U8, U16 | None], second: tuple[U8, U16 | None]) -> bool:

@@ -110,7 +110,10 @@ def test_every_usual_form_of_output_means_the_same(form):
     [
         (np.zeros((21, 12, 20), np.float32), r"shape \(21, 12, 20\)"),
         (np.zeros((2, 19, 12, 20), np.float32), r"shape \(2, 19"),
-        (np.zeros((12, 20), np.int64), "int64"),
+        (np.zeros((19, 12, 20), np.int64), "int64"),
+        (np.full((12, 20), 0.5), r"float64 of shape \(12, 20\)"),
+        (np.full((12, 20), 26), "the class 26.*Cityscapes ids"),
+        (np.full((12, 20), -1), "the class -1"),
         ({"scores": 1}, "dict"),
         (np.full((19, 12, 20), np.nan), "NaN"),
         (np.full((19, 12, 20), np.inf), "infinity"),
