@@ -9,13 +9,15 @@ from corruptions.core.records import Record
 
 ModelKind = Literal["onnx", "hugging-face", "baseline", "function"]
 
+_SHOWN_DIGITS = 12
+
 
 class ModelCard(Record):
     """One model. It names no folder.
 
     `digest` is the SHA-256 of its one file or, of several, that of their sorted digests, each on a line. It
     is None for a function that was passed as an object. `files` has the names of what it covers.
-    `preprocessing` is a phrase that can follow 'It was given', and `confidences` is false after an argmax.
+    `preprocessing` is a phrase that can follow 'It was given'.
     """
 
     name: str
@@ -23,21 +25,21 @@ class ModelCard(Record):
     digest: str | None = None
     files: tuple[str, ...] = ()
     preprocessing: str
-    confidences: bool = True
+
+    @property
+    def description(self) -> str:
+        digest = f" (SHA-256 {self.digest[:_SHOWN_DIGITS]})" if self.digest else ""
+        return f"{self.name}{digest} was given {self.preprocessing}"
 
 
-def united_digest(digests: Iterable[str]) -> str | None:
-    """One digest for several, in any order. A single one stands for itself."""
-    lines = sorted(digests)
-    if len(lines) < 2:
-        return lines[0] if lines else None
-    return hashlib.sha256("".join(f"{line}\n" for line in lines).encode()).hexdigest()
+def _file_digest(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def files_digest(files: Iterable[Path]) -> str | None:
     """Of the files' content alone, so that moving or renaming a model leaves it the same."""
-    digests = []
-    for file in files:
-        with file.open("rb") as stream:
-            digests.append(hashlib.file_digest(stream, "sha256").hexdigest())
-    return united_digest(digests)
+    digests = sorted(map(_file_digest, files))
+    if len(digests) < 2:
+        return digests[0] if digests else None
+    return hashlib.sha256("".join(f"{digest}\n" for digest in digests).encode()).hexdigest()

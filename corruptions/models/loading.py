@@ -94,7 +94,6 @@ class Model:
             digest=self._digest,
             files=tuple(sorted(file.name for file in self._files)),
             preprocessing=", ".join(self._steps()),
-            confidences=self.reader.kind != "classes",
         )
 
     def _steps(self) -> list[str]:

@@ -21,7 +21,6 @@ from corruptions.formats.marks import MARK_NAME, read_marks, united
 from corruptions.formats.score_maps import read_confidence
 from corruptions.formats.submissions import mark_submission, prediction_paths, write_prediction
 from corruptions.formats.trees import Paths, as_paths, file_member, list_tree
-from corruptions.models.cards import ModelCard
 from corruptions.models.inputs import InputImage, find_images
 from corruptions.models.options import Inference, Runtime
 from corruptions.models.overlap import ahead, behind
@@ -37,9 +36,8 @@ class RunRecord(Record):
     """How a submission was made: the content of `predict.json`."""
 
     format: Literal["bravo-corruptions-predictions"] = "bravo-corruptions-predictions"
-    format_version: Literal[1, 2] = 2
+    format_version: Literal[1] = 1
     settings: dict[str, Any]
-    models: tuple[ModelCard, ...] = ()  # Version 1 had none.
     dataset_ids: dict[str, str | None]  # By subset; None for images without a manifest.
 
 
@@ -60,7 +58,8 @@ class _Submission:
         ours = ("_pred.png", "_conf.png", f"/{MARK_NAME}", f"/{RECORD_NAME}") if self._earlier else ()
         FolderGuard(folder).refuse(m.name for m in members if not f"/{m.name}".endswith(ours))
         self._ids = {image.subset: image.dataset_id for image in images if image.wanted}
-        self._files_each = 2 if not self._earlier or all(m.confidences for m in self._earlier.models) else 1
+        outputs = self._earlier.settings.get("outputs", ()) if self._earlier else ()
+        self._files_each = 1 if any(output["kind"] == "classes" for output in outputs) else 2
         self.finished = [image for image in images if all(map(Path.is_file, self._paths(image)))]
         done = {image.key for image in self.finished}
         self.waiting = [image for image in images if image.wanted and image.key not in done]
@@ -107,12 +106,6 @@ class _Submission:
                 f"The model no longer gives {self._paths(checked[agree.index(False)])[0]}, so it or the "
                 "images have changed since that was written; choose another --out"
             )
-        for earlier, card in zip(self._earlier.models, predictor.cards, strict=False):
-            if earlier.digest != card.digest:
-                raise InputError(
-                    f"The files of {card.name} have changed since {self.folder} was begun; restore them, or "
-                    "choose another --out"
-                )
 
     def _stored(self, image: InputImage) -> tuple[U8, U16 | None]:
         classes, *confidence = map(file_member, self._paths(image))
@@ -122,7 +115,7 @@ class _Submission:
         """Record whose predictions these are."""
         ids = self._earlier.dataset_ids if self._earlier else {}
         ids = ids | {subset.name: own for subset, own in self._ids.items()}
-        record = RunRecord(settings=predictor.settings, models=predictor.cards, dataset_ids=ids)
+        record = RunRecord(settings=predictor.settings, dataset_ids=ids)
         write_file(self.folder / RECORD_NAME, record.model_dump_json(indent=2) + "\n")
         for subset, dataset_id in self._ids.items():
             if dataset_id:

@@ -9,7 +9,7 @@ from corruptions.core.arrays import U8
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.tensors import as_rgb
 from corruptions.core.user_code import IsolatedModule
-from corruptions.models.cards import ModelCard, united_digest
+from corruptions.models.cards import ModelCard
 from corruptions.models.decide import decide
 from corruptions.models.loading import Model, ModelSource, load_model, who_heeds
 from corruptions.models.options import PREPROCESSING_KEYS, Inference, Runtime
@@ -19,6 +19,8 @@ Models = ModelSource | Sequence[ModelSource]
 
 # Larger scores become a prediction at once, since a few of them in a queue would fill the memory.
 _MAX_WAITING_BYTES = 16 << 20
+# Settings that only put others into words.
+_WORDED = ("preprocessing", "description")
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,8 @@ class Predictor:
 
     @property
     def cards(self) -> tuple[ModelCard, ...]:
-        """Each model's digest and preprocessing. `confidences` is settled once it has seen a picture."""
+        """Each model's digest and preprocessing."""
         return tuple(model.card for model in self._sorted)
-
-    @property
-    def digest(self) -> str | None:
-        """Of all its models' files. None if one of them is a function that was passed as an object."""
-        digests = [card.digest for card in self.cards if card.digest]
-        return united_digest(digests) if len(digests) == len(self.models) else None
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -72,8 +68,11 @@ class Predictor:
             "precision": self.runtime.precision if in_pytorch else Runtime().precision,
             **{key: stated(key) for key in ("confidence", "height", "window", "overlap", "onnx_output")},
             "preprocess": presets.pop() if len(presets) == 1 else None,
-            "inputs": [str(model.preprocessing) if model.preprocessing else None for model in models],
+            "inputs": [model.preprocessing and model.preprocessing.as_data() for model in models],
             "outputs": [{"kind": m.reader.kind, "class_axis": m.reader.class_axis} for m in models],
+            "digests": [card.digest for card in self.cards],
+            "preprocessing": [card.preprocessing for card in self.cards],
+            "description": "; ".join(card.description for card in self.cards),
         }
 
     def separately(self) -> list["Predictor"]:
@@ -110,8 +109,16 @@ class Predictor:
 
 def refuse_other_settings(earlier: Mapping[str, Any], settings: Mapping[str, Any], headline: str) -> None:
     """Refuse to go on with other settings. A key that an earlier release did not record is passed over."""
-    changed = [key for key, new in settings.items() if earlier.get(key, new) != new]
-    refuse_all(headline, [f"{key} was {earlier[key]}, and is {settings[key]}" for key in changed])
+    changed = [key for key, new in settings.items() if earlier.get(key, new) != new and key not in _WORDED]
+    refuse_all(
+        headline,
+        [
+            "the model's files have changed, as their digests show"
+            if key == "digests"
+            else f"{key} was {earlier[key]}, and is {settings[key]}"
+            for key in changed
+        ],
+    )
 
 
 def _idle_settings(models: Sequence[Model], inference: Inference, runtime: Runtime) -> Iterator[str]:

@@ -70,6 +70,11 @@ class Preprocessing:
         mean, std = np.array([self.mean, self.std])[..., None] * 255
         return (np.arange(256.0) - mean) / std
 
+    def as_data(self) -> dict[str, Any]:
+        """For results. Rounded, so that 123.675/255 is 0.485."""
+        mean, std = ([float(f"{value:.7g}") for value in colour] for colour in (self.mean, self.std))
+        return {"mean": mean, "std": std, "bgr": self.bgr}
+
     @property
     def preset(self) -> Preprocess | None:
         """The name of this mean and deviation, if they have one."""
