@@ -19,6 +19,7 @@ from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.parallel import FRAMES_WORTH_PROCESSES, Progress, no_progress, parallel_map
 from corruptions.formats.bravo import KNOWN_SUBSETS
 from corruptions.formats.frame_lists import rightly_absent
+from corruptions.formats.layout_files import LayoutChoice
 from corruptions.formats.scene_files import SceneFiles
 from corruptions.formats.source_layouts import SourceLayout
 from corruptions.formats.trees import Member, Paths, as_paths
@@ -32,6 +33,7 @@ def audit_dataset(
     *,
     split: str | None = None,
     layout: SourceLayout | None = None,
+    dataset_layout: LayoutChoice = None,
     opacity: float | None = None,
     pictures: bool = False,
     maps: Path | str | None = None,
@@ -40,6 +42,8 @@ def audit_dataset(
     progress: Progress = no_progress,
 ) -> Audit:
     """Check the masks and labels of a dataset or sweep, in the BRAVO, ACDC or SMIYC layout.
+
+    For frames that lie in another way, `dataset_layout` is a layout file with `images` and `masks`.
 
     With `sources`, the clean scenes' folders or zips, each generated frame is compared with its clean scene,
     which is looked for in `split` or else in all splits. `layout` says how the scenes lie, and `opacity` from
@@ -53,7 +57,7 @@ def audit_dataset(
     if not roots and (idle := [name for name, value in options.items() if value is not None]):
         raise InputError(f"--{idle[0]} needs the clean scenes; add --source")
     maps_guard = None if maps is None else guard_maps(Path(maps), [Path(dataset), *roots])
-    inventories = take_inventory(Path(dataset))
+    inventories = take_inventory(Path(dataset), dataset_layout)
     frames = [frame for inventory in inventories for frame in inventory.frames]
 
     def sign(members: list[Member]) -> Iterator[Signature | None]:

@@ -14,6 +14,7 @@ from corruptions.core.errors import InputError
 from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.images import read_labels, read_map, read_rgb
 from corruptions.formats.manifest import FileRole
+from corruptions.formats.scene_files import SceneFiles
 from corruptions.formats.trees import Member
 
 _READERS: dict[FileRole, Callable[[Member], NDArray[Any]]] = {
@@ -44,7 +45,7 @@ def decode(files: FrameFiles) -> tuple[Decoded, list[Finding]]:
     for role, reader in _READERS.items():
         if member := files.members.get(role):
             try:
-                arrays[role] = reader(member)
+                arrays[role] = _as_described(files.source, role) if files.source else reader(member)
             except InputError as error:
                 message = f"{error}.".replace(str(member), member.name)
                 findings.append(finding("fault", key, "unreadable-file", 1, message))
@@ -68,6 +69,19 @@ def decode(files: FrameFiles) -> tuple[Decoded, list[Finding]]:
         # SMIYC's maps hold 255 for void, whereas a plain mask may hold it for invalid.
         mask = (mask != 0) & (mask != VOID) if smiyc else mask != 0
     return Decoded(arrays.get("image"), labels, mask, arrays.get("layers")), findings
+
+
+def _as_described(source: SceneFiles, role: FileRole) -> NDArray[Any]:
+    """A file of a layout. Train ids and masks stay as they are, so that stray values can be located."""
+    layout = source.layout
+    if role == "image":
+        return read_rgb(source.members["image"])
+    if role == "mask":
+        plain = source.members.get("mask")
+        return source.upright(read_map(plain)) if plain else source.read_anomaly_map()
+    if layout and layout.classes == "train-ids" and not layout.void:
+        return source.upright(read_labels(source.members["labelTrainIds"]))
+    return source.read_train_ids()
 
 
 def _check_depth(key: str, role: FileRole, member: Member) -> list[Finding]:

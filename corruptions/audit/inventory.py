@@ -9,9 +9,12 @@ from corruptions.core.errors import InputError
 from corruptions.formats.bravo import KNOWN_SUBSETS
 from corruptions.formats.codecs import SAMPLES_SUFFIX
 from corruptions.formats.frame_files import FrameFiles
-from corruptions.formats.index import FrameIndex, index_frames, list_frames
+from corruptions.formats.index import FrameIndex, index_frames, index_layout, is_described, list_frames
+from corruptions.formats.layout_advice import example_layout
+from corruptions.formats.layout_files import LayoutChoice
 from corruptions.formats.manifest import FileRole, Header, level_folder
 from corruptions.formats.places import split_levels
+from corruptions.formats.trees import Member
 
 
 @dataclass(frozen=True)
@@ -24,21 +27,31 @@ class Inventory:
     findings: list[Finding]
 
 
-def take_inventory(dataset: Path) -> list[Inventory]:
+def take_inventory(dataset: Path, layout: LayoutChoice = None) -> list[Inventory]:
     """List a folder or archive, or each level of a sweep. No picture is decoded."""
     dataset = Path(dataset).absolute()
     members = list_frames(dataset)
+    if is_described([dataset], layout):
+        index = index_layout(dataset, layout)
+        if not any("mask" in frame.members for frame in index.frames.values()):
+            raise _no_masks(f"The layout finds no masks in {dataset}", members)
+        return [_inventory(dataset, "", index)]
     # Samples have an archive of their own. In any other, they are strays.
     not_sampling = {member.path for member in members if not member.name.endswith(SAMPLES_SUFFIX)}
     members = [member for member in members if member.container == "folder" or member.path in not_sampling]
     levels = {level_folder(severity): files for severity, files in split_levels(members).items()}
     found = [_inventory(dataset, name, index_frames(own)) for name, own in (levels or {"": members}).items()]
     if not any(inventory.frames for inventory in found):
-        raise InputError(
-            f"{dataset} holds no masks or labels in the BRAVO, ACDC or SMIYC layout; "
-            "give the folder or archive that holds both the images and the truth"
-        )
+        raise _no_masks(f"{dataset} holds no masks or labels in the BRAVO, ACDC or SMIYC layout", members)
     return found
+
+
+def _no_masks(found: str, members: list[Member]) -> InputError:
+    return InputError(
+        f"{found}. Give the folder or archive that holds both the images and the truth. If its files lie in "
+        "another way, save lines like these as frames.yaml, and add --dataset-layout frames.yaml:\n\n"
+        + example_layout(members)
+    )
 
 
 def _inventory(dataset: Path, name: str, index: FrameIndex) -> Inventory:
@@ -76,6 +89,8 @@ def _part(frame: FrameFiles) -> str:
     """The part of a download that is published with all of its truth, or with none."""
     if frame.subset.download:
         return "/".join(frame.key.split("/")[:3])
+    if frame.source:
+        return "/".join(filter(None, (frame.subset.name, frame.split)))
     if frame.generated:
         return "the generated subsets"
     if frame.subset.name not in KNOWN_SUBSETS:

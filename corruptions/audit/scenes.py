@@ -71,10 +71,11 @@ def match_scenes(
         known = {scene.id.rpartition("/")[2]: scene for scene in found.values()}
         refuse_all(
             "The source lacks these scenes of the dataset; add them with another --source:",
-            sorted(wanted - known.keys()),
+            # A layout's frames may have any names.
+            sorted({n for n, f in zip(names, frames, strict=True) if n and not f.source} - known.keys()),
         )
-    scenes = [known[name] if name else None for name in names]
-    nameless = [i for i, f in enumerate(frames) if f.generated and not names[i] and "image" in f.members]
+    scenes = [known.get(name or "") for name in names]
+    nameless = [i for i, f in enumerate(frames) if f.generated and not scenes[i] and "image" in f.members]
     signatures = sign([frames[i].members["image"] for i in nameless])
     waiting = {i: vector for i, vector in zip(nameless, signatures, strict=True) if vector is not None}
     best = dict.fromkeys(waiting, SAME_SCENE)

@@ -21,6 +21,10 @@ def audit(
     source: OptionalSources = None,
     split: Annotated[str | None, typer.Option(help="Where to look for scenes.", show_default="all")] = None,
     layout: SourceLayout = None,
+    dataset_layout: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A layout file with the dataset's `images`, `masks` and `labels`."),
+    ] = None,
     opacity: Annotated[
         float | None,
         typer.Option(
@@ -64,6 +68,7 @@ def audit(
             source or (),
             split=split,
             layout=load_layout(layout)[0] if layout else None,
+            dataset_layout=dataset_layout,
             opacity=opacity,
             pictures=report is not None,
             maps=maps,

@@ -13,21 +13,23 @@ from corruptions.formats.trees import Member
 
 AnswerRole = Literal["prediction", "confidence", "encoded", "samples", "scores"]
 
-_IMAGE = "(?:_leftImg8bit|_rgb_anon)"
+IMAGE_ENDING = "(?:_leftImg8bit|_rgb_anon)"  # Which an answer may keep or drop, so no key has it.
 # ACDC's own server takes a folder for each kind of map, and knows a frame by the start of its file name.
 _ACDC_SERVER = r"(?:.*/)?{}/(?:.*/)?([^/]+_frame_\d{{6}})[^/]*\.png"
 _PATTERNS: list[tuple[AnswerRole, re.Pattern[str]]] = [
     (role, re.compile(pattern, re.IGNORECASE))  # type: ignore[misc]
     for role, pattern in (
-        ("prediction", rf"(.+?){_IMAGE}?_pred\.png"),
-        ("confidence", rf"(.+?){_IMAGE}?_conf\.(?:png|npy)"),
+        ("prediction", rf"(.+?){IMAGE_ENDING}?_pred\.png"),
+        ("confidence", rf"(.+?){IMAGE_ENDING}?_conf\.(?:png|npy)"),
         ("encoded", r"(.+)_encoded\.bin"),
         ("samples", r"(.+)_samples\.bin"),
         ("prediction", _ACDC_SERVER.format("labelTrainIds")),
         ("confidence", _ACDC_SERVER.format("confidence")),
-        ("scores", rf"(.+?){_IMAGE}?\.(?:png|npy|hdf5|h5)"),
+        ("scores", rf"(.+?){IMAGE_ENDING}?\.(?:png|npy|hdf5|h5)"),
     )
 ]
+# cityscapesScripts takes any name that begins with the scene's.
+_CITYSCAPES_NAME = re.compile(r"^([a-z-]+_\d{6}_\d{6})\D.*", re.IGNORECASE)
 _NEAR_MATCHES = 20  # Searching is slow, and a few examples show the pattern.
 
 
@@ -47,7 +49,14 @@ class _File(NamedTuple):
         return "/".join(self.parts[starts[-1] if starts else -1 - self.member.name.count("/") :])
 
 
-def _files(members: Iterable[Member], roles: Collection[AnswerRole]) -> list[_File]:
+def _named_after_scene(file: _File) -> _File:
+    return file._replace(parts=[*file.parts[:-1], _CITYSCAPES_NAME.sub(r"\1", file.parts[-1])])
+
+
+def _files(
+    members: Iterable[Member], roles: Collection[AnswerRole], any_png: Collection[str] = ()
+) -> list[_File]:
+    """`any_png` holds the frames' own names, if any picture that is named after one may be its prediction."""
     files = []
     for member in members:
         for role, pattern in _PATTERNS:
@@ -56,7 +65,10 @@ def _files(members: Iterable[Member], roles: Collection[AnswerRole]) -> list[_Fi
                 break
     if "prediction" in roles and not any(file.role in ("prediction", "encoded") for file in files):
         # MMSegmentation names a prediction just as its image.
-        plain = (f for f in files if re.search(rf"{_IMAGE}\.png$", f.member.name, re.IGNORECASE))
+        plain = (f for f in files if re.search(rf"{IMAGE_ENDING}\.png$", f.member.name, re.IGNORECASE))
+        if any_png:
+            pictures = (f for f in files if f.role == "scores" and f.member.name.lower().endswith(".png"))
+            plain = (f if f.parts[-1] in any_png else _named_after_scene(f) for f in pictures)
         files += [file._replace(role="prediction") for file in plain]
     return [file for file in files if file.role in roles]
 
@@ -87,7 +99,7 @@ class _Matcher:
         for height, part in enumerate(reversed(file.parts[:-below]), below + 1):
             name, prefixed = part.lower().removeprefix("bravo_"), part.startswith("bravo_")
             known = name in self._homes and (prefixed or height <= depth + 1)
-            if known or (prefixed and height <= depth and subset.kind == "scene"):
+            if known or (prefixed and height <= depth and subset.kind in ("scene", "photograph")):
                 return name, height - below
         return None
 
@@ -99,7 +111,11 @@ class _Matcher:
         stem = stem_of(key, subset).split("/")
         whole = file.parts[-len(stem) :] == stem
         if home := self._home(file, len(stem) if whole else 1, subset):
-            return (3 + whole) * (home[0] == subset.name.lower() and (whole or home[1] == 1))
+            return (3 + whole) * (
+                home[0] == subset.name.lower() and (whole or home[1] == 1 or not subset.generated)
+            )
+        if subset.condition in [part.lower() for part in file.parts[-len(stem) - 2 : -1]]:
+            return 3
         # A bare number is no name, unless nothing at all stands before it.
         flat = not file.folder or (len(self._folders[file.role]) == 1 and subset.kind != "object")
         return 2 if whole else int(flat)
@@ -165,12 +181,16 @@ def match_answers(
     wanted: Mapping[str, Subset],
     others: Mapping[str, Subset],
     marked: Iterable[str] = (),
+    *,
+    any_png: bool = False,
 ) -> Answers:
     """Give each file to the frame that its path fits best, at any depth or in a flat folder.
 
-    The files of the `others` frames are passed over in silence. `marked` names further subsets.
+    The files of the `others` frames are passed over in silence. `marked` names further subsets. With
+    `any_png`, predictions may also be named just as their frames are.
     """
-    files, frames = _files(members, roles), {**others, **wanted}
+    frames = {**others, **wanted}
+    files = _files(members, roles, {key.rpartition("/")[2] for key in frames} if any_png else ())
     matcher, scored = _Matcher(frames, files, marked), set(wanted.values())
     answers, extra = Answers({key: {} for key in wanted}), set()
     claims: defaultdict[tuple[str, AnswerRole], list[tuple[int, _File]]] = defaultdict(list)

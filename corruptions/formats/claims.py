@@ -44,10 +44,10 @@ class _Pattern:
         body = "".join(fields.get(part) or re.escape(part) for part in re.split(r"(\{\w+\}|\*)", stem))
         self.expression = re.compile(f"{body}{_any_of(suffixes)}", re.IGNORECASE | re.DOTALL)
 
-    def readings(self, root: Path, member: Member) -> Iterator[tuple[int, Claim]]:
+    def readings(self, root: Path, member: Member, deeper: int) -> Iterator[tuple[int, Claim]]:
         """Each way in which the path's end fits, longest first, with the number of folders above it."""
-        # The source itself may be one of the pattern's folders.
-        lacking = max(self.folders - member.name.count("/"), 0)
+        # The source itself may be one of the pattern's folders, even where names take in `deeper` folders.
+        lacking = max(self.folders - member.name.count("/"), min(deeper, self.folders))
         parts = [*root.parts[max(len(root.parts) - lacking, 0) :], *member.name.split("/")]
         for above in range(1 if self.takes_whole_path else len(parts) - self.folders):
             if match := self.expression.fullmatch("/".join(parts[above:])):
@@ -55,6 +55,10 @@ class _Pattern:
                 name, condition = fields["name"], fields.get("condition")
                 scene = self.layout.scene_id(f"{condition}/{name}" if condition else name)
                 yield above, Claim(scene, self.role, fields.get("split"), member, name, condition)
+
+
+def _first_fit(patterns: list[_Pattern], root: Path, member: Member, deeper: int) -> list[tuple[int, Claim]]:
+    return next(filter(None, (list(pattern.readings(root, member, deeper)) for pattern in patterns)), [])
 
 
 def _likeliest(readings: list[tuple[int, Claim]], wrappers: int, wanted: Collection[str]) -> Claim:
@@ -79,13 +83,15 @@ def layout_claims(
     texts = {layout.labels_role: layout.labels, "mask": layout.masks, "image": layout.images}
     patterns = [_Pattern(layout, role, text, suffixes) for role, own in texts.items() for text in own]
     named = {folder for own in texts.values() for text in own for folder in _HIDDEN_FOLDER.findall(text)}
-    found = []
-    for member in members:
-        if member.name.lower().endswith(tuple(suffixes)) and named >= set(
-            _HIDDEN_FOLDER.findall(member.name)
-        ):
-            fitting = (list(pattern.readings(root, member)) for pattern in patterns)
-            found += [readings] if (readings := next(filter(None, fitting), None)) else []
+    pictures = [
+        member
+        for member in members
+        if member.name.lower().endswith(tuple(suffixes)) and named >= set(_HIDDEN_FOLDER.findall(member.name))
+    ]
+    for deeper in range(max(pattern.folders for pattern in patterns) + 1):
+        fits = (_first_fit(patterns, root, member, deeper) for member in pictures)
+        if found := [readings for readings in fits if readings]:
+            break
     folders = {tuple(readings[0][1].member.name.split("/")[:-1]) for readings in found}
     wrappers = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))))
     return [_likeliest(readings, wrappers, wanted) for readings in found]

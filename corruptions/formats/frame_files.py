@@ -88,4 +88,6 @@ class FrameFiles:
         """A file's pixels: labels as train ids, and a mask as 0 and 1."""
         if self.source and role == "labels":
             return self.source.read_train_ids()
+        if self.source and role == "mask":
+            return self.source.upright(read_pixels(self.members[role], role))
         return read_pixels(self.members[role], role, self.digests.get(role))

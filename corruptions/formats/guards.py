@@ -1,5 +1,6 @@
 """The two guards on outputs: no command replaces what is not its own, or writes among its inputs."""
 
+import errno
 import random
 import shutil
 import time
@@ -18,6 +19,8 @@ from corruptions.formats.trees import is_litter
 
 _STAGE_NAME = f".stage{PARTIAL_SUFFIX}"
 _MARK_WITHIN_BYTES = 256
+_OWN_LOCK_WITHIN_S = 10
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 
 
 def _misplaced(out: Path, inputs: Iterable[Path]) -> list[str]:
@@ -108,16 +111,18 @@ class FolderGuard:
         Writers of different `part`s, such as shards, may hold it together. A lock ends with its process.
         """
         self.check()
-        new = not self.path.exists()
-        lock = self._acquire(part, time.monotonic() + wait_s)
+        new = [folder for folder in (self.path, *self.path.parents) if not folder.exists()]
         try:
-            self.check()
-            yield
+            lock = self._acquire(part, time.monotonic() + wait_s)
+            try:
+                self.check()
+                yield
+            finally:
+                _release(lock)
         finally:
-            _release(lock)
-            if new:
-                with suppress(OSError):  # It is not empty.
-                    self.path.rmdir()
+            with suppress(OSError):  # It is not empty.
+                for folder in new:
+                    folder.rmdir()
 
     @contextmanager
     def staged(self, last: str = "") -> Iterator[Path]:
@@ -154,8 +159,7 @@ class FolderGuard:
         while True:
             self.path.mkdir(parents=True, exist_ok=True)
             own = self.path / f"{LOCK_PREFIX}{part}.{uuid.uuid4().hex}"
-            lock = FileLock(own)
-            lock.acquire()
+            lock = _locked(own)
             rivals = [other for other in self.other_writers(own) if not part or other in ("", part)]
             if own.exists() and not rivals:  # A rival may have taken the file for dead before it was locked.
                 return lock
@@ -165,6 +169,23 @@ class FolderGuard:
                     f"Another process is writing to {self.path}; let it finish, or stop it first"
                 )
             time.sleep(random.SystemRandom().uniform(0.01, 0.1))  # Or two that start together meet again.
+
+
+def _locked(path: Path) -> FileLock:
+    """A lock on a new file, which a rival holds for a moment at most."""
+    lock = FileLock(path)
+    try:
+        lock.acquire(timeout=_OWN_LOCK_WITHIN_S)
+    except (OSError, NotImplementedError) as error:
+        path.unlink(missing_ok=True)
+        if isinstance(error, Timeout | NotImplementedError) or error.errno in _NO_LOCKS:
+            raise InputError(
+                f"The file system of {path.parent} has no file locks, which keep two runs from writing "
+                "into one folder. Write to a local disk and copy the result, or mount it with locks "
+                "(Lustre's option `flock`; NFS's lock service)"
+            ) from error
+        raise
+    return lock
 
 
 def _release(lock: FileLock) -> None:

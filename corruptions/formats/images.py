@@ -33,6 +33,8 @@ UNREAD_SUFFIXES = (
     ".tiff",
 )
 
+QUARTER_TURNS = (5, 6, 7, 8)  # The EXIF orientations that swap rows and columns.
+
 _CHANNELS = {0: "mono", 2: "rgb", 6: "rgba"}  # By PNG colour type.
 _TRAIN_ID_OF_COLOUR = {tuple(COLOUR_OF_TRAIN_ID[i].tolist()): i for i in range(CLASS_COUNT)}
 
@@ -77,7 +79,22 @@ def _orientation(image: Image.Image) -> int:
 def image_shape(member: Member) -> tuple[int, int]:
     """The (rows, columns) that `read_rgb` gives, without decoding the pixels."""
     with _opened(member.read(), member) as image:
-        return image.size if _orientation(image) in (5, 6, 7, 8) else (image.height, image.width)
+        return image.size if _orientation(image) in QUARTER_TURNS else (image.height, image.width)
+
+
+def orientation_of(member: Member) -> int:
+    """The EXIF orientation that `read_rgb` applies to a file, where 1 is upright."""
+    with _opened(member.read(), member) as image:
+        return _orientation(image)
+
+
+def turned_like(values: NDArray[Any], orientation: int) -> NDArray[Any]:
+    """A map of a picture's stored pixels, turned as a viewer turns the picture."""
+    if orientation in QUARTER_TURNS:
+        values = values.T
+    rows = -1 if orientation in (3, 4, 7, 8) else 1
+    columns = -1 if orientation in (2, 3, 6, 7) else 1
+    return np.ascontiguousarray(values[::rows, ::columns])
 
 
 def _to_srgb(image: Image.Image, name: object) -> ImageCms.ImageCmsTransform | None:

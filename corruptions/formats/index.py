@@ -228,6 +228,13 @@ def index_frames(members: Sequence[Member]) -> FrameIndex:
     return _Indexer(members).index
 
 
+def is_described(paths: Sequence[Path], layout: LayoutChoice) -> bool:
+    """Whether a layout, given or kept in a folder, says how to read these paths."""
+    if layout is None:
+        return any((path / OWN_LAYOUT_NAME).is_file() for path in paths)
+    return not is_published(layout)
+
+
 def index_layout(paths: Paths, layout: LayoutChoice, split: str | None = None) -> FrameIndex:
     """The index of plain Cityscapes, or of what a layout describes. `split` is None for all splits."""
     found = layout_frames(as_paths(paths), layout, split)
@@ -297,8 +304,7 @@ def index_levels(
     Without a `layout`, they are read as BRAVO's trees or published downloads, or else as `layout_frames`
     recognises them. `split` limits the frames of a layout; `in_split` must still be asked for the others.
     """
-    described = any((path / OWN_LAYOUT_NAME).is_file() for path in as_paths(paths))
-    if is_published(layout) or (layout is None and not described):
+    if not is_described(as_paths(paths), layout):
         levels = _index_known({path: _list(path) for path in as_paths(paths)})
         if layout or any(index.frames or index.manifest_files for index in levels.values()):
             return levels

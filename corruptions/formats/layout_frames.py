@@ -1,5 +1,6 @@
 """Plain Cityscapes, or whatever a layout describes, as frames to predict, score or audit."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from corruptions.core.classes import ROAD
 from corruptions.core.errors import InputError
 from corruptions.formats import cityscapes
+from corruptions.formats.answers import IMAGE_ENDING
 from corruptions.formats.bravo import NAMINGS, Kind, Naming, Subset, unclaimed
 from corruptions.formats.claims import layout_claims
 from corruptions.formats.frame_files import FrameFiles
@@ -60,7 +62,8 @@ def _subset(scene: SceneFiles) -> Subset:
 def _frame(scene: SceneFiles) -> FrameFiles:
     subset = _subset(scene)
     members = {role: scene.members[own] for own, role in _ROLES.items() if own in scene.members}
-    key = subset.prefix + "/".join(map(file_name, scene.path.split("/")))
+    path = re.sub(f"{IMAGE_ENDING}$", "", scene.path, flags=re.IGNORECASE)
+    key = subset.prefix + "/".join(map(file_name, path.split("/")))
     return FrameFiles(key, subset, members, split=scene.split, source=scene)
 
 

@@ -4,17 +4,26 @@ import hashlib
 import json
 from collections.abc import Collection
 from dataclasses import astuple, dataclass
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corruptions.core.arrays import U8, pixel_digest
 from corruptions.core.classes import CLASS_COUNT, LARGEST_ID, TRAIN_ID_OF_ID, VOID
 from corruptions.core.errors import InputError
 from corruptions.formats.cameras import CITYSCAPES_CAMERA, CameraSettings, read_calibration
-from corruptions.formats.images import image_shape, read_labels, read_map, read_rgb
+from corruptions.formats.images import (
+    QUARTER_TURNS,
+    image_shape,
+    orientation_of,
+    read_labels,
+    read_map,
+    read_rgb,
+    turned_like,
+)
 from corruptions.formats.source_layouts import SourceLayout
-from corruptions.formats.squeezing import looks_cropped
+from corruptions.formats.squeezing import lie_across, looks_cropped, looks_turned
 from corruptions.formats.trees import Member
 from corruptions.imaging.filters import resize_nearest
 from corruptions.scene.camera import same_proportions
@@ -49,13 +58,22 @@ class SceneFiles:
         return {role for role, own in (("labels", self.layout.labels), ("mask", self.layout.masks)) if own}
 
     def read_train_ids(self) -> U8:
-        """Its label map at the file's own size."""
-        return cast("U8", self._label_maps()["labels"])
+        """Its label map at the file's own size, and upright."""
+        labels: U8 = self._label_maps()["labels"]
+        return self.upright(labels) if self.layout else labels
+
+    def upright(self, values: NDArray[Any]) -> NDArray[Any]:
+        """One of its maps, turned with the picture if it clearly is of the picture's stored pixels."""
+        if (image := self.members.get("image")) is None:
+            return values
+        orientation = orientation_of(image)
+        turned = orientation in QUARTER_TURNS and lie_across(values.shape, image_shape(image))
+        return turned_like(values, orientation) if turned else values
 
     def read_anomaly_map(self) -> U8:
         """0 where its layout says normal, 1 for an anomaly and 255 for void."""
         assert self.layout
-        return self.layout.read_labels(self.members["anomalies"])
+        return self.upright(self.layout.read_labels(self.members["anomalies"]))
 
     def read_layout(
         self, extras: Collection[Extra] = (), camera: CameraSettings = CITYSCAPES_CAMERA
@@ -72,12 +90,16 @@ class SceneFiles:
         self, shape: tuple[int, int], image: U8 | None, extras: Collection[Extra], camera: CameraSettings
     ) -> dict[str, Any]:
         maps = self._label_maps() or {"labels": np.full(shape, VOID, np.uint8)}
+        if lie_across(maps["labels"].shape, shape):
+            maps = {name: self.upright(values) for name, values in maps.items()}
         whole = maps["labels"].shape
+        if image is not None and self.label_map:
+            self._require_upright(maps["labels"], image)
         if squeezed := not same_proportions(whole, shape):
             self._require_squeezed(maps["labels"], shape, image, camera)
         for name in ("instances", "disparity"):
             if name in extras:
-                maps[name] = _read_sixteen_bits(self.members[name], name, (whole, shape))
+                maps[name] = self._read_sixteen_bits(name, whole, shape)
         # Users often resize the images alone.
         fields = {name: a if a.shape == shape else resize_nearest(a, shape) for name, a in maps.items()}
         if "camera" in extras:
@@ -97,6 +119,34 @@ class SceneFiles:
             return {"label_ids": values, "labels": _look_up(TRAIN_ID_OF_ID, values)}
         _require_train_ids(values, member)
         return {"labels": values}
+
+    def _require_upright(self, labels: U8, image: U8) -> None:
+        """Nothing but their edges shows whether labels were drawn before or after a half turn or a flip."""
+        member, suspected = self.members["image"], []
+        if not same_proportions(labels.shape, image.shape):
+            suspected = [6, 8]  # A quarter turn each way.
+        elif (self.layout or not member.name.lower().endswith(".png")) and (
+            orientation := orientation_of(member)
+        ) != 1:
+            suspected = [orientation]
+        if lie_across(labels.shape, image.shape) or (suspected and looks_turned(image, labels, suspected)):
+            raise InputError(
+                f"{member} is turned or mirrored against its labels, {self.label_map}; save both upright "
+                "and without an EXIF rotation, or leave the scene out with --exclude"
+            )
+
+    def _read_sixteen_bits(self, name: str, whole: tuple[int, ...], shape: tuple[int, ...]) -> Any:
+        values = read_map(member := self.members[name])
+        if values.dtype != np.uint16:
+            raise InputError(f"{member} has 8 bits, which cannot hold {name}; use the 16-bit original")
+        if lie_across(values.shape, shape):
+            values = self.upright(values)
+        if not (same_proportions(values.shape, whole) or same_proportions(values.shape, shape)):
+            raise InputError(
+                f"{member} is {values.shape[1]}x{values.shape[0]}, which fits neither its image nor its "
+                "label map; crop or resize all alike"
+            )
+        return values
 
     def _require_squeezed(
         self, labels: U8, shape: tuple[int, int], image: U8 | None, camera: CameraSettings
@@ -158,15 +208,3 @@ def _require_train_ids(labels: U8, member: Member) -> None:
         "with --layout"
     )
     raise InputError(f"{member} holds the value {stray.max()}, but train ids are 0 to 18 and 255; {advice}")
-
-
-def _read_sixteen_bits(member: Member, name: str, fitting: Collection[tuple[int, ...]]) -> Any:
-    values = read_map(member)
-    if values.dtype != np.uint16:
-        raise InputError(f"{member} has 8 bits, which cannot hold {name}; use the 16-bit original")
-    if not any(same_proportions(values.shape, shape) for shape in fitting):
-        raise InputError(
-            f"{member} is {values.shape[1]}x{values.shape[0]}, which fits neither its image nor its label "
-            "map; crop or resize all alike"
-        )
-    return values

@@ -101,6 +101,15 @@ class SourceLayout(Record):
     scoring: Scoring | None = None  # What its masks are scored for; 'semantic' unless it is stated.
     size_limits: tuple[_Pixels, _Pixels] | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_train_ids_beside_masks(cls, values: Any) -> Any:
+        """Labels that come with masks are BRAVO's kind, unless the layout says otherwise."""
+        stated = {key for key, value in values.items() if value} if isinstance(values, dict) else set()
+        if {"masks", "labels"} <= stated and stated.isdisjoint({"classes", "class_of_value"}):
+            return values | {"classes": "train-ids"}
+        return values
+
     @model_validator(mode="after")
     def _says_what_labels_mean(self) -> "SourceLayout":
         if self.labels and bool(self.classes) == bool(self.class_of_value):
@@ -143,6 +152,11 @@ class SourceLayout(Record):
     def marks_anomalies(self) -> bool:
         """Whether its labels tell anomalies from the rest, in place of classes."""
         return not set(_ANOMALY_CLASSES).isdisjoint(self.class_of_value.values())
+
+    @property
+    def labelled(self) -> bool:
+        """Whether its scenes have class labels."""
+        return bool(self.labels) and not self.marks_anomalies
 
     @property
     def labels_role(self) -> str:

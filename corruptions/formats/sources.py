@@ -1,7 +1,7 @@
 """Finding the clean scenes in what `--source` names."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from corruptions.formats.images import UNREAD_SUFFIXES
 from corruptions.formats.manifest import EXPORT_INDEX_NAME
 from corruptions.formats.scene_files import Extra, SceneFiles
 from corruptions.formats.source_layouts import SourceLayout
-from corruptions.formats.splits import ALL_SPLITS, DEFAULT_SPLIT, is_in_split
+from corruptions.formats.splits import ALL_SPLITS, DEFAULT_SPLIT, is_in_split, usual_name
 from corruptions.formats.trees import Member, as_paths, list_tree
 
 _Claims = Callable[[Path, Iterable[Member]], Iterable[Claim]]
@@ -87,13 +87,18 @@ def _passed_over(unread: Iterable[Claim]) -> list[str]:
     return [f"Pictures that were passed over: {listed}. Save them as .png, .jpg or .webp."] if kinds else []
 
 
-def _files_by_scene(claims: Iterable[Claim], layout: SourceLayout | None) -> list[SceneFiles]:
-    found: dict[str, dict[str, Claim]] = {}
+def _files_by_scene(claims: list[Claim], layout: SourceLayout | None) -> list[SceneFiles]:
+    """In a layout, each split may have a scene of one name. A file without a split serves them all."""
+    found: defaultdict[tuple[str, str], dict[str, Claim]] = defaultdict(dict)
+    splits: defaultdict[str, set[str]] = defaultdict(set)
+    for claim in claims:
+        splits[claim.scene].update([usual_name(claim.split)] if layout and claim.split else [])
     doubled = []
     for claim in claims:
-        first = found.setdefault(claim.scene, {}).setdefault(claim.role, claim).member
-        if first != claim.member and first.read() != claim.member.read():
-            doubled.append(f"{first} and {claim.member}")
+        for split in [usual_name(claim.split)] if layout and claim.split else splits[claim.scene] or [""]:
+            first = found[claim.scene, split].setdefault(claim.role, claim).member
+            if first != claim.member and first.read() != claim.member.read():
+                doubled.append(f"{first} and {claim.member}")
     example = "" if layout else ", as --layout idd does for IDD's drives"
     refuse_all(
         "These files differ but have one scene's name. If they are different frames, give a --layout whose "
@@ -101,7 +106,7 @@ def _files_by_scene(claims: Iterable[Claim], layout: SourceLayout | None) -> lis
         doubled,
     )
     scenes = []
-    for scene, own in sorted(found.items()):
+    for (scene, _), own in sorted(found.items()):
         lead = own.get("image") or next(iter(own.values()))
         members = {role: claim.member for role, claim in own.items()}
         scenes.append(SceneFiles(scene, members, lead.split, layout, lead.condition, lead.path))
@@ -141,7 +146,7 @@ def index_scenes(
             notes.append(
                 f"The splits {', '.join(others)} were left out; --split {ALL_SPLITS} takes them too."
             )
-    chosen = (claim for claim in _without_video(claims) if is_in_split(claim.split, split))
+    chosen = [claim for claim in _without_video(claims) if is_in_split(claim.split, split)]
     scenes = [own for own in _files_by_scene(chosen, layout) if not own.members.keys().isdisjoint(needed)]
     if not scenes and splits:
         raise InputError(f"{where} has no split {split!r}; use --split {' or '.join(splits)}")
@@ -150,6 +155,17 @@ def index_scenes(
     pictured = {scene.id for scene in scenes if "image" in scene.members}
     notes += _passed_over(c for c in unread if is_in_split(c.split, split) and c.scene not in pictured)
     return scenes
+
+
+def _by_id(scenes: Iterable[SceneFiles]) -> dict[str, SceneFiles]:
+    found: dict[str, SceneFiles] = {}
+    doubled = []
+    for scene in scenes:
+        first, image = found.setdefault(scene.id, scene).members["image"], scene.members["image"]
+        if first != image and first.read() != image.read():
+            doubled.append(f"{first} and {image}")
+    refuse_all("Several splits have a scene of one name; give --source the folders of one split:", doubled)
+    return found
 
 
 def find_scenes(
@@ -170,12 +186,12 @@ def find_scenes(
     """
     wanted = None if only is None else set(only)
     notes = [] if notes is None else notes
-    scenes = {
-        files.id: files
+    scenes = _by_id(
+        files
         for files in index_scenes(sources, split, layout, notes, wanted=wanted or (), needed=["image"])
         if wanted is None or {files.id, files.id.partition("/")[2]} & wanted
-    }
-    if layout and (not layout.labels or layout.marks_anomalies):
+    )
+    if layout and not layout.labelled:
         return scenes
     unlabelled = [files for files in scenes.values() if files.label_map is None]
     label_map = " or ".join(layout.labels) if layout else "*_gtFine_labelIds.png"

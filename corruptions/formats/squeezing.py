@@ -1,11 +1,12 @@
-"""Telling a squeezed image from a cropped one, by where its label map's edges fall."""
+"""Telling a squeezed image from a cropped or turned one, by where its label map's edges fall."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import cv2
 import numpy as np
 
 from corruptions.core.arrays import F32, U8
+from corruptions.formats.images import turned_like
 
 _SIDE_PX = 256
 _CLEARLY_BETTER = 1.06  # On 22 real frames, squeezed copies reach 1.02, and the usual crops at least 1.09.
@@ -27,10 +28,24 @@ def _contrast_on_edges(contrast: F32, labels: U8) -> float:
     return float(contrast[edges].mean()) if edges.sum() >= _SIDE_PX else 0.0
 
 
-def looks_cropped(image: U8, labels: U8) -> bool:
-    """Whether a part of the label map fits the image clearly better than the whole of it does."""
+def _fits_better(image: U8, labels: U8, others: Iterable[U8]) -> bool:
     small = cv2.resize(image, (_SIDE_PX, _SIDE_PX), interpolation=cv2.INTER_AREA)
     steps = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     contrast = np.sqrt(steps.max(axis=2).astype(np.float32))  # So that a few bright edges do not decide.
-    best = max(_contrast_on_edges(contrast, crop) for crop in _crops(labels, image.shape))
+    best = max(_contrast_on_edges(contrast, other) for other in others)
     return best > _CLEARLY_BETTER * _contrast_on_edges(contrast, labels) > 0
+
+
+def lie_across(first: tuple[int, ...], second: tuple[int, ...]) -> bool:
+    """Whether one shape is wide and the other tall."""
+    return (first[0] - first[1]) * (second[0] - second[1]) < 0
+
+
+def looks_cropped(image: U8, labels: U8) -> bool:
+    """Whether a part of the label map fits the image clearly better than the whole of it does."""
+    return _fits_better(image, labels, _crops(labels, image.shape))
+
+
+def looks_turned(image: U8, labels: U8, orientations: Iterable[int]) -> bool:
+    """Whether the label map fits the image clearly better in one of these EXIF orientations."""
+    return _fits_better(image, labels, (turned_like(labels, own) for own in orientations))

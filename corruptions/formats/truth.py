@@ -22,8 +22,12 @@ from corruptions.scene.scene import InsertedObject
 
 ALL_VOID = (
     "These subsets are all void where scored. If a chained effect hides those pixels, as ground does the "
-    "road under obstacles, choose others with --subsets. For scenes without labels, `corruptions benchmark` "
-    "measures how much predictions change. Where labels are withheld, give --truth a labelled split:"
+    "road under obstacles, choose others with --subsets. Where labels are withheld, "
+    "give --truth a labelled split:"
+)
+_UNLABELLED = (
+    "These subsets have no labels, so all that can be scored is how much their predictions change from the "
+    "clean ones. Generate them with level 0, as with --sweep 0,3, predict the sweep, and give it to --truth:"
 )
 _TRUTH_ROLES: tuple[FileRole, ...] = ("labels", "mask")
 
@@ -138,6 +142,7 @@ class Truth:
     frames: Mapping[str, FrameFiles]
     excluded: int = 0  # How many frames an exclusion list dropped.
     notes: list[str] = field(default_factory=list)
+    beside_clean: bool = False  # In a sweep with level 0, against which frames without labels are scored.
 
     @property
     def subsets(self) -> dict[str, Subset]:
@@ -185,7 +190,8 @@ class Truth:
         asked = [frame for frame in self.frames.values() if frame.subset.name in chosen]
         if not (kept := {frame.key: frame for frame in asked if frame.key not in dropped}):
             raise InputError("--subsets and --exclude leave no frame of the truth; choose more")
-        refuse_all(ALL_VOID, [name for name in chosen if name in headers and not headers[name].labelled])
+        unlabelled = [name for name in chosen if name in headers and not headers[name].labelled]
+        refuse_all(_UNLABELLED, [] if self.beside_clean else unlabelled)
         refuse_all(
             "The truth is incomplete or doubled. Mend it, or choose a part with --subsets or --exclude:",
             [line for frame in kept.values() for line in self._problems(frame)],
@@ -255,7 +261,9 @@ def find_levels(
     name, a file or a loaded layout, for data that is not recognised without one.
     """
     levels, where = index_levels(paths, layout, split), ", ".join(map(str, as_paths(paths)))
-    return {s if len(levels) > 1 else None: _truth_in(index, split, where) for s, index in levels.items()}
+    if len(levels) == 1:
+        return {None: _truth_in(next(iter(levels.values())), split, where)}
+    return {s: replace(_truth_in(own, split, where), beside_clean=0 in levels) for s, own in levels.items()}
 
 
 def find_truth(paths: Paths, *, split: str = "val", layout: LayoutChoice = None) -> Truth:

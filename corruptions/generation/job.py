@@ -121,7 +121,7 @@ class Job:
     @property
     def labelled(self) -> bool:
         """Whether the scenes have label maps. If not, their labels are all void."""
-        return self.recipe.layout is None or bool(self.recipe.layout.labels)
+        return self.recipe.layout is None or self.recipe.layout.labelled
 
     def frame_count(self, subset: str) -> int:
         """What the recipe asks for. The plan is shorter only if too few scenes can take the effect."""

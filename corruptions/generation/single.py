@@ -96,7 +96,7 @@ def scene_of(name: str, image: U8, labels: Any, label_ids: Any, recipe: Recipe) 
         raise InputError("Give labels or label_ids, not both")
     if label_ids is not None:
         ids = as_map("label_ids", label_ids, shape)
-        layout = recipe.layout if recipe.layout and recipe.layout.labels else None
+        layout = recipe.layout if recipe.layout and recipe.layout.labelled else None
         if (largest := ids.max()) > (last := 255 if layout else LARGEST_ID):
             raise InputError(f"label_ids hold {largest}, but end at {last}; pass train ids as labels")
         known = ids >= 0  # Cityscapes' licence plates are -1.

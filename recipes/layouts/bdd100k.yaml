@@ -1,7 +1,8 @@
 # The 10K images of BDD100K (Yu et al., CVPR 2020) with their semantic masks.
 format_version: 1
-images: "10k/{split}/{name}.jpg"
-labels: "sem_seg/masks/{split}/{name}.png"
+# The second of each is the older download, bdd100k_seg.zip.
+images: ["10k/{split}/{name}.jpg", "seg/images/{split}/{name}.jpg"]
+labels: ["sem_seg/masks/{split}/{name}.png", "labels/{split}/{name}_train_id.png"]
 classes: train-ids
 # An estimate: the frames come from many phones, mounted in many ways.
 camera:

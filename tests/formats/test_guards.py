@@ -1,10 +1,14 @@
 """The file guard and the locking folder guard."""
 
+import errno
+import fcntl
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from corruptions.core.errors import InputError
+from corruptions.formats import guards
 from corruptions.formats.guards import FolderGuard, guard_files
 from tests.folders import snapshot
 
@@ -73,3 +77,16 @@ def test_a_staged_folder_appears_whole_or_not_at_all(tmp_path):
     with guard.staged() as stage:
         (stage / "whole").write_text("1")
     assert snapshot(guard.path) == {"whole": b"1"}
+
+
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_file_system_without_locks_is_named_and_left_as_it_was(tmp_path, monkeypatch, number):
+    def flock(*_):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr(fcntl, "flock", flock)
+    monkeypatch.setattr(guards, "_OWN_LOCK_WITHIN_S", 0.1)
+    for out in (tmp_path, tmp_path / "new/deeper"):
+        with pytest.raises(InputError, match="has no file locks"), FolderGuard(out).locked():
+            pass
+        assert list(tmp_path.iterdir()) == []

@@ -91,6 +91,7 @@ class Submission:
             {key: frame.subset for key, frame in self.truth.frames.items()},
             {frame.key: frame.subset for frame in everything},
             united(self.marks, "dataset_ids"),
+            any_png=any(frame.source for frame in everything),
         )
         self._check_levels(answers)
         return answers
