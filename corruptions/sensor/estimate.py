@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from corruptions.core import classes
+from corruptions.core import classes, exact
 from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.colour import Tint, luminance, to_linear
 from corruptions.core.ranks import quantile
@@ -17,12 +17,15 @@ Rows = NDArray[np.int16]
 _SPRITE_VARIANCE = 0.25
 # Demosaicing spreads noise over neighbours, which hides some of it from a second difference, and the calmer
 # stretches are calmer by chance too.
-_GRAIN_MISSED = 1.4
+_GRAIN_MISSED = 1.6
 _SIDE = 4  # Pixels on either side of an edge.
 _FEWEST_EDGES = 30
 _ROUNDING_VARIANCE = 1 / 12  # Of an 8-bit step. Recording adds it again.
 _MOST_NOISE = 8.0  # In 8-bit steps.
-_CALMEST_SHARE = 0.07  # In the other stretches fine detail passes for noise, above all in a shrunken picture.
+_CALMEST_SHARE = 0.02  # In the other stretches fine detail passes for noise, above all in a shrunken picture.
+# The calmest stretches' roughness over the middle one's: about 0.67 under noise alone, and under 0.35 in a
+# picture that is detailed everywhere. The noise of such a picture is not taken to exceed the usual.
+_EVENNESS, _USUAL_NOISE = (0.35, 0.6), 1.0
 _SAMPLED_ROWS, _SAMPLED_EDGE_ROWS = 128, 43
 _ASPHALT = (1 / 1.04, 1.0, 1 / 1.06)  # It is a little yellow-green.
 # Past these shares of green it is the paving that has a colour, and not the camera.
@@ -61,8 +64,11 @@ def _noise(rows: Rows) -> float:
     bend = (2 * rows[:, 2:-2] - rows[:, :-4] - rows[:, 4:]).astype(np.int32)
     usable = bend.shape[1] // 32 * 32
     energy = (bend * bend)[:, :usable].reshape(-1, 32).sum(axis=1)
-    variance = _GRAIN_MISSED * _GRAIN_MISSED * quantile(energy[energy > 0], _CALMEST_SHARE) / (32 * 6)
-    return min(math.sqrt(max(variance - _ROUNDING_VARIANCE, 0.0)), _MOST_NOISE)
+    calmest, middle = (math.sqrt(quantile(energy[energy > 0], q) / (32 * 6)) for q in (_CALMEST_SHARE, 0.5))
+    found = _GRAIN_MISSED * calmest
+    believed = float(exact.smoothstep(*_EVENNESS, calmest / max(middle, 1e-9)))
+    found -= (1 - believed) * max(found - _USUAL_NOISE, 0.0)
+    return min(math.sqrt(max(found * found - _ROUNDING_VARIANCE, 0.0)), _MOST_NOISE)
 
 
 def _road(labels: U8) -> Mask:

@@ -126,3 +126,10 @@ def test_the_estimate_finds_the_camera_that_took_a_picture(noise):
     assert_allclose(found.black, true.black, atol=0.0015)
     assert_allclose(found.cast, true.cast, atol=0.02)
     assert found.noise == pytest.approx(noise, rel=0.25)
+
+
+def test_detail_everywhere_is_not_taken_for_noise():
+    random = np.random.RandomState(0)
+    roughness = np.exp(random.uniform(1, 3.5, (256, 16))).repeat(32, axis=1)
+    leaves = (128 + roughness * random.randn(256, 512)).clip(0, 255).astype(np.uint8)
+    assert estimate_sensor(np.dstack([leaves] * 3), np.zeros((256, 512), np.uint8)).noise <= 1
