@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from corruptions.assets.sprite import Sprite
+from corruptions.render.drawing import render_model
 from corruptions.render.mesh import Assembly, assemble
-from corruptions.render.sprites import render_model
+from corruptions.render.sprite import Sprite
 from corruptions.scene.camera import Camera
 from corruptions.scene.light import Light
 

@@ -24,6 +24,16 @@ class Window:
     def __bool__(self) -> bool:
         return self.columns > 0 and self.rows > 0
 
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.top + self.rows), slice(self.left, self.left + self.columns)
+
+    def grown(self, margin: int, shape: tuple[int, ...]) -> "Window":
+        """With a margin all round, as far as a frame of this shape reaches."""
+        left, top = max(self.left - margin, 0), max(self.top - margin, 0)
+        right = min(self.left + self.columns + margin, shape[1])
+        return Window(left, top, right - left, min(self.top + self.rows + margin, shape[0]) - top)
+
     def within(self, patch: "Window") -> tuple[slice, slice]:
         top, left = self.top - patch.top, self.left - patch.left
         return slice(top, top + self.rows), slice(left, left + self.columns)

@@ -27,9 +27,9 @@ _CALMEST_SHARE = 0.02  # In the other stretches fine detail passes for noise, ab
 # picture that is detailed everywhere. The noise of such a picture is not taken to exceed the usual.
 _EVENNESS, _USUAL_NOISE = (0.35, 0.6), 1.0
 _SAMPLED_ROWS, _SAMPLED_EDGE_ROWS = 128, 43
-_ASPHALT = (1 / 1.04, 1.0, 1 / 1.06)  # It is a little yellow-green.
+ASPHALT = (1 / 1.04, 1.0, 1 / 1.06)  # It is a little yellow-green.
 # Past these shares of green it is the paving that has a colour, and not the camera.
-_CAST_LIMITS = ((0.72, 1.05), (1.0, 1.0), (0.78, 1.05))
+CAST_LIMITS = ((0.72, 1.05), (1.0, 1.0), (0.78, 1.05))
 
 
 def _edges(rows: Rows) -> NDArray[np.float32]:
@@ -93,10 +93,10 @@ def _cast(shown: list[F32], road: Mask, black: Tint) -> Tint:
     """Asphalt serves as the grey card."""
     grey = [
         max(quantile(channel[road], 0.5) - floor, 0.0) / asphalt + 0.001
-        for channel, floor, asphalt in zip(shown, black, _ASPHALT, strict=True)
+        for channel, floor, asphalt in zip(shown, black, ASPHALT, strict=True)
     ]
     shares = [
-        min(max(value / grey[1], low), high) for value, (low, high) in zip(grey, _CAST_LIMITS, strict=True)
+        min(max(value / grey[1], low), high) for value, (low, high) in zip(grey, CAST_LIMITS, strict=True)
     ]
     red, green, blue = (share / float(luminance(*np.array(shares))) for share in shares)
     return red, green, blue

@@ -7,11 +7,11 @@ import pytest
 from scipy import ndimage
 
 from corruptions.assets import props
+from corruptions.render.drawing import render_model
 from corruptions.render.materials import plain
 from corruptions.render.mesh import Assembly, Y, assemble
 from corruptions.render.raster import FACE_MASK, rasterise
 from corruptions.render.shapes import block
-from corruptions.render.sprites import render_model
 from corruptions.scene.light import Light
 from tests.objects.stage import CAMERA, SHAPE
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from corruptions.assets.props.designs import DESIGNS
 from corruptions.assets.props.designs.base import draw_specimen
 from corruptions.assets.specimen import Specimen
-from corruptions.assets.sprite import Sprite
 from corruptions.core.errors import InputError, suggestion
 from corruptions.core.seeding import Rng
+from corruptions.render.sprite import Sprite
 from corruptions.scene.camera import Camera
 from corruptions.scene.light import Light
 

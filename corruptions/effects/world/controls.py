@@ -14,7 +14,6 @@ import numpy as np
 from scipy import ndimage
 
 from corruptions.assets.bank import OPAQUE
-from corruptions.assets.sprite import Sprite
 from corruptions.core import classes
 from corruptions.core.arrays import U8, Mask, bounding_box, pixel_digest
 from corruptions.core.errors import InputError, refuse_all
@@ -30,6 +29,7 @@ from corruptions.effects.world.objects.room import Room
 from corruptions.effects.world.objects.settings import Parameters, Pose, Settings
 from corruptions.formats.scene_files import SceneFiles
 from corruptions.imaging.filters import blur
+from corruptions.render.sprite import Sprite
 from corruptions.scene.scene import Layout, Scene
 from corruptions.scene.sun import USUAL_ELEVATION_DEG
 
@@ -145,7 +145,6 @@ def _cut_out(donor: _Donor, name: str) -> Matte:
     assert scene.instances is not None
     alpha = _alpha(scene.instances[instance.window] == instance.number, scene.scale)
     matte = cleaned(np.dstack([scene.image[instance.window], alpha]), 1.2 * scene.scale)
-    daylight = scene.light
     body = Body(
         width_m=instance.implied_height_m * instance.columns / instance.rows, height_m=0.0, depth_m=0.0
     )
@@ -153,10 +152,11 @@ def _cut_out(donor: _Donor, name: str) -> Matte:
     foot = instance.stand
     before = Stand.at_pixel(foot.u, scene.camera.project(0.0, 0.0, max(foot.z_m - 2.0, 1.0))[1], scene.camera)
     white = np.array(exposure_at(scene, before, body, USUAL_ELEVATION_DEG).white, np.float32)
-    colour = np.maximum(matte.colour - np.array(daylight.black, np.float32), np.float32(0))
-    # What burnt out has lost its scene's cast, and would turn pink if that were divided out.
-    burnt = np.clip((colour[..., 1:2] - np.float32(0.6)) * np.float32(3), 0, 1)
-    colour /= (white + burnt * (white[1] - white)) * np.float32(_UPRIGHT_LIGHT)
+    colour = np.maximum(scene.sensor.light_of(matte.colour), np.float32(0))
+    colour /= white * np.float32(_UPRIGHT_LIGHT)
+    # What burnt out has lost its scene's cast, and would turn pink where that is divided out.
+    burnt = np.clip((matte.colour[..., 1:2] - np.float32(0.6)) * np.float32(3), 0, 1)
+    colour += burnt * (np.minimum(colour, colour[..., 1:2]) - colour)
     # It has been through the lens once, and compositing blurs it again.
     colour = sharpened(colour, max(scene.sensor.blur_px, 0.5), 1.0)
     lightest = quantile(colour[..., 1][matte.alpha > 0.5], 0.95)
@@ -166,7 +166,7 @@ def _cut_out(donor: _Donor, name: str) -> Matte:
 class Controls(Insertion[Settings]):
     """A car or a person from another scene stands on the road or sidewalk."""
 
-    version = 2
+    version = 3
     settings_type = Settings
     needs_scenes = True
 

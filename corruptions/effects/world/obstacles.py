@@ -39,7 +39,7 @@ class Settings(InsertionSettings):
 class Obstacles(Unknown[Settings]):
     """Small things lie on the road, as in SegmentMeIfYouCan's obstacle track."""
 
-    version = 1
+    version = 2
     settings_type = Settings
 
     def shipped_classes(self) -> Iterable[str]:

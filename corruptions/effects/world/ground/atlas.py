@@ -12,8 +12,8 @@ from corruptions.core.jit import kernel
 from corruptions.effects.world.ground.fill import PLANT_STEP_M
 from corruptions.effects.world.ground.packing import U32, packed
 from corruptions.imaging.filters import resize
+from corruptions.render.drawing import render_model
 from corruptions.render.mesh import Assembly, Part, mesh_of
-from corruptions.render.sprites import render_model
 from corruptions.scene.camera import Camera
 from corruptions.scene.light import CLOUD_SHARE, CLOUD_SOFTNESS, Light
 

@@ -1,7 +1,7 @@
 """Unknown objects, composited into the street.
 
 `placement` finds a free line on the ground, `exposure` reads the light there, `mattes` and `silhouettes`
-turn a photograph into a sprite, `compose` records a sprite as the camera would, and `insertion` runs them.
+turn a photograph into a sprite, `compose` lays sprites on the film, and `insertion` runs them.
 """
 
 from corruptions.effects.world.objects.settings import Settings

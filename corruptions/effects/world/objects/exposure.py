@@ -9,22 +9,23 @@ import numpy as np
 
 from corruptions.core import classes, exact
 from corruptions.core.arrays import F32
-from corruptions.core.colour import to_linear
 from corruptions.core.ranks import quantile
 from corruptions.effects.world.objects.placement import Body, Stand
 from corruptions.imaging.filters import blur, resize_nearest
-from corruptions.scene.light import CLOUD_SHARE, CLOUD_SOFTNESS, Light, SceneLight, Tint
+from corruptions.scene.light import CLOUD_SHARE, CLOUD_SOFTNESS, Light, Tint
 from corruptions.scene.scene import Scene
+from corruptions.sensor.estimate import ASPHALT, CAST_LIMITS
 
 # Under cloud, a white, level surface is about this much brighter than the asphalt beside it.
 WHITE_OVER_ROAD = 9.0
 # Asphalt shines when the sun is ahead, and is dull when it is behind.
-_ROAD_SHEEN = 1.1
+_ROAD_SHEEN, _MIRRORED_WARMTH = 1.1, 0.09
 # In the sun it is also at least this much brighter than the brightest walls, which tells on dark asphalt.
 _WHITE_OVER_WALLS = 1.3
 # A camera exposes so that little more than white things burn out.
 _BRIGHTEST_WHITE = 1.25
 _LEAST_SUN = 0.04  # With less of it in the sun, a body is wholly in the shade.
+_FEWEST_SAMPLES = 4
 # Points (x, y, z) spread through a box of unit size that stands on the origin.
 _LATTICE = (np.mgrid[:7, :5, :3].reshape(3, -1) + 0.5) / [[7], [5], [3]] - [[0.5], [0.0], [0.5]]
 
@@ -34,20 +35,32 @@ class Exposure:
     """The light at one spot."""
 
     light: Light
-    white: Tint  # How a white, level surface shows there, above black.
-    road: Tint  # And how the paving does.
+    white: Tint  # The light that a white, level surface sends to the sensor there.
+    road: Tint  # And that of the paving.
     in_sun: float  # 0 under cloud or in shade, and 1 in full sun.
 
 
 def _ground_around(scene: Scene, stand: Stand, half_width_m: float) -> F32:
-    """A sample of the paved pixels around the feet, in linear light."""
+    """A sample of the paved pixels around the feet, as light. New ground is no grey card."""
     across = stand.camera.fx * (half_width_m + 0.3) / stand.z_m
     down = max((stand.v - stand.camera.horizon_v) * 0.5 / stand.z_m, 2 * scene.scale)
     window = np.s_[
         max(int(stand.v - down), 0) : max(int(stand.v + down) + 2, 0) : max(int(down / 8), 1),
         max(int(stand.u - across), 0) : max(int(stand.u + across) + 2, 0) : max(int(across / 32), 1),
     ]
-    return to_linear(scene.image[window][classes.paved(scene.labels[window])])
+    return scene.sensor.light_in(scene.image[window][classes.paved(scene.surfaces[window])])
+
+
+def _paving(scene: Scene, stand: Stand, half_width_m: float) -> list[float]:
+    """The light of the paving round the feet or, if that is covered, what it was before."""
+    daylight, ground = scene.light, _ground_around(scene, stand, half_width_m)
+    if len(ground) >= _FEWEST_SAMPLES:
+        return [max(quantile(channel, 0.45), 0.001) for channel in ground.T]
+    rows, columns = daylight.ground_light.shape
+    row = min(max(int(stand.v * rows / scene.shape[0]), 0), rows - 1)
+    column = min(max(int(stand.u * columns / scene.shape[1]), 0), columns - 1)
+    level = max(daylight.lit_road * float(daylight.ground_light[row, column]), 0.001)
+    return [level * share for share in ASPHALT]
 
 
 class _Sunshine:
@@ -59,7 +72,7 @@ class _Sunshine:
         self._map = 1 - shade * np.float32(1 / scene.light.sunny)
         across, along = _LATTICE[[0, 2]]
         self.at_feet = _mean(self(stand.x_m + 2 * across * (half_width_m + 0.2), stand.z_m + 0.8 * along))
-        paved = classes.paved(resize_nearest(scene.labels, (shade.shape[0], shade.shape[1])))
+        paved = classes.paved(resize_nearest(scene.clean.labels, (shade.shape[0], shade.shape[1])))
         self._map = blur(np.where(paved, self._map, np.float32(self.at_feet)), 0.5, 1.2)
 
     def __call__(self, x_m: Any, z_m: Any) -> F32:
@@ -81,8 +94,9 @@ def _mean(values: F32) -> float:
     return math.fsum(values.tolist()) / values.size
 
 
-def _white(daylight: SceneLight, paving: list[float], in_sun: float) -> Tint:
-    """How a white, level surface shows in the light that gives the paving this colour."""
+def _white(scene: Scene, paving: list[float], in_sun: float) -> Tint:
+    """The light from a white, level surface, where that from the paving is this."""
+    daylight = scene.light
     # Patches and paint vary the asphalt, and shade is filled by sunlit walls: lean towards the whole road.
     level = min(grey(paving), 1.5 * daylight.lit_road)
     white = WHITE_OVER_ROAD * math.sqrt(level * math.sqrt(level * daylight.lit_road))
@@ -90,19 +104,21 @@ def _white(daylight: SceneLight, paving: list[float], in_sun: float) -> Tint:
     white *= (1 + 0.12 * in_sun) * max(1 - _ROAD_SHEEN * ahead, 0.5)
     white += in_sun * max(_WHITE_OVER_WALLS * daylight.highlight - white, 0.0)
     white = min(white, _BRIGHTEST_WHITE)
-    # Past these bounds it is the paving that has a colour, and not the light. Asphalt is a little yellow,
-    # and with the sun ahead it mirrors a warmth that nothing upright gets.
-    red = min(max(paving[0] / paving[1] * (1.04 - 0.09 * ahead), 0.72), 1.05)
-    blue = min(max(paving[2] / paving[1] * 1.06, 0.78), 1.05)
-    green = white / (grey([red, 1.0, blue]))
-    return green * red, green, green * blue
+    # With the sun ahead, asphalt mirrors a warmth that nothing upright gets.
+    asphalt = ASPHALT[0] * (1 + _MIRRORED_WARMTH * ahead), *ASPHALT[1:]
+    cast = scene.sensor.cast
+    red, green, blue = (
+        min(max(value / paving[1] / own, low * cast[1] / gain), high * cast[1] / gain)
+        for value, own, gain, (low, high) in zip(paving, asphalt, cast, CAST_LIMITS, strict=True)
+    )
+    gain = white / grey([red, green, blue])
+    return gain * red, gain * green, gain * blue
 
 
 def exposure_at(scene: Scene, stand: Stand, body: Body, sun_elevation_deg: float) -> Exposure:
     """The light on an object, which in a sunny scene may stand in the sun, in the shade or in both."""
     daylight = scene.light
-    ground = _ground_around(scene, stand, body.width_m / 2) - np.array(daylight.black, np.float32)
-    red, green, blue = (max(quantile(channel, 0.45, daylight.lit_road), 0.001) for channel in ground.T)
+    red, green, blue = _paving(scene, stand, body.width_m / 2)
     light, paving, sunlit = daylight.sun.raised_to(sun_elevation_deg, daylight.sunny), [red, green, blue], 0.0
     if daylight.sunny:
         sunshine = _Sunshine(scene, stand, body.width_m / 2)
@@ -131,7 +147,7 @@ def exposure_at(scene: Scene, stand: Stand, body: Body, sun_elevation_deg: float
     in_sun = daylight.sunny * sunlit
     return Exposure(
         light=light,
-        white=_white(daylight, paving, in_sun),
+        white=_white(scene, paving, in_sun),
         road=(red, green, blue),
         in_sun=in_sun * (sunlit >= _LEAST_SUN),
     )

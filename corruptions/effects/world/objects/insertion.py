@@ -1,24 +1,22 @@
 """The steps that every inserted object goes through, whether it is unknown or a known-class control."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from corruptions.assets.sprite import Sprite
 from corruptions.core import exact
-from corruptions.core.arrays import bounding_box
-from corruptions.core.classes import ROAD, SIDEWALK, VOID
+from corruptions.core.arrays import F32, bounding_box
+from corruptions.core.classes import INSERTED, ROAD, SIDEWALK, VOID
 from corruptions.core.errors import InputError
 from corruptions.core.records import MaskRule, at
 from corruptions.core.seeding import Rng, rounded
 from corruptions.effects.base import Effect, Stage, Turn
-from corruptions.effects.world.objects.compose import Look, cast_shadow, paint
+from corruptions.effects.world.objects.compose import Figure, Plate, Shown
 from corruptions.effects.world.objects.exposure import Exposure, exposure_at, grey
-from corruptions.effects.world.objects.occlusion import Slices
 from corruptions.effects.world.objects.placement import Body, Search, Stand, sharp_from_m
 from corruptions.effects.world.objects.room import Room
 from corruptions.effects.world.objects.settings import (
@@ -30,10 +28,12 @@ from corruptions.effects.world.objects.settings import (
     Wish,
 )
 from corruptions.formats.bravo import NamingKind
-from corruptions.scene.scene import Frame, InsertedObject, Layout, Scene
+from corruptions.render.sprite import Sprite
+from corruptions.scene.scene import Changes, Frame, InsertedObject, Layout, Scene
 
 # How many other classes are tried for each further object of a frame.
 _COMPANION_TRIES = 3
+_LEAST_COVER = 0.02  # Of a pixel. With less, it keeps the depth of what is behind.
 
 
 SettingsT = TypeVar("SettingsT", bound=InsertionSettings)
@@ -151,14 +151,22 @@ class Insertion(Effect[SettingsT, Parameters]):
                 if placed := self._place(room, Turn(own.choice(self.variants()), own.seed()), own, objects):
                     objects.append(placed)
         elevation_deg = rng.fork("sun").uniform(*self.settings.sun_elevation_deg)
-        return Parameters(objects=tuple(objects), sun_elevation_deg=elevation_deg, grain_seed=rng.seed())
+        return Parameters(objects=tuple(objects), sun_elevation_deg=elevation_deg)
 
-    def _exposure(self, scene: Scene, pose: Pose, stand: Stand, sun_elevation_deg: float) -> Exposure:
-        exposure = exposure_at(scene, stand, self.body(pose), sun_elevation_deg)
+    def _figure(self, scene: Scene, placed: Placed, severity: float, sun_elevation_deg: float) -> Figure:
+        stand, body = Stand.on(placed.track, severity, scene.camera), self.body(placed.pose)
+        exposure = exposure_at(scene, stand, body, sun_elevation_deg)
         level, share = grey(exposure.white), self.settings.colour_cast_share
         gain = float(exact.power(2.0, self.settings.exposure_stops))
-        red, green, blue = (gain * (level + share * (value - level)) for value in exposure.white)
-        return replace(exposure, white=(red, green, blue))
+        # The film adds the camera's cast, so what is not wanted of it is divided out beforehand.
+        red, green, blue = (
+            gain * (share * value + (1 - share) * level / cast)
+            for value, cast in zip(exposure.white, scene.sensor.cast, strict=True)
+        )
+        exposure = replace(exposure, white=(red, green, blue))
+        dust = at(self.settings.levels.road_likeness, severity)
+        sprite = self.sprite(scene, placed.pose, stand, exposure, dust)
+        return Figure(sprite=sprite, stand=stand, body=body, exposure=exposure)
 
     def _record(
         self, placed: Placed, stand: Stand, severity: float, box: tuple[int, int, int, int], visible_px: int
@@ -183,46 +191,58 @@ class Insertion(Effect[SettingsT, Parameters]):
         settings, objects = self.settings, parameters.objects
         opacity = at(settings.levels.opacity, severity)
         likeness = at(settings.levels.road_likeness, severity)
-        stands = [Stand.on(placed.track, severity, scene.camera) for placed in objects]
-        image, owners = scene.image.copy(), np.zeros(scene.shape, np.uint8)
-        layers = []
-        for placed, stand in zip(objects, stands, strict=True):  # Shadows first: they fall on ground alone.
-            exposure = self._exposure(scene, placed.pose, stand, parameters.sun_elevation_deg)
-            sprite = self.sprite(scene, placed.pose, stand, exposure, likeness)
-            look = (Look.as_painted if placed.pose.at_home else Look.of)(scene, exposure, likeness)
-            strength = opacity * settings.shadow_strength
-            cast_shadow(image, scene, sprite, look, strength=strength, seed=parameters.grain_seed)
-            layers.append((sprite, look))
-        windows: dict[int, Slices] = {}
-        for i in sorted(range(len(objects)), key=lambda i: -stands[i].z_m):
-            sprite, look = layers[i]
-            seed = parameters.grain_seed + i
-            windows[i], cover = paint(image, scene, sprite, stands[i], look, opacity=opacity, seed=seed)
-            owners[windows[i]][cover > settings.mask_opacity] = i + 1
+        figures = [self._figure(scene, placed, severity, parameters.sun_elevation_deg) for placed in objects]
+        plate = Plate(scene, figures)
+        for figure in figures:  # Shadows first: they fall on ground alone.
+            plate.cast_shadow(figure, opacity * settings.shadow_strength)
+        owners, painted = np.zeros(scene.shape, np.uint8), {}
+        for i in sorted(range(len(figures)), key=lambda i: -figures[i].stand.z_m):
+            if shown := plate.paint(figures[i], opacity=opacity, road_likeness=likeness):
+                owners[shown.window.slices][shown.cover > settings.mask_opacity] = i + 1
+                painted[i] = shown
 
         labels, invalid = scene.labels.copy(), np.zeros(scene.shape, np.bool_)
         records: list[InsertedObject] = []
-        for i, (placed, stand) in enumerate(zip(objects, stands, strict=True)):
-            window = windows[i]
+        for i, shown in sorted(painted.items()):
+            window, stand = shown.window.slices, figures[i].stand
             visible = owners[window] == i + 1
             if (box := bounding_box(visible)) is None:
                 continue
-            box = (box[0] + window[1].start, box[1] + window[0].start, box[2], box[3])
-            records.append(self._record(placed, stand, severity, box, int(np.count_nonzero(visible))))
+            box = (box[0] + shown.window.left, box[1] + shown.window.top, box[2], box[3])
+            records.append(self._record(objects[i], stand, severity, box, int(np.count_nonzero(visible))))
             owners[window][visible] = len(records)
             if (train_id := records[-1].train_id) is not None:
                 labels[window][visible] = train_id
             else:
                 labels[window][visible & (labels[window] == VOID)] = _ground_class(scene, stand)
                 invalid[window] |= visible
+        film, changes = plate.recorded(), Changes()
+        if scene.is_followed:
+            surfaces = np.where(invalid, np.uint8(INSERTED), np.where(owners > 0, labels, scene.surfaces))
+            changes = Changes(film=film, depth=_depth_with(scene, painted.values()), surfaces=surfaces)
         told = len(records) <= 1 and all(record.train_id is None for record in records)
         return Frame(
-            image=image,
+            image=film.image,
             labels=labels,
             invalid=invalid,
             objects=tuple(records),
             owners=None if told else owners,
+            changes=changes,
         )
+
+
+def _depth_with(scene: Scene, far_to_near: Iterable[Shown]) -> F32:
+    """The scene's depth with objects in it.
+
+    On a soft edge it is the inverse depths that mix. Fog then leaves about as much of such a pixel as it
+    would of its two parts, so the object gets neither a dark rim nor a pale one.
+    """
+    depth = scene.depth.copy()
+    for shown in far_to_near:
+        behind = depth[shown.window.slices]
+        mixed = 1 / (shown.cover / shown.depth_m + (1 - shown.cover) / behind)
+        np.copyto(behind, mixed, where=shown.cover > _LEAST_COVER)
+    return depth
 
 
 def _ground_class(scene: Scene, stand: Stand) -> int:

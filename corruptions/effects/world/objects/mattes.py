@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from corruptions.assets.bank import OPAQUE, CutOut
-from corruptions.assets.sprite import Sprite
 from corruptions.core.arrays import F32, U8, bounding_box
 from corruptions.core.colour import luminance, to_linear
 from corruptions.core.jit import kernel
@@ -14,7 +13,9 @@ from corruptions.core.ranks import quantile
 from corruptions.effects.world.objects.placement import Body, Stand
 from corruptions.effects.world.objects.silhouettes import Solid, ground_shadows
 from corruptions.imaging.filters import blur, resize, resize_nearest
+from corruptions.render.sprite import Sprite
 from corruptions.scene.light import Light
+from corruptions.scene.scene import Scene
 
 # Clear pixels around an object, so that blurring it does not reach the border.
 MARGIN = 4
@@ -208,9 +209,9 @@ def painted_foot(cut_out: CutOut, frame: tuple[int, int]) -> tuple[float, float,
     return u * across - 0.5, v * down - 1, height * down
 
 
-def painted_sprite(cut_out: CutOut, height_m: float, stand: Stand, frame: tuple[int, int]) -> Sprite:
+def painted_sprite(cut_out: CutOut, height_m: float, stand: Stand, scene: Scene) -> Sprite:
     """An inpainted object and its own shadow, scaled about its feet. Its colour is already the scene's."""
-    place = cut_out.entry.inpainting
+    place, frame = cut_out.entry.inpainting, scene.shape
     assert place is not None
     foot_u, foot_v, _ = painted_foot(cut_out, place.frame_shape)
     down = min(stand.camera.fy * height_m / stand.z_m, 2 * frame[0]) / cut_out.opaque_xywh[3]
@@ -233,8 +234,9 @@ def painted_sprite(cut_out: CutOut, height_m: float, stand: Stand, frame: tuple[
     return Sprite(
         left=x,
         top=y,
-        colour=stretched(to_linear(rgba[..., :3]) * alpha[..., None], boxes[0]),
+        colour=stretched(scene.clean.sensor.light_in(rgba[..., :3]) * alpha[..., None], boxes[0]),
         alpha=stretched(alpha, boxes[0]),
         sun_hidden=hidden,
         sky_hidden=hidden,
+        is_recorded=True,
     )

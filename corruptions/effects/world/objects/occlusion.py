@@ -3,9 +3,10 @@
 import numpy as np
 
 from corruptions.core import classes
-from corruptions.core.arrays import F64, I64, U8, Mask
+from corruptions.core.arrays import F32, F64, I64, U8, Mask
 from corruptions.core.jit import kernel
-from corruptions.effects.world.objects.placement import Stand, ground_depth_m
+from corruptions.effects.world.objects.placement import Body, Stand, ground_depth_m
+from corruptions.render.window import Window
 from corruptions.scene.scene import Layout, Scene
 
 Slices = tuple[slice, slice]
@@ -23,6 +24,8 @@ _REACH_M[[classes.POLE, classes.PERSON, classes.RIDER]] = 3.0, 1.0, 1.5
 _REACH_M[[classes.CAR, classes.TRUCK, classes.BUS, classes.TRAIN]] = 0.7
 
 _LEAST_STANDING_M = 0.6
+_NEAREST_M = 0.5
+_CLEARLY_NEARER = 0.995  # Flat ground meets the feet at their own depth, and must not hide them.
 
 
 @kernel
@@ -87,12 +90,36 @@ def _by_lowest_row(layout: Layout, window: Slices, stand: Stand) -> Mask:
     return nearer
 
 
-def nearer_pixels(scene: Scene, window: Slices, stand: Stand) -> Mask:
-    """Within a window of the frame: what hides an object that stands at `stand`.
+def _foot_depth_m(scene: Scene, stand: Stand) -> float:
+    """The distance of the feet as `Scene.depth` has it, which with stereo is the measured one."""
+    return stand.z_m if scene.disparity is None else ground_depth_m(scene.clean, stand.u, stand.v, stand.z_m)
 
-    Depth without stereo is too rough for this, so there the labels decide.
+
+def depth_by_column(scene: Scene, window: Window, cover: F32, stand: Stand, body: Body) -> F32:
+    """How far away each column of an object is: where it meets the ground, or else as far as its middle."""
+    lowest = window.top + len(cover) - 0.5 - np.argmax(cover[::-1] > 0.5, axis=0)
+    _, z_m = stand.camera.ground_point(0.0, np.maximum(lowest, stand.camera.horizon_v + 1e-3))
+    grounded = (cover > 0.5).any(axis=0) & (z_m < stand.z_m + body.depth_m / 2)
+    z_m = np.where(grounded, np.maximum(z_m, stand.z_m - body.depth_m / 2), stand.z_m)
+    return (np.maximum(z_m, _NEAREST_M) * (_foot_depth_m(scene, stand) / stand.z_m)).astype(np.float32)
+
+
+def nearer_pixels(scene: Scene, window: Slices, stand: Stand, depth_m: F32) -> Mask:
+    """Within a window of the frame: what hides an object that stands at `stand`, with columns this far away.
+
+    Depth without stereo is too rough for the street's own things, so there the labels decide. What earlier
+    effects have added has its true depth.
     """
-    if scene.disparity is None:
-        return _by_lowest_row(scene, window, stand)
-    standing = _GROUP[scene.labels[window]] > 0
-    return standing & (scene.depth[window] < ground_depth_m(scene, stand.u, stand.v, stand.z_m))
+    street = scene.clean
+    if street.disparity is None:
+        nearer = _by_lowest_row(street, window, stand)
+    else:
+        nearer = (_GROUP[street.labels[window]] > 0) & (street.depth[window] < _foot_depth_m(scene, stand))
+    if scene.surfaces is scene.labels:
+        return nearer
+    surfaces, now_m = scene.surfaces[window], scene.depth[window]
+    # A control may stand before a thing of its own class.
+    added = (surfaces != street.labels[window]) | (surfaces >= classes.PERSON) & (
+        now_m < street.depth[window]
+    )
+    return nearer | added & (now_m < depth_m * np.float32(_CLEARLY_NEARER))

@@ -139,4 +139,3 @@ class Placed(Record):
 class Parameters(Record):
     objects: Annotated[tuple[Placed, ...], Field(min_length=1, max_length=MAX_OBJECTS)]
     sun_elevation_deg: Elevation
-    grain_seed: Seed

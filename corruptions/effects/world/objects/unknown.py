@@ -9,7 +9,6 @@ from typing import ClassVar
 from corruptions.assets import catalogue
 from corruptions.assets.bank import MAX_HEIGHT_M, Banks, CutOut, tidy_class
 from corruptions.assets.props import cargo
-from corruptions.assets.sprite import Sprite
 from corruptions.core import exact
 from corruptions.core.errors import InputError, refuse_all, suggestion
 from corruptions.core.records import AssetUse
@@ -30,6 +29,7 @@ from corruptions.effects.world.objects.placement import Body, Search, Stand, fla
 from corruptions.effects.world.objects.room import Room
 from corruptions.effects.world.objects.settings import Parameters, Placed, Pose, Settings, Track
 from corruptions.formats.bravo import Scoring
+from corruptions.render.sprite import Sprite
 from corruptions.scene.scene import Scene
 
 _TRIES = 4
@@ -233,7 +233,7 @@ class Unknown(Insertion[SettingsT]):
             )
         cut_out = self._banks.get(pose.asset)
         if pose.at_home and cut_out.entry.inpainting:
-            return painted_sprite(cut_out, pose.height_m, stand, scene.shape)
+            return painted_sprite(cut_out, pose.height_m, stand, scene)
         matte = _matte(cut_out).mirrored() if pose.mirrored else _matte(cut_out)
         return matte_sprite(matte, self.body(pose), stand, exposure.light, scene.shape)
 
@@ -241,7 +241,7 @@ class Unknown(Insertion[SettingsT]):
 class Objects(Unknown[Settings]):
     """An object stands on the road or sidewalk, at the size that its real height and the camera give."""
 
-    version = 2
+    version = 3
     settings_type = Settings
 
     def shipped_classes(self) -> Iterable[str]:

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from corruptions.assets.sprite import Sprite
 from corruptions.core.arrays import F32, F64
 from corruptions.imaging.filters import blur, resize
 from corruptions.render import fragments
@@ -17,6 +16,7 @@ from corruptions.render.mesh import Assembly, Mesh
 from corruptions.render.raster import I32, NEAREST, rasterise
 from corruptions.render.shading import Setting, shade
 from corruptions.render.shadows import CLIP_M, cast_shadow, contact_shadow, in_the_seam
+from corruptions.render.sprite import Sprite
 from corruptions.render.weathering import weathered
 from corruptions.render.window import Window, union
 from corruptions.scene.camera import Camera

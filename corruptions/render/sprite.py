@@ -3,9 +3,6 @@
 from dataclasses import dataclass
 
 from corruptions.core.arrays import F32
-from corruptions.scene.light import Light
-
-__all__ = ["Light", "Sprite"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -23,3 +20,5 @@ class Sprite:
     sky_hidden: F32  # Likewise for the sky: the contact shadow.
     blur_px: float = 0.0  # How much of the lens's blur the colour and alpha already have, as a sigma.
     dusted: bool = False  # Its markings are under dust already, so that its contrast is all light and shade.
+    # It was painted into this very scene, so it has the scene's light and has been through its camera.
+    is_recorded: bool = False
