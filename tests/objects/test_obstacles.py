@@ -7,12 +7,13 @@ from corruptions.core import classes
 from corruptions.core.seeding import Rng
 from corruptions.effects.base import Turn
 from corruptions.formats.sources import find_scenes
-from tests.objects.stage import CAMERA, labelled, lit, obstacles, sample, square
+from tests.objects.stage import CAMERA, labelled, obstacles, sample, square
+from tests.streets import taken_with
 
 
 @pytest.fixture(scope="module")
 def full_size():
-    return lit(square(road=(70, 80, 72), shape=(1024, 2048)), blur_px=0.8, grain=0.0)
+    return taken_with(square(road=(70, 80, 72), shape=(1024, 2048)), blur_px=0.8)
 
 
 def test_cargo_is_10_to_60_cm_tall():

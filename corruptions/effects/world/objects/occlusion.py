@@ -118,8 +118,9 @@ def nearer_pixels(scene: Scene, window: Slices, stand: Stand, depth_m: F32) -> M
     if scene.surfaces is scene.labels:
         return nearer
     surfaces, now_m = scene.surfaces[window], scene.depth[window]
-    # A control may stand before a thing of its own class.
-    added = (surfaces != street.labels[window]) | (surfaces >= classes.PERSON) & (
-        now_m < street.depth[window]
-    )
-    return nearer | added & (now_m < depth_m * np.float32(_CLEARLY_NEARER))
+    new_ground = (surfaces == classes.TERRAIN) & (now_m != street.depth[window])
+    new_things = (surfaces >= classes.PERSON) & (surfaces != classes.VOID) & (now_m != street.depth[window])
+    # New ground is level, whatever stereo says of the road beneath it.
+    level_m = scene.camera.ground_point(stand.u, max(stand.v, scene.camera.horizon_v + 1e-3))[1]
+    on_level_m = depth_m * np.float32(_CLEARLY_NEARER * level_m / _foot_depth_m(scene, stand))
+    return nearer | (new_ground & (now_m < on_level_m)) | (new_things & (now_m < depth_m))
