@@ -6,7 +6,7 @@ format_version: 1
 seed: 0
 # From 0 (the clean frame) to the last level, which is 5 in shipped recipes. Level 3 has the official look.
 severity: 3
-# What is read beside the image and its label map: any of camera, disparity and instances.
+# What is read beside the image and its label map: any of camera, disparity and instances. Fog, snow and night also read instances wherever a scene has them.
 extra_inputs: []
 # The camera, unless extra_inputs names the scene's own, or --layout another. It scales with the image.
 camera:
@@ -22,7 +22,7 @@ camera:
   u0_px: 1096.98
   # Row of the optical centre.
   v0_px: 513.137
-  # Row of the horizon. It is raised in scenes whose road reaches higher.
+  # Row of the horizon. It gives way where the road and its users, or else the lines of the street, show another.
   horizon_row_px: 427
   # Height of the lens above the road.
   height_m: 1.22

@@ -64,6 +64,8 @@ class Effect(ABC, Generic[SettingsT, ParametersT]):
     needs_labels: ClassVar[bool] = False  # If set, a scene may be unable to take it, and `accepts` is asked.
     needs_scenes: ClassVar[bool] = False  # If set, `library.scenes` is filled.
     needs_inputs: ClassVar[tuple[Extra, ...]] = ()  # Read for every scene, whatever the recipe names.
+    # If set, instances are read for the scenes that have them, which makes `Scene.depth` truer.
+    wants_instances: ClassVar[bool] = False
     asset_option: ClassVar[str | None] = None  # Which of the library's folders a built-in effect reads.
     # Keys that an earlier release had, as 'key.path': (its default then, what to set now). A stored recipe
     # loads while it has that default.

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field, model_validator
 
 from corruptions.core import exact
+from corruptions.core.arrays import U8
 from corruptions.core.errors import InputError
 from corruptions.core.records import Record
 from corruptions.formats.trees import Member
@@ -54,6 +55,15 @@ class CameraSettings(Record):
 
     def for_image(self, shape: tuple[int, ...], *, squeezed: bool = False) -> Camera:
         return self.camera().scaled_to(shape, stated=self.shape, squeezed=squeezed or self.squeezed)
+
+    def for_scene(self, labels: U8, image: U8 | None, *, squeezed: bool = False) -> Camera:
+        """The camera at a scene's size, with its horizon fitted to the `labels` or else the `image`."""
+        camera = self.for_image(labels.shape, squeezed=squeezed)
+        zoom = camera.fy / self.fy_px
+        whole, lost = (self.horizon_row_px + 0.5) * zoom - 0.5, self.height_px * zoom - len(labels)
+        # A crop has usually lost the bonnet, the sky, or as much of both.
+        rows = (whole, whole - lost, whole - lost / 2) if lost > 1 else ()
+        return camera.fitted_to(labels, image, among_rows=rows)
 
 
 # A typical calibration.

@@ -106,7 +106,7 @@ class SceneFiles:
             own = read_calibration(self.members["camera"])
             placed = own.scaled_to(shape, squeezed=squeezed or camera.squeezed)
         else:
-            placed = camera.for_image(shape, squeezed=squeezed).fitted_to(fields["labels"])
+            placed = camera.for_scene(fields["labels"], image, squeezed=squeezed)
         return fields | {"id": self.id, "camera": placed}
 
     def _label_maps(self) -> dict[str, Any]:

@@ -135,6 +135,10 @@ def replay_levels(
         scenes = find_scenes(sources, split=None, only={row.scene for row in rows}, layout=where)
         needed = {row.scene for row in only.apply(rows, subsets)}
         require_extras([files for scene, files in scenes.items() if scene in needed], recipe.extra_inputs)
+        # A scene that was rendered without instances is so again, even if this copy of it has them.
+        for scene in {row.scene for row in rows if "instanceIds" not in row.row().inputs} & scenes.keys():
+            members = {role: file for role, file in scenes[scene].members.items() if role != "instances"}
+            scenes[scene] = replace(scenes[scene], members=members)
         donors = (
             find_scenes(sources, split=None, skip_unlabelled=True, layout=where)
             if needs_scenes(recipe)

@@ -20,7 +20,7 @@ from corruptions.effects.registry import (
 from corruptions.formats.bravo import NamingKind, Scoring
 from corruptions.formats.cameras import CITYSCAPES_CAMERA, CameraSettings
 from corruptions.formats.manifest import SubsetName
-from corruptions.formats.scene_files import Extra
+from corruptions.formats.scene_files import Extra, SceneFiles
 from corruptions.formats.source_layouts import SourceLayout
 from corruptions.formats.yaml_files import Layer
 from corruptions.generation.recipe_files import (
@@ -89,6 +89,11 @@ class Recipe(Record):
         if not 0 <= severity <= self.last_level:
             raise InputError(f"The severity is {severity}; it must be from 0 to {self.last_level}")
         return abs(round(float(severity), 4))
+
+    def inputs_of(self, files: SceneFiles) -> tuple[Extra, ...]:
+        """What is read of a scene's `files` beside its image and labels."""
+        wanted = "instances" in files.members and any(effect_class(e).wants_instances for e in self.effects)
+        return (*self.extra_inputs, "instances") if wanted else self.extra_inputs
 
     def with_seed(self, seed: int) -> "Recipe":
         return self.model_copy(update={"seed": _checked_seed(seed)})

@@ -68,7 +68,7 @@ class Renderer:
 
     def read(self, files: SceneFiles) -> Scene:
         """The scene, with the inputs and camera that the recipe names."""
-        return files.read(self.recipe.extra_inputs, self.recipe.camera)
+        return files.read(self.recipe.inputs_of(files), self.recipe.camera)
 
     def sample(self, scene: Scene, planned: PlannedFrame) -> tuple[Step, ...]:
         """A frame's parameters. Each effect has its own stream, so adding one to a chain moves no other."""

@@ -108,7 +108,7 @@ def scene_of(name: str, image: U8, labels: Any, label_ids: Any, recipe: Recipe) 
         labels = train_ids(labels, shape, "pass Cityscapes ids as label_ids, and map others to train ids")
     else:
         labels = np.full(shape, VOID, np.uint8)
-    camera = recipe.camera.for_image(shape).fitted_to(labels)
+    camera = recipe.camera.for_scene(labels, image)
     return Scene(id=name, image=image, labels=labels, label_ids=label_ids, camera=camera)
 
 

@@ -1,12 +1,12 @@
 """A pinhole camera above flat ground."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from corruptions.core.arrays import REFERENCE_HEIGHT, REFERENCE_WIDTH, U8
-from corruptions.core.classes import paved
+from corruptions.core.classes import VOID
+from corruptions.scene.horizon import horizon_by_labels, horizon_by_lines
 
 
 def same_proportions(one: tuple[int, ...], other: tuple[int, ...]) -> bool:
@@ -62,13 +62,15 @@ class Camera:
             horizon_v=(self.horizon_v + 0.5) * down - 0.5,
         )
 
-    def fitted_to(self, labels: U8) -> "Camera":
-        """Raise the horizon, where need be, to just above the scene's farthest road or sidewalk."""
-        per_row = np.count_nonzero(paved(labels), axis=1)
-        # A sliver, such as a distant ramp, does not count.
-        rows = np.flatnonzero(np.cumsum(per_row) > per_row.sum() // 2000)
-        if not rows.size:
+    def fitted_to(self, labels: U8, image: U8 | None = None, *, among_rows: Sequence[float] = ()) -> "Camera":
+        """This camera with the horizon that a scene's `labels` show or, if they have no paving, its `image`.
+
+        The stated horizon stays if the scene agrees with it. A crop's may lie in any of `among_rows`.
+        """
+        seen = horizon_by_labels(labels, self.fy, self.height_m)
+        if seen is None and image is not None and labels.min() == VOID:
+            seen = horizon_by_lines(image, self.fy)
+        if seen is None:
             return self
-        # Labelled ground seldom reaches past 200 m, which is this far under the horizon.
-        margin = self.fy * self.height_m / 200.0
-        return replace(self, horizon_v=min(self.horizon_v, float(rows[0]) - margin))
+        believed = [row for row in among_rows or (self.horizon_v,) if seen.highest <= row <= seen.lowest]
+        return replace(self, horizon_v=min(believed, key=lambda row: abs(row - seen.row), default=seen.row))

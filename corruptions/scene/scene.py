@@ -11,6 +11,7 @@ from corruptions.core.errors import FrameError, InputError
 from corruptions.core.records import Record
 from corruptions.scene.camera import Camera
 from corruptions.scene.daylight import estimate_light
+from corruptions.scene.depth import estimate_depth
 from corruptions.scene.light import SceneLight
 from corruptions.scene.weather import Weather
 from corruptions.sensor.estimate import estimate_sensor
@@ -26,8 +27,8 @@ class Layout:
     labels: U8  # Train ids, with 255 for void.
     camera: Camera  # In this scene's own pixels.
     label_ids: U8 | None = None  # Cityscapes ids, unless the source has train ids only.
-    instances: U16 | None = None  # Present only if the recipe names them as an input.
-    disparity: U16 | None = None  # Likewise; as stored by Cityscapes.
+    instances: U16 | None = None  # Present only if the recipe or one of its effects reads them.
+    disparity: U16 | None = None  # Only if the recipe names it; as stored by Cityscapes.
 
     def __post_init__(self) -> None:
         if np.ndim(self.labels) != 2:
@@ -92,18 +93,22 @@ class Scene(Layout):
     def depth(self) -> F32:
         """Each pixel's distance along the optical axis, in metres, without holes. The sky is at 10 km.
 
-        It comes from stereo if the recipe reads disparity, and otherwise from where labelled things stand on
-        flat ground. Without labels it is that of a straight street under the picture's own skyline.
+        It comes from stereo if the recipe reads disparity, and otherwise from where labelled things stand
+        and how tall road users are. Without labels it is that of a straight street under the skyline.
         """
-        from corruptions.scene.depth import estimate_depth
-
         if self._changes.depth is not None:
             return frozen("depth", self._changes.depth, np.float32, self.shape)
-        return (
-            self._clean.depth
-            if self._clean
-            else frozen("depth", estimate_depth(self), np.float32, self.shape)
+        if self._clean:
+            return self._clean.depth
+        depth = estimate_depth(
+            self.image,
+            self.labels,
+            self.camera,
+            label_ids=self.label_ids,
+            instances=self.instances,
+            disparity=self.disparity,
         )
+        return frozen("depth", depth, np.float32, self.shape)
 
     @property
     def surfaces(self) -> U8:

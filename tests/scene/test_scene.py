@@ -20,15 +20,6 @@ def test_the_camera_agrees_with_the_full_pitched_model():
     assert DEFAULT_CAMERA.ground_point(*DEFAULT_CAMERA.project(x, 0, z)) == pytest.approx((x, z))
 
 
-def test_the_horizon_rises_above_high_ground_but_not_for_a_speck():
-    labels = np.full((1024, 2048), BUILDING, np.uint8)
-    assert DEFAULT_CAMERA.fitted_to(labels).horizon_v == 427
-    labels[500:] = labels[100, :20] = ROAD
-    assert DEFAULT_CAMERA.fitted_to(labels).horizon_v == 427
-    labels[400:] = ROAD
-    assert 380 < DEFAULT_CAMERA.fitted_to(labels).horizon_v < 400
-
-
 def test_a_scene_refuses_other_dtypes_and_leaves_the_callers_arrays_alone():
     scene = street()
     with pytest.raises(InputError, match="uint8, not float32"):

@@ -56,6 +56,7 @@ class Fog(Effect[FogSettings, FogParameters]):
 
     version = 2
     stages = (Stage.SKY, Stage.AIR)
+    wants_instances = True
     settings_type = FogSettings
     parameters_type = FogParameters
     level_wording: ClassVar[Mapping[str, str]] = {

@@ -1,0 +1,94 @@
+"""Which pixels lie in one surface, so that depth may be smoothed among them and not beyond."""
+
+import cv2
+import numpy as np
+
+from corruptions.core import classes
+from corruptions.core.arrays import F32, U8, U16
+from corruptions.core.jit import kernel
+from corruptions.core.spreading import spread
+
+FAR_M = 10_000.0  # The sky's depth. Nothing else is as far.
+FARTHEST_SOLID_M = 400.0
+
+# Classes that lie in one surface, or hold each other up, form one group, which goes by one of them.
+GROUND = classes.ROAD
+_GROUP = np.arange(256).astype(np.uint8)
+_GROUP[[classes.SIDEWALK, classes.TERRAIN]] = GROUND
+_GROUP[[classes.TRAFFIC_LIGHT, classes.TRAFFIC_SIGN]] = classes.POLE
+# By Cityscapes id: the bonnet, shared ground, parking and rail track.
+_IS_LEVEL_VOID = np.isin(np.arange(256), (1, 6, 9, 10)).astype(np.uint8)
+FIRST_INSTANCE = 1000  # Cityscapes numbers an instance by 1000 times its class's id, and a count.
+
+
+def groups_of(labels: U8, label_ids: U8 | None, horizon_v: float) -> U8:
+    """Each pixel's group. Void that is level counts as ground."""
+    groups = np.asarray(cv2.LUT(labels, _GROUP), np.uint8)
+    if label_ids is not None:
+        level = cv2.LUT(label_ids, _IS_LEVEL_VOID).view(np.bool_)
+        np.copyto(groups, np.uint8(GROUND), where=level & (groups == classes.VOID))
+    # The frame's unlabelled margin continues what lies inside it.
+    for lines in (groups, groups[::-1], groups.T, groups.T[::-1]):
+        margin = lines[: len(lines) // 50]
+        np.copyto(margin, lines[len(margin)], where=margin == classes.VOID)
+    # Void that reaches the frame's lower edge is the bonnet.
+    bonnet = np.ones(groups.shape[1], np.bool_)
+    for line in groups[: max(int(horizon_v), 0) : -1]:
+        bonnet &= line == classes.VOID
+        if not bonnet.any():
+            break
+        line[bonnet] = GROUND
+    return groups
+
+
+@kernel
+def _with_instances(groups: U8, instances: U16) -> U16:
+    regions = np.empty(groups.shape, np.uint16)
+    for v in range(len(groups)):
+        for u in range(groups.shape[1]):
+            group, instance = groups[v, u], instances[v, u]
+            is_user = (group >= classes.PERSON) & (group <= classes.BICYCLE) & (instance >= FIRST_INSTANCE)
+            regions[v, u] = instance if is_user else np.uint16(group)
+    return regions
+
+
+def regions_of(groups: U8, instances: U16 | None) -> U16:
+    """The groups, with a number of its own for each road user that has an instance."""
+    return groups.astype(np.uint16) if instances is None else _with_instances(groups, instances)
+
+
+def spread_within(regions: U16, values: F32, weights: F32, down: float, across: F32 | float) -> F32:
+    """`spread`, which no border of a region lets through."""
+    same_down, same_across = regions[1:] == regions[:-1], regions[:, 1:] == regions[:, :-1]
+    return spread(values, weights, same_down * np.float32(down), same_across * np.asarray(across, np.float32))
+
+
+@kernel
+def depth_at_full_size(nearness: F32, cells: U16, regions: U16, step: int) -> F32:
+    """Each pixel's depth, from those of the four cells around it that are of its own region."""
+    rows, columns = regions.shape
+    depth, per_px = np.empty((rows, columns), np.float32), np.float32(1 / step)
+    one, slight = np.float32(1), np.float32(1e-5)
+    for v in range(rows):
+        top, low, line, own = v // step, np.float32(v % step) * per_px, depth[v], regions[v]
+        bottom = min(top + 1, len(cells) - 1)
+        for left in range(cells.shape[1]):
+            right = min(left + 1, cells.shape[1] - 1)
+            around = cells[top, left], cells[top, right], cells[bottom, left], cells[bottom, right]
+            near = nearness[top, left], nearness[top, right], nearness[bottom, left], nearness[bottom, right]
+            alike = around[0] == around[1] == around[2] == around[3]
+            first, last = near[0] + low * (near[2] - near[0]), near[1] + low * (near[3] - near[1])
+            for offset in range(min(step, columns - left * step)):
+                u, far = np.uint32(left * step + offset), np.float32(offset) * per_px
+                if own[u] == classes.SKY:
+                    line[u] = FAR_M
+                elif alike:
+                    line[u] = one / (first + far * (last - first))
+                else:
+                    shares = (one - low) * (one - far), (one - low) * far, low * (one - far), low * far
+                    total = weights = np.float32(0)
+                    for i in range(4):
+                        weight = shares[i] + slight if around[i] == own[u] else slight * slight
+                        total, weights = total + weight * near[i], weights + weight
+                    line[u] = weights / total
+    return depth

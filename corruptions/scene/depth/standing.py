@@ -1,0 +1,131 @@
+"""Nearness from labels: each thing is as near as the ground that it stands on."""
+
+import cv2
+import numpy as np
+
+from corruptions.core import classes
+from corruptions.core.arrays import F32, U8, U16, Mask
+from corruptions.core.jit import kernel
+from corruptions.core.spreading import spread
+from corruptions.scene.camera import Camera
+from corruptions.scene.depth.regions import GROUND, spread_within
+from corruptions.scene.depth.road_users import road_user_nearness
+from corruptions.scene.depth.street import ground_nearness, side_nearness
+
+# By group: the height that it seldom exceeds, and its nearness as a share of what hides its foot.
+_TALLEST_M = np.full(256, 12.0, np.float32)
+_TALLEST_M[[classes.BUILDING, classes.VEGETATION]] = 32.0, 22.0
+_TALLEST_M[[classes.PERSON, classes.RIDER, classes.CAR]] = 2.6
+_BEHIND = np.full(256, 0.85, np.float32)
+_BEHIND[[classes.BUILDING, classes.VEGETATION, classes.POLE, classes.VOID]] = 0.65, 0.75, 1.0, 1.0
+_BEHIND_TRAFFIC = 0.6  # The same for a pole or the like above a vehicle or a person: it stands off the road.
+_HIDDEN_FOOT_WEIGHT = 0.1
+# By group: the share of a foot's say that passes to the next cell sideways.
+_SIDEWAYS = np.full(256, 0.88, np.float32)
+_SIDEWAYS[[classes.BUILDING, classes.VEGETATION]] = 0.975, 0.96
+_SIDEWAYS[classes.PERSON : classes.BICYCLE + 1] = 0.6
+_POLE_WIDTH_M = 0.15  # Between a sign's post and a lamp's, as they are outlined.
+_BANK_OVER_WALL = 0.4  # The nearness of ground that rises above the horizon, over that of a street's wall.
+_LACE_EDGES = 20  # In 9x9 cells. An outline has about 9, and a thin branch 18.
+
+
+@kernel
+def _widths(groups: U8, step: int, cells: U8) -> F32:
+    """In each cell that shows a pole, how many pixels wide that is. `groups` has the frame's size."""
+    widths = np.zeros(cells.shape, np.float32)
+    for v in range(len(cells)):
+        line, left, right = groups[v * step], 0, -1
+        for u in range(cells.shape[1]):
+            if cells[v, u] != classes.POLE:
+                continue
+            if u * step > right:
+                left = right = u * step
+                while left > 0 and line[left - 1] == classes.POLE:
+                    left -= 1
+                while right < line.size - 1 and line[right + 1] == classes.POLE:
+                    right += 1
+            widths[v, u] = right - left + 1
+    return widths
+
+
+@kernel
+def _stood_up(groups: U8, ground: F32, users: F32, hidden: Mask, poles: F32) -> tuple[F32, F32]:
+    """Each upright run's nearness, by its foot or else by what hides that, and how far to trust it.
+
+    `users` and `poles` hold the nearness that the size of those gives, and `hidden` the users without a foot.
+    """
+    rows, columns = groups.shape
+    nearness, trust = np.empty((rows, columns), np.float32), np.empty((rows, columns), np.float32)
+    for u in range(columns):
+        value, weight, below, behind = ground[-1, u], 1.0, GROUND, 0.0
+        for v in range(rows - 1, -1, -1):
+            group = groups[v, u]
+            if group == GROUND:
+                value, weight = ground[v, u], 1.0
+            elif group == classes.SKY:
+                weight = 1e-4
+            elif users[v, u] > 0 and not hidden[v, u]:
+                value, weight = users[v, u], 1.0
+            elif users[v, u] > 0:
+                if group != below or not hidden[v + 1, u]:
+                    behind = value * _BEHIND_TRAFFIC if below != GROUND else 0.0
+                # Its size says how far it can be at most, and what hides it how near.
+                value, weight = max(users[v, u], np.sqrt(users[v, u] * behind)), _HIDDEN_FOOT_WEIGHT
+            elif group != below and below != GROUND:
+                off_road = group in (classes.POLE, classes.VOID) and classes.PERSON <= below < classes.VOID
+                value *= _BEHIND_TRAFFIC if off_road else _BEHIND[group]
+                weight = min(weight, _HIDDEN_FOOT_WEIGHT)
+                if group == classes.POLE:
+                    by_width = poles[max(v - 2, 0) : v + 1, u].max()  # Its lowest row may be cut aslant.
+                    value = min(value, np.sqrt(np.sqrt(value * by_width) * by_width))
+            nearness[v, u], trust[v, u], below = value, weight, group
+    return nearness, trust
+
+
+def _ground(groups: U8, camera: Camera, rows: F32, sides: F32) -> F32:
+    """Flat ground, but for banks: where it rises above the horizon, it cannot be endlessly far."""
+    rises = (groups[rows < camera.horizon_v] == GROUND).any(axis=0).astype(np.float32)[None]
+    banks = np.minimum(2 * spread(rises, np.ones_like(rises), 0, 0.9), 1) * np.float32(_BANK_OVER_WALL) * sides
+    return np.maximum(ground_nearness(camera, rows)[:, None], banks)
+
+
+def _gaps_in_crowns(groups: U8) -> Mask:
+    """Where wall or sky shows between leaves. Rendered datasets label each leaf, and people draw outlines."""
+    leaves = (groups == classes.VEGETATION).view(np.uint8)
+    edges = np.zeros_like(leaves)
+    edges[1:] = leaves[1:] ^ leaves[:-1]
+    lace = (cv2.boxFilter(edges, -1, (9, 9), normalize=False) > _LACE_EDGES).view(np.uint8)
+    window = np.ones((9, 9), np.uint8)
+    closed = cv2.morphologyEx(leaves, cv2.MORPH_CLOSE, window) & cv2.dilate(lace, window, iterations=2)
+    return closed.view(np.bool_) & ((groups == classes.BUILDING) | (groups == classes.SKY))
+
+
+def nearness_from_labels(all_groups: U8, all_regions: U16, step: int, camera: Camera) -> F32:
+    """The nearness of every `step`th pixel of the frame's groups and regions."""
+    groups, regions = all_groups[::step, ::step].copy(), all_regions[::step, ::step].copy()
+    gaps = _gaps_in_crowns(groups)  # Each leaf would else stand behind the wall that shows below it.
+    groups[gaps] = regions[gaps] = classes.VEGETATION
+    rows, columns = (np.arange(0, size, step, dtype=np.float32) for size in all_groups.shape)
+    sides = side_nearness(camera, columns)
+    ground = _ground(groups, camera, rows, sides)
+    users, hidden = road_user_nearness(all_regions, groups, step, camera)
+    poles = _widths(all_groups, step, groups) / np.float32(camera.fx * _POLE_WIDTH_M)
+    nearness, trust = _stood_up(groups, ground, users, hidden, poles)
+
+    # Nothing is taller than its kind, and nothing lies under the ground.
+    rise = ((camera.horizon_v - rows) / camera.fy).astype(np.float32)[:, None]
+    least = rise / np.maximum(_TALLEST_M - np.float32(camera.height_m), 1)[groups]
+    least = np.where(users > 0, np.float32(0), np.maximum(least, ground))
+    # What hides a wall's foot only bounds its distance, so the wall leans towards the side of a usual street.
+    backdrop = (groups == classes.BUILDING) | (groups == classes.VEGETATION)
+    usual = np.minimum(nearness, np.sqrt(nearness * sides))
+    nearness = np.maximum(np.where((trust < 1) & backdrop, usual, nearness), least)
+    # Averaging roots keeps a region's near end from prevailing.
+    nearness = np.square(spread_within(regions, np.sqrt(nearness), trust, 0.99, _SIDEWAYS[groups[:, 1:]]))
+    # Signs, lamps and half-hidden people are before the walls and crowns around them, and never behind.
+    around = spread(nearness, np.where(backdrop, np.float32(1), np.float32(1e-6)), 0.6, 0.6)
+    hanging = (trust < 1) & ((groups == classes.POLE) | (groups == classes.VOID) | hidden)
+    least = np.where(hanging, np.maximum(least, around), least)
+    nearness = np.where(groups == GROUND, ground, np.maximum(nearness, least))
+    nearness[gaps] *= _BEHIND[classes.BUILDING]
+    return nearness
