@@ -22,19 +22,28 @@ if TYPE_CHECKING:
 @grouped
 def predict(
     dataset: Annotated[
-        list[Path], typer.Argument(help="A dataset, a sweep, or the official image folders or archives.")
+        list[Path],
+        typer.Argument(help="Folders or archives: a dataset, a sweep, the official images, or any pictures."),
     ],
     model: ModelNames,
     out: Annotated[Path, typer.Option(help="The submission's folder. The same command resumes.")],
     subsets: common.Subsets = None,
     split: Annotated[
-        str | None, typer.Option(help="Only this split of an ACDC download.", show_default="all")
+        str | None, typer.Option(help="Only this split.", show_default="val, or all of an ACDC download")
+    ] = None,
+    layout: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE.yaml",
+            help="Where the images lie: a shipped layout, or your own description.",
+            show_default="as recognised, or every picture",
+        ),
     ] = None,
     workers: common.Workers = None,
     *,
     running: ModelOptions,
 ) -> None:
-    """Run a segmentation model on a dataset, and write its BRAVO submission.
+    """Run a segmentation model on a dataset or any pictures, and write its BRAVO submission.
 
     Example: corruptions predict data --model model.onnx --preprocess imagenet --out predictions
     """
@@ -47,6 +56,7 @@ def predict(
             out,
             subsets=common.comma_list(subsets),
             split=split,
+            layout=layout,
             inference=running.inference(),
             runtime=running.runtime(workers),
             progress=progress,

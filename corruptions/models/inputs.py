@@ -1,4 +1,4 @@
-"""The images to predict: those of a dataset, of each level of a sweep, or of the official downloads."""
+"""The images to predict: a dataset's, each level's of a sweep, the official downloads, or any others."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,9 +10,13 @@ from corruptions.formats.bravo import Subset
 from corruptions.formats.frame_files import read_pixels
 from corruptions.formats.frame_lists import chosen_subsets
 from corruptions.formats.index import FrameIndex, in_split, index_levels
-from corruptions.formats.manifest import MANIFEST_NAME, level_folder
+from corruptions.formats.layout_files import LayoutChoice
+from corruptions.formats.manifest import level_folder
 from corruptions.formats.marks import short_digest
+from corruptions.formats.splits import DEFAULT_SPLIT
 from corruptions.formats.trees import Member
+
+_ANY_PICTURES = "folder"  # The layout.
 
 
 @dataclass(frozen=True)
@@ -36,8 +40,7 @@ def _images(
     frames = [f for f in index.asked() if f.row or ("image" in f.members and not index.is_unlisted(f))]
     if not frames:
         raise InputError(
-            f"{where} has no {MANIFEST_NAME} and no images in the layout of BRAVO, ACDC or SMIYC, such as "
-            "bravo_synrain/<city>/*_leftImg8bit.png; make a dataset with `corruptions generate`"
+            f"{where} holds no images to predict; give their folder, or say where they lie with --layout"
         )
     chosen = chosen_subsets(subsets, sorted({frame.subset.name for frame in frames}))
     wanted = {f.key: f for f in in_split(frames, split, where, default=None) if f.subset.name in chosen}
@@ -69,14 +72,21 @@ def _images(
 
 
 def find_images(
-    paths: Sequence[Path], subsets: Iterable[str] | None = None, split: str | None = None
+    paths: Sequence[Path],
+    subsets: Iterable[str] | None = None,
+    split: str | None = None,
+    layout: LayoutChoice = None,
 ) -> dict[str, list[InputImage]]:
     """The images in folders or archives, by their level's folder in a sweep, or else under ''.
 
-    `split` takes one split of an ACDC download, in place of all.
+    Without a `split`, that is all of an ACDC download, and the val split of Cityscapes or a `layout`. Where
+    there is no layout and none is recognised, every picture counts.
     """
     where = ", ".join(map(str, paths))
+    levels = index_levels(paths, layout, split or DEFAULT_SPLIT)
+    if layout is None and not any(i.frames or i.problems or i.manifest_files for i in levels.values()):
+        levels = index_levels(paths, _ANY_PICTURES)
     return {
         "" if severity is None else level_folder(severity): _images(index, subsets, split, where)
-        for severity, index in index_levels(paths).items()
+        for severity, index in levels.items()
     }

@@ -17,6 +17,8 @@ _TOLERANCE = 0.02
 # Logits that are never negative and mostly below this would give confidences under 0.3, as no trained
 # model does. Mask classifiers' scores are mostly about 1.
 _LEAST_TOP_LOGIT = 2.0
+# Networks round a side up to a multiple of their stride, which changes proportions by about this at most.
+_PADDING_SHARE = 0.125
 _RULED_OUT = -1e4  # Stands for the logit minus infinity, which cannot be interpolated.
 _WANTED = (
     f"it must give floating-point scores of shape ({CLASS_COUNT}, rows, columns), in train-id order, "
@@ -25,8 +27,9 @@ _WANTED = (
 
 
 def _fits(grid: tuple[int, ...], image_shape: tuple[int, ...]) -> bool:
-    """Whether a grid has the picture's proportions, to within a cell."""
-    return abs(grid[0] * image_shape[1] - grid[1] * image_shape[0]) <= max(image_shape[:2])
+    """Whether a grid has the picture's proportions, to within a cell or what padding adds."""
+    down, across = grid[0] * image_shape[1], grid[1] * image_shape[0]
+    return abs(down - across) <= max(*image_shape[:2], _PADDING_SHARE * down)
 
 
 def _is_one_plane(shape: tuple[int, ...]) -> bool:

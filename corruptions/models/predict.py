@@ -145,18 +145,23 @@ def predict(
     *,
     subsets: Sequence[str] | None = None,
     split: str | None = None,
+    layout: str | Path | None = None,
     inference: Inference | None = None,
     runtime: Runtime | None = None,
     progress: Progress = no_progress,
 ) -> PredictSummary:
-    """Write a submission for a dataset or the official images, or one for each level of a sweep.
+    """Write the classes and confidences of `models` into `out`, and return how many frames that took.
 
-    Several folders or archives make one submission. The same call resumes, and so does one with more of
-    them or more subsets. `split` takes one split of an ACDC download. Images that cannot be read, or that
+    `datasets` are folders or archives: a dataset, the official images, Cityscapes, whatever `layout` (a name
+    or a YAML file) describes, or any pictures. Together they make one submission, or one for each level of a
+    sweep. `subsets` and `split` take a part; the split is val, or all of an ACDC download. `models`,
+    `inference` and `runtime` are as for `load_predictor`, and `progress` is told (done, total).
+
+    The same call resumes, and so does one with more datasets or subsets. Images that cannot be read, or that
     differ from their manifest, are refused together once the others are done.
     """
     paths, out, runtime = as_paths(datasets), Path(out), runtime or Runtime()
-    levels = find_images(paths, subsets, split)
+    levels = find_images(paths, subsets, split, layout)
     guard = FolderGuard(
         out, [dataset_root(path)[0] for path in paths], partial(_foreign, sweep="" not in levels)
     )

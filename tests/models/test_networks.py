@@ -58,6 +58,12 @@ def build(kind, names=CLASS_NAMES, seed=0):
         model = hf.EomtForUniversalSegmentation(
             hf.EomtConfig(image_size=64, num_queries=25, **sizes, **shared)
         )
+    elif kind == "eomt_dinov3":
+        if not hasattr(hf, "EomtDinov3Config"):
+            pytest.skip("This release of transformers has no EoMT on DINOv3")
+        sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "num_blocks": 1}
+        config = hf.EomtDinov3Config(image_size=64, num_queries=25, intermediate_size=64, **sizes, **shared)
+        model = hf.EomtDinov3ForUniversalSegmentation(config)
     elif kind == "mobilevit":
         sizes = {"hidden_sizes": [8] * 3, "neck_hidden_sizes": [8] * 7, "aspp_out_channels": 8}
         model = hf.MobileViTForSemanticSegmentation(hf.MobileViTConfig(**sizes, **shared))
@@ -117,8 +123,9 @@ def test_a_network_sees_what_its_own_processor_gives_it(kind, processor, tmp_pat
     assert_allclose(seen["pixel_values"], truth, atol=1e-5)
 
 
-def test_a_network_of_one_size_runs_in_windows(tmp_path):
-    model = build_where("eomt", lambda model: np.ptp(direct(model, IMAGE[:, :64]).argmax(axis=0)))
+@pytest.mark.parametrize("kind", ["eomt", "eomt_dinov3"])
+def test_a_network_of_one_size_runs_in_windows(tmp_path, kind):
+    model = build_where(kind, lambda model: np.ptp(direct(model, IMAGE[:, :64]).argmax(axis=0)))
     with pytest.raises(InputError, match="--window"):
         load_predictor(saved(model, tmp_path))(IMAGE)
     classes = load_predictor(tmp_path, inference=Inference(window=(64, 64), overlap=0))(IMAGE).classes

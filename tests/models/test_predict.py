@@ -9,6 +9,7 @@ from PIL import Image
 from scipy.special import softmax
 
 from corruptions.core.errors import InputError
+from corruptions.evaluation.evaluate import evaluate
 from corruptions.models.predict import predict
 from tests.folders import snapshot
 from tests.streets import colour_model, street
@@ -234,3 +235,41 @@ def test_without_pytorch_each_command_names_the_extra(cli, source, dataset, tmp_
         outcome = cli(*arguments)
         assert outcome.status == 2 and "[models]" in outcome.err
     assert not (tmp_path / "out").exists()
+
+
+def test_any_pictures_are_predicted_under_their_own_names(cli, tmp_path):
+    (tmp_path / "in/day 1").mkdir(parents=True)
+    for name in ("day 1/0.jpg", "0.PNG"):
+        Image.fromarray(street(0, (32, 64)).image).save(tmp_path / "in" / name)
+    command = ("predict", tmp_path / "in", "--model", "tests.models.toys:all_road", "--out", tmp_path / "out")
+    assert "Predicted 2 frames" in cli(*command).out
+    written = {path.relative_to(tmp_path / "out").as_posix() for path in tmp_path.rglob("*_pred.png")}
+    assert written == {"bravo_folder/0_pred.png", "bravo_folder/day 1/0_pred.png"}
+    assert "2 were already there" in cli(*command).out
+
+
+def test_a_layout_says_which_pictures_to_predict(cli, tmp_path):
+    for name in ("rgb/val/a.png", "rgb/train/b.png", "depth/val/a.png"):
+        (tmp_path / "in" / name).parent.mkdir(parents=True)
+        Image.fromarray(street(0, (32, 64)).image).save(tmp_path / "in" / name)
+    (layout := tmp_path / "mine.yaml").write_text('images: "rgb/{split}/{name}.png"')
+    command = ("predict", tmp_path / "in", "--layout", layout, "--model", "tests.models.toys:all_road")
+    for name, split in (("a", ()), ("b", ("--split", "train"))):
+        assert cli(*command, *split, "--out", tmp_path / name).status == 0
+        assert [path.name for path in (tmp_path / name).rglob("*_pred.png")] == [f"{name}_pred.png"]
+
+
+def test_classes_alone_are_written_resumed_and_scored_on_plain_cityscapes(source, tmp_path):
+    model = "tests.models.toys:road_below_sky"
+    assert predict(source, model, tmp_path).predicted == 2 and not list(tmp_path.rglob("*_conf.png"))
+    assert predict(source, model, tmp_path).resumed == 2
+    metrics = evaluate(tmp_path, source, workers=1).metrics
+    assert metrics["val_miou_valid"] > 0 and metrics["val_ece_valid"] is None
+
+
+def test_changed_files_are_refused_even_if_they_give_the_same_answer(official, tmp_path):
+    (file := tmp_path / "network.py").write_text("from tests.models.toys import all_road\n")
+    predict(official, f"{file}:all_road", tmp_path / "out")
+    file.write_text(file.read_text() + "threshold = 2\n")
+    with pytest.raises(InputError, match="files have changed"):
+        predict(official, f"{file}:all_road", tmp_path / "out")

@@ -273,3 +273,39 @@ def test_a_patch_is_labelled_by_area_and_void_does_not_count():
     covered = class_shares(np.uint8([[0, 0, 13, 255], [0, 1, 255, 255]]), (1, 2))
     assert covered[[0, 1, 13]].tolist() == [[0.75, 0], [0.25, 0], [0, 0.25]]
     assert covered.sum() == 1.25
+
+
+def test_a_grid_that_padding_has_widened_is_read_as_classes_first():
+    values = logits(shape=(32, 60))  # Read the other way, its 19x32 has the picture's very proportions.
+    predictor = load_predictor(lambda image: values)
+    predictor(np.zeros((256, 455, 3), np.uint8))
+    assert predictor.settings["outputs"] == [{"kind": "logits", "class_axis": "first"}]
+
+
+def test_classes_are_enlarged_without_blending_and_have_no_confidence():
+    classes = np.array([[0, 18, 255, 19], [13, 2, 2, 0]])
+    prediction = load_predictor(lambda image: classes[None, None])(IMAGE)
+    assert_array_equal(prediction.classes, classes.repeat(6, axis=0).repeat(5, axis=1))
+    assert prediction.confidence is None
+
+
+def test_in_windows_a_pixel_takes_the_class_of_the_nearest_one():
+    picture = np.broadcast_to(np.arange(48, dtype=np.uint8)[:, None], (16, 48, 3))
+    inference = Inference(window=(32, 16), overlap=0.5)
+    classes = load_predictor(lambda part: part[:1, :1, 0], inference=inference)(picture).classes
+    assert_array_equal(classes, [[0] * 24 + [16] * 24] * 16)
+
+
+@pytest.mark.parametrize(
+    ("count", "settings", "message"),
+    [
+        (2, {}, "an ensemble"),
+        (1, {"confidence": "entropy"}, "without the argmax"),
+        (1, {"class_axis": "first"}, "no class axis"),
+        (1, {"output": "logits"}, "int64"),
+    ],
+)
+def test_what_needs_scores_is_refused_after_an_argmax(count, settings, message):
+    models = [lambda image: np.zeros((2, 4), np.int64)] * count
+    with pytest.raises(InputError, match=message):
+        load_predictor(models, inference=Inference(**settings))(IMAGE)

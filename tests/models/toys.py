@@ -11,3 +11,7 @@ def all_road(image):
 
 def voc_classes(image):
     return np.zeros((21, 8, 8), np.float32)
+
+
+def road_below_sky(image):
+    return np.array([[10], [0]])
