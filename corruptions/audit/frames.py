@@ -10,7 +10,14 @@ from corruptions.audit.decoding import Decoded, decode
 from corruptions.audit.evidence import gather_evidence, weigh_evidence
 from corruptions.audit.findings import HIDDEN, Finding, finding
 from corruptions.audit.labels import check_labels
-from corruptions.audit.objects import bonnet_of, check_bonnet, check_ground, check_void, object_regions
+from corruptions.audit.objects import (
+    bonnet_of,
+    check_bonnet,
+    check_ground,
+    check_void,
+    listed_classes,
+    object_regions,
+)
 from corruptions.audit.pictures import Fineness, make_pictures, with_close_up
 from corruptions.audit.reference import Reference
 from corruptions.audit.result import AuditedFrame, SeenObject
@@ -71,6 +78,7 @@ def _audit_frame(
         key=key,
         subset=files.subset.name,
         scene=scene.id if scene else None,
+        generated=files.generated,
         size_wh=size_wh,
         invalid_share=None if decoded.mask is None else np.count_nonzero(decoded.mask) / decoded.mask.size,
         objects=tuple(
@@ -90,7 +98,11 @@ def _for_review(
     task: Task, frame: AuditedFrame, findings: list[Finding], decoded: Decoded, scene: Scene | None
 ) -> tuple[AuditedFrame, list[Finding]]:
     """Both, with what the review page shows of them."""
-    frame = frame.model_copy(update={"listed_scene": task.files.scene.rpartition("/")[2]})
+    listed = {
+        "listed_scene": task.files.scene.rpartition("/")[2],
+        "listed_classes": listed_classes(task.files),
+    }
+    frame = frame.model_copy(update=listed)
     if not (task.fineness and frame.size_wh):
         return frame, findings
     shown = {} if decoded.image is None else {"image": task.files.members["image"]}

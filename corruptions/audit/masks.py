@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from corruptions.audit.bands import CELL_PX, ROUNDING_NOISE, XX, YY, cell_sums
 from corruptions.audit.conventions import Convention
 from corruptions.audit.detail import Detail
-from corruptions.audit.regions import grown, resized, shrunk
+from corruptions.audit.regions import at_size, grown, shrunk
 from corruptions.core.arrays import F64, REFERENCE_HEIGHT, U8, Mask
 
 _UNJUDGED, _VALID, _OUTSIDE_EDGE, _INSIDE_EDGE, _INVALID = range(5)
@@ -118,10 +118,6 @@ def _zones(mask: Mask, unjudged: Mask, rim_px: int) -> U8:
     return zones
 
 
-def _at_size(mask: Mask, shape: tuple[int, ...]) -> Mask:
-    return mask if mask.shape == shape else resized(mask.view(np.uint8) * np.uint8(255), shape) > 127
-
-
 def _pixels(zones: U8, cells: NDArray[np.bool_]) -> Mask:
     """The pixels of the chosen (zone, row, column) cells."""
     pixels = np.zeros(zones.shape, np.bool_)
@@ -141,7 +137,7 @@ def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Conve
     # A layer that dims a highlight lets the camera record more of its detail than the scene's picture has.
     unjudged = unjudged | (detail.highlights if convention.veil else detail.highlights & mask)
     rim_px = _RIM_PX if detail.step == 1 else _COARSE_RIM_PX
-    zones = _zones(_at_size(mask, shape), _at_size(unjudged, shape), rim_px)
+    zones = _zones(at_size(mask, shape), at_size(unjudged, shape), rim_px)
     sums = cell_sums(zones, len(_POOLS) + 1, (detail.expected, detail.found, detail.weight, detail.shade))
     # A shadow excuses a valid pixel, but accuses no invalid one.
     fits = {
@@ -183,7 +179,7 @@ def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Conve
     replaced[_INVALID] = inside[1].below(hidden_below) | inside[3].below(hidden_below)
     if solid and not fading:
         shaded[_INVALID] = inside[1].alike() & (inside[1].correlation > _ONLY_DIMMED) & ~untouched[_INVALID]
-    found = (_at_size(_pixels(zones, chosen), mask.shape) for chosen in cells)
+    found = (at_size(_pixels(zones, chosen), mask.shape) for chosen in cells)
     return Contradictions(*found)
 
 

@@ -27,6 +27,15 @@ class ObjectRegion:
     level: Level = "fault"  # Of its findings: "note" if it may be another effect's part of the mask.
 
 
+def listed_classes(files: FrameFiles) -> tuple[str, ...]:
+    """The classes of the objects that the manifest or the frame's name promises."""
+    if files.row:
+        return tuple(placed.class_name for placed in files.row.objects)
+    if files.kind == "object":
+        return (files.key.partition("/")[2].rpartition("/")[0] or "object",)
+    return ("anomaly",) if files.kind == "anomaly" else ()
+
+
 def object_regions(files: FrameFiles, frame: Decoded) -> list[ObjectRegion]:
     """The frame's invalid objects. A mask that also holds other effects is split by the layer map."""
     row, mask, layers = files.row, frame.mask, frame.layers
@@ -42,7 +51,7 @@ def object_regions(files: FrameFiles, frame: Decoded) -> list[ObjectRegion]:
     elif files.kind == "anomaly":
         regions.append(ObjectRegion("anomaly", mask))
     elif files.kind == "object":
-        name = files.key.partition("/")[2].rpartition("/")[0] or "object"
+        [name] = listed_classes(files)
         if files.objects_only:
             regions.append(ObjectRegion(name, mask))
         else:  # Only the manifest says which layers are objects. Drops and ground span the frame.

@@ -75,3 +75,10 @@ def resized(picture: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
         return picture
     method = cv2.INTER_AREA if shape[0] < picture.shape[0] else cv2.INTER_LINEAR
     return cv2.resize(picture, (shape[1], shape[0]), interpolation=method)
+
+
+def at_size(mask: Mask, shape: tuple[int, ...], *, wholly: bool = False) -> Mask:
+    """A mask at (rows, columns). A new pixel is set if most of it was or, with `wholly`, all of it."""
+    if mask.shape == shape:
+        return mask
+    return resized(mask.view(np.uint8) * np.uint8(255), shape) > (254 if wholly else 127)

@@ -39,10 +39,13 @@ class AuditedFrame(Record):
     invalid_share: float | None
     objects: tuple[SeenObject, ...]
     image_digest: str | None
+    generated: bool | None = None  # Made from a clean scene, not photographed. Older audits do not say.
     # The rest is for the review page, and is not stored.
     pictures: Pictures | None = Field(default=None, exclude=True, repr=False)
     shown: dict[str, Member] = Field(default_factory=dict, exclude=True, repr=False)  # 'image' and 'clean'.
     listed_scene: str | None = Field(default=None, exclude=True, repr=False)  # As `--exclude` knows it.
+    # Of the objects that the manifest or the frame's name promises, whatever the mask holds.
+    listed_classes: tuple[str, ...] = Field(default=(), exclude=True, repr=False)
 
 
 class AuditedDataset(Record):

@@ -80,6 +80,6 @@ def summary_text(audit: Audit) -> str:
         if count > len(shown):
             lines.append(f"  ... and {count - len(shown):,} more, which --json and --report list")
     lines += ["", headline(audit)]
-    if not audit.with_source and any(not row.name.startswith(("ACDC", "SMIYC", "Obstacle")) for row in rows):
+    if not audit.with_source and any(f.generated for level in audit.datasets for f in level.frames):
         lines.append("With --source, masks and labels are also compared with the clean scenes.")
     return "\n".join(lines)

@@ -86,6 +86,33 @@ def test_counts_follow_a_frame_that_is_kept(review, dataset):
     assert page.texts("#subset option") == ["all", "synobjs (1)", "synrain (1)"]
 
 
+def test_the_keyboard_goes_on_through_the_kept_frames_and_undo_says_what_it_did(review, dataset):
+    page = review(dataset)
+    page.choose("verdict", "kept")
+    page.run("document.querySelector('.card').focus()")
+    page.press("rr")
+    assert page.texts(".card:focus .name") == page.names() == [SECOND]
+    page.press("z", holding=Keys.CONTROL)
+    assert page.shows("#undone") and page.text("#undone") == f"Undid rejecting {FIRST}."
+
+
+def test_the_list_outlives_the_manifest_and_mended_masks(review, generated, tmp_path):
+    dataset = shutil.copytree(generated / "whole", tmp_path / "dataset")
+    page = review(dataset)
+    toggle(page, FIRST)
+    marks = [read_manifest(dataset).dataset_id]
+    item = json.dumps({"on": True, "time": 1, "marks": marks})  # As 0.2.0's pages stored a rejection.
+    (dataset / "manifest.json").unlink()
+    edit(file_of(dataset, SECOND, "mask"), np.fliplr)
+    assert review(dataset).rejected() == {FIRST} and not page.shows("#hint")
+    page.run("localStorage.clear()")
+    page.run("localStorage.setItem(...arguments)", f"bravo-corruptions-review-2/{marks[0]}/{SECOND}", item)
+    page.driver.refresh()
+    for selector in ("#see-offer", "#take-offer", "#close-list"):
+        page.click(selector)
+    assert page.rejected() == {SECOND} and not page.shows("#hint")
+
+
 def test_the_list_can_be_read_and_edited(review, generated, tmp_path):
     page, rows = review(generated / "whole"), read_manifest(generated / "whole").frames
     of_scene = sorted(row.key for row in rows if row.scene.endswith(scene_name(0)))

@@ -7,7 +7,21 @@ import pytest
 
 from corruptions.audit.pictures import COLOURS
 from corruptions.core.classes import COLOUR_OF_TRAIN_ID
-from tests.audit.helpers import BEAR, SHAPE, audit, clean_street, edit, file_of, only, rain_key, read
+from corruptions.report.review import write_review
+from tests.audit.helpers import (
+    BEAR,
+    SHAPE,
+    audit,
+    clean_street,
+    disc,
+    edit,
+    file_of,
+    only,
+    rain_key,
+    read,
+    with_drops,
+    write,
+)
 
 Keys = pytest.importorskip("selenium.webdriver").Keys
 from tests.audit.browsers import PHONE, until  # noqa: E402
@@ -167,6 +181,59 @@ def test_without_the_files_it_says_so_and_still_has_sharp_close_ups(review, faul
     assert page.text("#zoom") == "400%"
     page.press("+")
     assert_in_view(image, page.seen(), 8, centre)
+
+
+def test_beside_another_dataset_it_says_so_and_shows_its_own_copy(review, faulty, source):
+    image, result = read(file_of(faulty, WRONG, "image")), audit(faulty, source, pictures=True)
+    write(file_of(faulty, WRONG, "image"), other := with_drops(clean_street(1)[0], disc(300, 60, 30)))
+    page = review(result)
+    page.view()
+    page.press("mf1")
+
+    def warns():
+        return (page.seen()[-4, 4] == (0xE8, 0xB6, 0x4C)).all()
+
+    own, seen = in_view(image, page.seen(), 1)
+    differs = np.abs(own - in_view(other, page.seen(), 1)[0].astype(int)).max(axis=2) > 30
+    assert warns() and differs.sum() > 1000 and np.abs(own - seen.astype(int))[differs].mean() < 4
+    page.press("c")  # The clean scene's file is the same as before.
+    assert not warns()
+    assert_in_view(clean_street(1)[0], page.seen(), 1)
+    page.press("c" + Keys.RIGHT)
+    assert not warns()
+
+
+def test_a_page_in_a_linked_folder_finds_its_files_by_either_path(page, faulty, tmp_path):
+    (real := tmp_path / "far/away").mkdir(parents=True)
+    (link := tmp_path / "link").symlink_to(real)
+    write_review(audit(faulty, pictures=True), link / "review.html", "dataset")
+    for folder in (real, link):
+        page.open(folder / "review.html").view()
+        assert not page.shows("#reduced") and not page.shows("#gone")
+
+
+def test_the_class_filter_keeps_frames_without_a_mask_and_empty_filters_can_be_cleared(review, dataset):
+    edit(file_of(dataset, BEAR, "mask"), np.zeros_like)
+    page = review(dataset)
+    page.choose("class", "polar bear")
+    assert page.names() == [BEAR] and not page.shows("#nothing")
+    page.choose("subset", "synrain")
+    assert page.names() == [] and page.shows("#nothing")
+    page.click("#clear-filters")
+    assert len(page.names()) == 3 and not page.shows("#nothing") and page.driver.current_url.endswith("#")
+
+
+def test_a_sweeps_cards_show_their_level_and_a_new_order_starts_at_its_top(review, dataset):
+    result = audit(dataset, pictures=True)
+    levels = [result.datasets[0].model_copy(update={"name": f"severity-{n}"}) for n in range(1, 21)]
+    page = review(result.model_copy(update={"datasets": tuple(levels)}))
+    page.run("scrollTo(0, 1500)")
+    page.choose("order", "name")
+    assert page.texts(".card .level")[:2] == ["severity-1", "severity-2"]
+    on_top = """
+        const level = document.querySelector(".card .level"), box = level.getBoundingClientRect();
+        return document.elementFromPoint(box.right - 2, box.top + 4) === level"""
+    assert page.run(on_top)
 
 
 def test_the_clean_view_says_what_it_is_and_brackets_work_with_alt(page):

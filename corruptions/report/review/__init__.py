@@ -23,7 +23,18 @@ from corruptions.formats.trees import Member
 from corruptions.report.audit_summary import check_rows, headline, subset_rows
 from corruptions.report.review.originals import link_originals
 
-_SCRIPTS = ("shared", "lists", "rejections", "list_panel", "charts", "painting", "stage", "viewer", "gallery")
+_SCRIPTS = (
+    "shared",
+    "lists",
+    "rejections",
+    "list_panel",
+    "charts",
+    "checking",
+    "painting",
+    "stage",
+    "viewer",
+    "gallery",
+)
 _LEGEND = {
     "mask": "the mask",
     HIDDEN: "hidden, but left valid",
@@ -44,7 +55,7 @@ def write_review(audit: Audit, path: Path | str, title: str) -> None:
     write_file(Path(path), review_page(audit, title, link_originals(originals, Path(path))))
 
 
-def review_page(audit: Audit, title: str, addresses: Mapping[Member, str] | None = None) -> str:
+def review_page(audit: Audit, title: str, addresses: Mapping[Member, list[str]] | None = None) -> str:
     """The page's HTML. Without the pictures' `addresses`, it has reduced copies and close-ups."""
     by_frame: dict[tuple[str, str | None], list[Finding]] = defaultdict(list)
     for found in audit.findings:
@@ -115,21 +126,22 @@ def _short_digest(text: str) -> str:
 def _marks(audit: Audit) -> list[str]:
     """What a later audit of the same dataset has in common with this one, though frames come and go.
 
-    Without a manifest these are the least digests of its frames. Another seed has the same names, so it must
-    share none of them, and the clean level of a sweep is passed over.
+    These are its ids and the least digests of its frames, which outlive the manifest and mended masks.
+    Another seed has the same names, so it must share none of them, and clean levels are passed over.
     """
-    if ids := [level.dataset_id for level in audit.datasets if level.dataset_id]:
-        return ids
-    levels = [level for level in audit.datasets if level.name != level_folder(0)] or audit.datasets
-    frames = (frame for level in levels for frame in level.frames)
-    return sorted({_short_digest(f"{f.key} {f.image_digest or f.invalid_share}") for f in frames})[:_MARKS]
+    ids = [level.dataset_id for level in audit.datasets if level.dataset_id]
+    levels = [level for level in audit.datasets if level.name != level_folder(0) and level.severity != 0]
+    frames = (frame for level in (levels if levels or ids else audit.datasets) for frame in level.frames)
+    digests = {_short_digest(f"{f.key} {f.image_digest or f.invalid_share}") for f in frames}
+    return ids + sorted(digests)[:_MARKS]
 
 
 def _frame_data(
-    frame: AuditedFrame, findings: list[Finding], album: _Album, addresses: Mapping[Member, str]
+    frame: AuditedFrame, findings: list[Finding], album: _Album, addresses: Mapping[Member, list[str]]
 ) -> dict[str, Any]:
     return frame.model_dump(exclude={"image_digest"}) | {
         "listed_scene": frame.listed_scene or frame.key,
+        "classes": sorted({*frame.listed_classes, *(seen.class_name for seen in frame.objects)}),
         "pictures": album.numbers(frame.pictures) if frame.pictures else {},
         "files": {role: addresses[file] for role, file in frame.shown.items() if file in addresses},
         "findings": [

@@ -6,7 +6,7 @@ const BATCH = 48;
 const FILTERS = {
   dataset: (frame) => [frame.dataset].filter(Boolean),
   subset: (frame) => [frame.subset],
-  class: (frame) => frame.objects.map((object) => object.class_name),
+  class: (frame) => frame.classes,
   finding: (frame) => [
     ...frame.findings.map((finding) => finding.check),
     ...(hasFault(frame) ? ["any fault"] : []),
@@ -66,12 +66,13 @@ const bareCards = whenNear((made) => {
 function card(frame) {
   const checks = new Map(frame.findings.map(({ check, level }) => [check, level]).reverse());
   const badges = [...checks].reverse().map(([check, level]) => element("b", { className: level }, `${check} `));
+  const level = frame.dataset ? [element("b", { className: "level" }, frame.dataset)] : [];
   const made = element(
     "button",
     { className: "card", frame, onclick: () => openViewer(shown, shown.indexOf(frame)) },
     element("span", { className: "thumbnail" }),
-    element("span", { className: "name", title: fullName(frame) }, element("bdi", {}, fullName(frame))),
-    element("span", { className: "quiet" }, ...badges, shareText(frame)),
+    element("span", { className: "name", title: fullName(frame) }, element("bdi", {}, frame.key)),
+    element("span", { className: "quiet" }, ...level, ...badges, shareText(frame)),
   );
   bareCards.observe(made);
   return markCard(made);
@@ -90,10 +91,10 @@ function addCards(count) {
 }
 
 // A frame that the filters no longer show gives way to the one in its place.
-function focusCard(frame) {
-  const index = shown.includes(frame) ? shown.indexOf(frame) : Math.min(viewer.index, shown.length - 1);
+function focusCard(frame, place = viewer.index) {
+  const index = shown.includes(frame) ? shown.indexOf(frame) : Math.min(place, shown.length - 1);
   addCards(index + 1);
-  byId("gallery").children[index]?.focus();
+  (byId("gallery").children[index] ?? byId("clear-filters")).focus();
 }
 
 function showGallery(cards = BATCH) {
@@ -104,13 +105,25 @@ function showGallery(cards = BATCH) {
   byId("count").textContent = `${shown.length} of ${counted(frames.length, "frame")}, ${rejected} of them rejected`;
   byId("reject-shown").disabled = rejected === shown.length;
   byId("keep-shown").disabled = !rejected;
+  byId("nothing").hidden = shown.length > 0;
   if (shown.length === before.length && shown.every((frame, i) => frame === before[i])) {
     return [...byId("gallery").children].forEach(markCard);
   }
+  const focused = document.activeElement.frame;
   bareCards.disconnect();
   byId("gallery").replaceChildren();
   addCards(cards);
   drawCharts(shown);
+  if (focused) focusCard(focused, before.indexOf(focused));
+}
+
+// Show the frames that the controls now choose, from the first.
+function changeControls(values) {
+  for (const [id, value] of Object.entries(values)) byId(id).value = value;
+  history.replaceState(null, "", addressWith(values));
+  showGallery();
+  const hiddenPx = document.querySelector("nav").offsetHeight - byId("above-gallery").getBoundingClientRect().top;
+  if (hiddenPx > 0) scrollBy(0, -hiddenPx);
 }
 
 function followAddress() {
@@ -130,19 +143,18 @@ async function checkFiles() {
   const gone = [];
   for (const role of Object.keys(ROLE_NAMES)) {
     const frame = frames.findLast((own) => role in own.files);
-    if (frame && !(await loaded(frame.files[role]))) gone.push(goneText(frame, role));
+    if (frame && !(await loadedFromAny(frame.files[role]))) gone.push(goneText(frame, role));
   }
   byId("gone").firstElementChild.textContent = gone.join(" ");
   byId("gone").hidden = !gone.length;
 }
 
 Object.keys(FILTERS).forEach(fillFilter);
-for (const id of CONTROLS) {
-  byId(id).onchange = () => {
-    history.replaceState(null, "", addressWith({ [id]: byId(id).value }));
-    showGallery();
-  };
-}
+for (const id of CONTROLS) byId(id).onchange = () => changeControls({ [id]: byId(id).value });
+byId("clear-filters").onclick = () => {
+  changeControls(Object.fromEntries(Object.keys(FILTERS).map((id) => [id, ""])));
+  byId("gallery").firstElementChild?.focus({ preventScroll: true });
+};
 byId("open-filters").onclick = ({ target }) => (target.ariaExpanded = byId("filters").classList.toggle("open"));
 byId("gallery-masks").onchange = ({ target }) => byId("gallery").classList.toggle("plain", !target.checked);
 byId("reject-shown").onclick = () => setRejected(shown, true);

@@ -32,6 +32,8 @@ function showList() {
   }
   for (const warning of document.querySelectorAll(".unstored")) warning.hidden = !review.unstored.size;
   byId("open-list").textContent = `Rejected (${review.rejected.size})`;
+  const offered = offeredNames();
+  byId("hint").hidden = !offered.size || review.entries.size > 0;
   if (!byId("list").open) return;
   const newestFirst = [...review.entries.values()].sort((a, b) => b.time - a.time);
   const removed = newestFirst.filter((entry) => !entry.on);
@@ -40,7 +42,6 @@ function showList() {
   byId("removed-count").textContent = `Taken off the list (${removed.length})`;
   byId("removed").parentElement.hidden = !removed.length;
   byId("list-count").textContent = `${counted(review.rejected.size, "frame")} rejected`;
-  const offered = new Set(firstReleaseNames(false));
   byId("offer").hidden = !offered.size;
   byId("take-offer").textContent = `Add ${counted(offered.size, "name")}`;
   byId("take-offer").onclick = () => changeList("adding an earlier page's list", offered);
@@ -69,7 +70,7 @@ function saveList() {
   review.saved = true;
 }
 
-byId("open-list").onclick = () => {
+byId("open-list").onclick = byId("see-offer").onclick = () => {
   byId("list-message").textContent = "";
   byId("list").showModal();
   showList();

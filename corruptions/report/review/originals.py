@@ -23,8 +23,8 @@ def copies_folder(page: Path, inputs: Sequence[Path] = ()) -> FolderGuard:
     )
 
 
-def link_originals(members: Collection[Member], page: Path) -> dict[Member, str]:
-    """Each file's address for the page. Copies that only an earlier page needed are removed."""
+def link_originals(members: Collection[Member], page: Path) -> dict[Member, list[str]]:
+    """Each file's addresses for the page. Copies that only an earlier page needed are removed."""
     paths = {member: member.path for member in members if member.container == "folder"}
     packed, guard = [member for member in members if member not in paths], copies_folder(page)
     if packed or guard.path.exists():
@@ -39,7 +39,13 @@ def link_originals(members: Collection[Member], page: Path) -> dict[Member, str]
                 (guard.path / name).unlink()
         if not any(guard.path.iterdir()):
             guard.path.rmdir()
-    return {member: _address(path, page) for member, path in paths.items()}
+    return {member: _addresses(path, page) for member, path in paths.items()}
+
+
+def _addresses(path: Path, page: Path) -> list[str]:
+    """A browser goes up from the path that it was given, which may be the real one or lead through a link."""
+    real = [place.parent.resolve() / place.name for place in (path, page)]
+    return list(dict.fromkeys([_address(path, page), _address(*real)]))
 
 
 def _address(path: Path, page: Path) -> str:

@@ -2,6 +2,8 @@
 // screen's pixels for one of the frame's. The dataset's files may be drawn but never read back, so masks,
 // labels and wrong pixels come from the page itself, at the frame's own size.
 
+const BACKDROP = "#30343c";
+
 // A layer is a picture and the box of the frame that it covers.
 async function loadLayer(address, box) {
   const picture = await loaded(address);
@@ -62,7 +64,7 @@ function drawOutlined(pen, view, layer, fillOpacity) {
 // `shown` says which layers to draw, and the `cleanShare` of the canvas, from the left, that has the scene.
 function paint(canvas, view, layers, shown) {
   const pen = canvas.getContext("2d");
-  pen.clearRect(0, 0, canvas.width, canvas.height);
+  blend(pen, "source-over", BACKDROP);
   if (shown.cleanShare < 1) layers.image.forEach((layer) => drawLayer(pen, view, layer));
   if (shown.cleanShare > 0) {
     pen.save();
@@ -79,6 +81,10 @@ function paint(canvas, view, layers, shown) {
   }
   if (shown.mask && layers.mask) drawOutlined(pen, view, layers.mask, 0.12);
   if (shown.wrong) layers.findings.toReversed().forEach((layer) => drawOutlined(pen, view, layer, 0.3));
+  for (const role of [shown.cleanShare > 0 && "clean", shown.cleanShare < 1 && "image"].filter(Boolean)) {
+    const text = `${ROLE_NAMES[role]} is not the one that was audited, so this is the page's own copy.`;
+    if (layers[role][0]?.verdict) warnIfDifferent(pen, layers[role][0].verdict, text);
+  }
 }
 
 const probe = element("canvas", { width: 1, height: 1 }).getContext("2d", { willReadFrequently: true });

@@ -30,10 +30,12 @@ const storedItems = (prefix) =>
     .filter((item) => item.startsWith(prefix))
     .map((item) => [item, attempt(() => JSON.parse(localStorage.getItem(item)), [])]);
 
+const nameOf = (item) => item.slice(item.indexOf("/", ITEM.length) + 1);
+
 function readEntries() {
   const stored = storedItems(ITEM)
     .filter(([, { marks }]) => marks?.some((mark) => data.marks.includes(mark)))
-    .map(([item, { on, time }]) => ({ name: item.slice(item.indexOf("/", ITEM.length) + 1), on, time, item }));
+    .map(([item, { on, time }]) => ({ name: nameOf(item), on, time, item }));
   const all = [...stored, ...review.unstored.values()].sort((a, b) => a.time - b.time);
   review.entries = new Map(all.map((entry) => [entry.name, entry]));
   review.rejected = new Set(listed().flatMap((name) => [...(picks.get(name) ?? [])]));
@@ -65,6 +67,7 @@ function applyStep(on, off) {
   store(on, true);
   store(off, false);
   review.saved = false;
+  byId("undone").textContent = "";
   attempt(() => sessionStorage.setItem(UNDO_ITEM, JSON.stringify(review.steps)));
   refreshReview();
 }
@@ -83,7 +86,7 @@ function undo() {
   if (!step) return;
   applyStep(step.off, step.on);
   // The step may concern a frame that is out of sight.
-  for (const id of ["pixel", "list-message"]) Object.assign(byId(id), { textContent: `Undid ${step.what}.`, className: "quiet" });
+  for (const id of ["pixel", "list-message", "undone"]) Object.assign(byId(id), { textContent: `Undid ${step.what}.`, className: "quiet" });
 }
 
 function setRejected(chosen, reject) {
@@ -103,6 +106,13 @@ function firstReleaseNames(own) {
     .filter(([item]) => (item === FIRST_RELEASE_ITEM + data.first_release_identity) === own)
     .flatMap(([, lines]) => namesIn(lines))
     .filter((name) => !review.entries.has(name) && (picks.has(name) || (own && name.includes("/"))));
+}
+
+// Those, and what later pages of other images rejected. It may be this dataset, if it has lost its manifest.
+function offeredNames() {
+  const later = storedItems(ITEM).filter(([, { on }]) => on).map(([item]) => nameOf(item));
+  const unknown = later.filter((name) => picks.has(name) && !review.entries.has(name));
+  return new Set([...firstReleaseNames(false), ...unknown]);
 }
 
 review.steps = attempt(() => JSON.parse(sessionStorage.getItem(UNDO_ITEM)), []);

@@ -21,6 +21,15 @@ function loaded(address) {
   });
 }
 
+// The picture at the first of these addresses that has one.
+async function loadedFromAny(addresses) {
+  for (const address of addresses) {
+    const picture = await loaded(address);
+    if (picture) return picture;
+  }
+  return null;
+}
+
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const hasFault = (frame) => frame.findings.some((finding) => finding.level === "fault");
 const fullName = (frame) => (frame.dataset ? `${frame.dataset}/${frame.key}` : frame.key);

@@ -20,7 +20,7 @@ function openViewer(chosen, index) {
 }
 
 function goneText(frame, role) {
-  const path = attempt(() => decodeURIComponent(frame.files[role]), frame.files[role]);
+  const path = attempt(() => decodeURIComponent(frame.files[role][0]), frame.files[role][0]);
   return `${ROLE_NAMES[role]} is gone from ${path}, or cannot be read.`;
 }
 
@@ -65,11 +65,11 @@ async function showFrame(index) {
   redraw();
 
   const roles = Object.keys(frame.files);
-  const originals = await Promise.all(roles.map((role) => loadLayer(frame.files[role], [0, 0, ...stage.size])));
+  const originals = await Promise.all(roles.map((role) => loadedFromAny(frame.files[role])));
   if (turn !== viewer.turn || !byId("viewer").open) return;
-  roles.forEach((role, i) => originals[i] && (layers[role] = [originals[i]]));
+  roles.forEach((role, i) => originals[i] && (layers[role] = [checkedLayer(originals[i], layers[role], stage.size)]));
   const gone = roles.filter((role, i) => !originals[i]).map((role) => goneText(frame, role));
-  const reduced = ["image", "clean"].some((role) => layers[role][0]?.picture.src.startsWith("data:"));
+  const reduced = ["image", "clean"].some((role) => layers[role].length && !layers[role][0].verdict);
   byId("reduced").textContent = [...gone, "This is the page's own copy, which is sharp only in close-ups."].join(" ");
   byId("reduced").hidden = !reduced;
   // Browsers limit how often the address may change, so it waits for a held key's last frame.
