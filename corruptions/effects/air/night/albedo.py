@@ -1,0 +1,49 @@
+"""Taking the day's light out of a picture, which leaves about how much each surface reflects.
+
+Light varies slowly over a surface and its pattern quickly (Land's retinex), so each cell is divided by the
+mean around it within its own class, and given that class's usual albedo.
+"""
+
+import numpy as np
+
+from corruptions.core import classes
+from corruptions.core.arrays import F32
+from corruptions.core.ranks import quantile
+from corruptions.core.spreading import spread
+from corruptions.effects.air.night.street import BONNET, Street
+from corruptions.imaging.filters import enlarged
+
+ASPHALT = 0.09
+# For each surface: its usual albedo; the albedo at which it levels off, since what is brighter was sun or
+# mirrored sky; and how far its own mean, and not the street's, is taken for the light that it stood in.
+_USUAL, _MOST, _EVENED = np.tile(np.array([[0.2], [0.55], [0.3]], np.float32), 256)
+for _surfaces, _row in (
+    ([classes.ROAD], (ASPHALT, 0.8, 0.9)),
+    ([classes.SIDEWALK], (0.085, 0.4, 0.8)),
+    ([classes.TERRAIN], (0.05, 0.15, 0.8)),
+    ([classes.BUILDING, classes.WALL, classes.FENCE], (0.17, 0.45, 0.75)),
+    ([classes.VEGETATION], (0.04, 0.12, 0.6)),
+    ([classes.SKY], (0.1, 0.1, 0.0)),
+    ([classes.TRAFFIC_SIGN], (0.25, 0.9, 0.6)),
+    ([classes.CAR, classes.TRUCK, classes.BUS, classes.TRAIN], (0.08, 0.35, 0.3)),
+    ([BONNET], (0.02, 0.06, 0.8)),
+):
+    _USUAL[_surfaces], _MOST[_surfaces], _EVENED[_surfaces] = _row
+_REACH = np.float32(0.9)  # Of the mean: see `spread`.
+_DARKEST = np.float32(0.004)
+
+
+def to_albedo(street: Street, green: F32) -> tuple[F32, F32]:
+    """For a map of the day's light: the factor that makes it albedo, and where that levels off."""
+    surfaces, root = street.surfaces[::2, ::2], np.sqrt(green[::2, ::2] + _DARKEST)
+    down = (surfaces[1:] == surfaces[:-1]) * _REACH
+    across = (surfaces[:, 1:] == surfaces[:, :-1]) * _REACH
+    mean = np.square(spread(root, np.ones_like(root), down, across))
+    road = quantile(mean[surfaces == classes.ROAD], 0.6, 0.08)
+    daylight = np.float32(min(max(road, 0.04), 0.2) / ASPHALT)
+    local = mean / _USUAL.take(surfaces)
+    # Between the two lights, about as their geometric mean is.
+    evened, ratio = _EVENED.take(surfaces), np.sqrt(local / daylight)
+    factor = (1 + evened * (1 / ratio - 1)) / (1 + evened * (ratio - 1)) / daylight
+    factor = enlarged(factor[:, None], street.grid)[:, 0]
+    return factor, _MOST.take(street.surfaces) / factor

@@ -1,0 +1,122 @@
+"""The light that falls on a street at night: from the sky, from its lamps, and from the car's own beams."""
+
+import numpy as np
+
+from corruptions.core import classes
+from corruptions.core.arrays import F32
+from corruptions.core.exact import clamp
+from corruptions.effects.air.night.albedo import ASPHALT, to_albedo
+from corruptions.effects.air.night.hour import Hour
+from corruptions.effects.air.night.lamps import Lamps
+from corruptions.effects.air.night.passes import Lighting
+from corruptions.effects.air.night.photometry import illuminate, mirror
+from corruptions.effects.air.night.street import BONNET, Street
+from corruptions.effects.air.night.windows import lit_windows
+from corruptions.effects.air.sky import find_sky
+from corruptions.imaging.filters import enlarged, with_taps
+from corruptions.imaging.overlay import empty_layer
+
+_COARSE = np.s_[::2, ::2]
+
+# Which way each surface faces: towards the middle of the street, up, and along it.
+_NORMALS = np.tile(np.array([[0.25], [0.2], [-0.9]], np.float32), 256)
+_NORMALS[:, [classes.ROAD, classes.SIDEWALK, classes.TERRAIN, BONNET]] = [[0], [1], [0]]
+_NORMALS[:, [classes.BUILDING, classes.WALL, classes.FENCE]] = [[0.7], [0], [-0.45]]
+_NORMALS[:, classes.VEGETATION] = 0.55, 0.1, -0.5
+
+_BOUNCED_SHARE, _BOUNCE_HALVES_M = 0.07, 7.0  # Of the road's light, on what stands beside it.
+_DRY_ROUGHNESS, _DRY_GLOSS, _MIRRORED_LAMPS = 0.3, 0.05, 12
+
+_BEAM_TINT = (1.03, 1.0, 0.95)
+_BEAM_HEIGHT_M, _BEAM_HALVES_M = 0.65, 17.0
+_BEAM_SPILL = 0.03  # Above the cut-off.
+# What each surface returns of the car's beams, over what the road does, which they only graze.
+_BEAM_RETURN = np.full(256, 1.6, np.float32)
+_BEAM_RETURN[[classes.ROAD, classes.SIDEWALK, classes.TERRAIN]] = 1.0
+_BEAM_RETURN[[classes.CAR, classes.TRUCK, classes.BUS, classes.TRAIN]] = 0.9
+_BEAM_RETURN[[BONNET, classes.SKY]] = 0.0
+_SIGN_RETURN, _SIGN_HALVES_M = 1.0, 60.0  # A sign's sheeting sends the spill back to where it came from.
+
+
+def _beams(x: F32, y: F32, z: F32, surfaces: np.ndarray) -> F32:
+    """The car's dipped beams, over their light on the road just ahead. They reach higher on the right."""
+    aside = np.square((x - np.float32(0.3)) / (np.float32(0.9) + np.float32(0.17) * z))
+    cut_off = np.float32(_BEAM_HEIGHT_M) + np.float32(0.1) * clamp(x, 0.0, 5.0)
+    below = clamp((cut_off - y) / (np.float32(0.25) + np.float32(0.012) * z) + np.float32(0.5), 0.0, 1.0)
+    far, near = np.square(z * np.float32(1 / _BEAM_HALVES_M)), np.square(np.square(z * np.float32(1 / 6.5)))
+    beam = (
+        (below * below + np.float32(_BEAM_SPILL))
+        * near
+        / ((1 + near) * (1 + far) * (1 + aside * (1 + aside / 8)))
+    )
+    sign = np.float32(_SIGN_RETURN) / ((1 + np.square(z * np.float32(1 / _SIGN_HALVES_M))) * (1 + aside / 3))
+    return np.where(surfaces == classes.TRAFFIC_SIGN, sign, 1.5 * beam * _BEAM_RETURN.take(surfaces))
+
+
+def _illumination(street: Street, lamps: Lamps, hour: Hour) -> F32:
+    """The light of a white surface in each cell, as an overlay's first planes."""
+    x, y, z, surfaces = (
+        np.ascontiguousarray(m[_COARSE]) for m in (street.x, street.y, street.z, street.surfaces)
+    )
+    normals = np.stack([plane.take(surfaces) for plane in _NORMALS], axis=1)
+    normals[:, 0] *= clamp(x * np.float32(-0.3), -1.0, 1.0)
+    light = empty_layer(x.shape)
+    illuminate(np.stack([x, y, z], axis=1), normals, lamps.shining(), light)
+    up = normals[:, 1]
+    open_sky = np.float32(0.4) + np.float32(0.25) * up + np.float32(0.3) * y / (y + np.float32(10))
+    bounced = np.float32(_BOUNCED_SHARE) / (1 + np.square(y * np.float32(1 / _BOUNCE_HALVES_M)))
+    bounced /= 1 + np.square(x * np.float32(1 / 25)) + np.square(z * np.float32(1 / 120))
+    beams = _beams(x, y, z, surfaces) * np.float32(hour.per_lux * hour.settings.beam_lux)
+    for c, (sky, lamp) in enumerate(zip(hour.skylight.tolist(), hour.lamplight.tolist(), strict=True)):
+        light[:, c] += sky * open_sky + lamp * bounced + _BEAM_TINT[c] * beams
+    return enlarged(light, street.grid)
+
+
+def road_reflections(street: Street, lamps: Lamps, roughness: float, gloss: F32 | float, dimming=1.0) -> F32:
+    """The lamps as the paving mirrors them, as an overlay."""
+    layer, paved = empty_layer(street.grid), classes.paved(street.surfaces)
+    low = np.s_[int(paved.any(axis=1).argmax()) :]
+    points = np.stack([street.x[low], street.y[low], street.z[low]], axis=1)
+    shine = (paved * np.asarray(gloss, np.float32))[low]
+    sources = lamps.mirrored(_MIRRORED_LAMPS, dimming)
+    mirror(points, shine, street.camera.height_m, roughness, sources, layer[low])
+    return layer
+
+
+def _sky(street: Street, hour: Hour) -> F32:
+    """The sky's light in each row of the frame. It is brightest at the horizon."""
+    camera = street.scene.camera
+    slope = np.maximum(camera.horizon_v - np.arange(street.scene.shape[0]), 0) / camera.fy
+    light = (
+        0.3
+        * hour.skylight
+        * hour.skylight
+        / hour.skylight[1].clip(1e-9)
+        * (0.15 + hour.sky_lux / (hour.sky_lux + 15))
+    )
+    return ((0.55 + 0.9 / (1 + 10 * slope))[:, None] * (light + 0.002 * hour.lamplight)).astype(np.float32)
+
+
+def lighting(street: Street, lamps: Lamps, hour: Hour, thumbnail: F32, shadow_gain: F32) -> Lighting:
+    """How to relight the picture of this `thumbnail`, whose shadows the `shadow_gain` evens out."""
+    scene, green = street.scene, thumbnail[:, 1]
+    factor, most = to_albedo(street, green * shadow_gain)
+    gain = _illumination(street, lamps, hour)
+    # The sheen of dry asphalt has the asphalt's own grain, so it counts as light that falls on it.
+    gain += road_reflections(street, lamps, _DRY_ROUGHNESS, _DRY_GLOSS / ASPHALT)
+    gain[:, :3] *= (factor * shadow_gain)[:, None]
+    gain[:, 3] = shadow_gain / most
+    sky = find_sky(scene)
+    rows_with_sky = np.flatnonzero(sky.possible.any(axis=1))
+    sky_rows = (int(rows_with_sky[-1]) + 2) * scene.shape[0] // len(sky.possible) if rows_with_sky.size else 0
+    blue, possible = (enlarged(plane[:, None], street.grid) for plane in (sky.blue, sky.possible))
+    return Lighting(
+        gain=with_taps(gain, scene.shape),
+        sky_blue=with_taps(blue, scene.shape),
+        sky_possible=with_taps(possible, scene.shape),
+        sky_rows=sky_rows,
+        sky=_sky(street, hour),
+        day_share=np.float32(1 - hour.onset),
+        panes=lit_windows(street, green, hour),
+        cores=lamps.cores(),
+    )

@@ -1,0 +1,159 @@
+"""The lamps of vehicles and traffic lights, placed by the labels and by what the picture shows of them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from corruptions.core import classes
+from corruptions.core.arrays import U8, Mask, bounding_box
+from corruptions.core.ranks import quantile
+from corruptions.core.seeding import Rng
+from corruptions.effects.air.night.fixtures import lamp_at
+from corruptions.effects.air.night.records import Colour, Lamp
+from corruptions.effects.air.night.street import Box, Street, regions
+from corruptions.imaging.filters import resize_nearest
+
+_MOST_VEHICLES, _MOST_SIGNALS = 24, 16
+_CAR_HEIGHT_M, _CAR_WIDTH_M, _LORRY_WIDTH_M = 1.5, 1.8, 2.4
+_HEAD_LAMP_M, _TAIL_LAMP_M = 0.68, 0.88  # Above the road.
+_LAMP_OFFSET = 0.36  # From the middle of a vehicle's face, over its width.
+_OWN_LANE_M = 1.5  # Either side of the camera.
+_SIDE_ON = 2.1  # A car that is this many times as wide as it is tall shows its side.
+_BRAKING_CHANCE, _FACING_CHANCE, _KERBSIDE_DRIVING_CHANCE = 0.35, 0.6, 0.25
+
+
+def _peeled(own: Mask, box: Box, horizon_v: float) -> Iterator[tuple[Box, Mask]]:
+    """A row of vehicles as single ones: each is a run of columns whose feet are about as near."""
+    feet = np.where(own.any(axis=0), box.top + len(own) - own[::-1].argmax(axis=0) - horizon_v, -np.inf)
+    while np.isfinite(foot := feet.max()):
+        level = feet >= foot - max(0.45 * abs(foot), 2)
+        start = end = int(feet.argmax())
+        while start > 0 and level[start - 1]:
+            start -= 1
+        while end < len(feet) and level[end]:
+            end += 1
+        feet[start:end] = -np.inf
+        left, top, width, height = bounding_box(own[:, start:end]) or (0, 0, 0, 0)
+        part = own[top : top + height, start + left : start + left + width]
+        yield Box(box.left + start + left, box.top + top, width, height, int(np.count_nonzero(part))), part
+
+
+def _vehicles(street: Street) -> list[tuple[Box, Mask]]:
+    """Each vehicle's box and its cells in that, the largest first."""
+    motors = (street.surfaces >= classes.CAR) & (street.surfaces <= classes.TRAIN)
+    found: list[tuple[Box, Mask]] = []
+    if street.scene.instances is None:
+        for box in regions(motors, least_cells=6):
+            found += _peeled(motors[box.window], box, street.camera.horizon_v)
+    elif rows := bounding_box(motors):
+        band = np.s_[rows[1] : rows[1] + rows[3]]
+        instances = resize_nearest(street.scene.instances, street.grid)[band] * motors[band]
+        for number in np.unique(instances[motors[band]]):
+            own = (instances == number) & motors[band]
+            left, top, width, height = bounding_box(own) or (0, 0, 0, 0)
+            own = own[top : top + height, left : left + width]
+            found.append((Box(left, rows[1] + top, width, height, int(np.count_nonzero(own))), own))
+    whole = [(box, own) for box, own in found if box.area >= 6 and box.width >= 0.55 * box.height]
+    return sorted(whole, key=lambda pair: (-pair[0].area, pair[0]))[:_MOST_VEHICLES]
+
+
+def _has_road_beyond(street: Street, box: Box, outwards: int) -> bool:
+    """Whether road shows on the side of a vehicle away from the camera's lane. A parked one has none."""
+    reach = max(box.height // 2, 2)
+    start = box.left + box.width if outwards > 0 else box.left - reach
+    foot = box.top + box.height
+    beside = street.surfaces[foot - max(box.height // 6, 1) : foot, max(start, 0) : max(start + reach, 0)]
+    return 2 * np.count_nonzero(beside == classes.ROAD) > beside.size
+
+
+def _redness(pixels: U8) -> np.ndarray:
+    """By how many 8-bit steps red exceeds what a tail lamp's glass has of the other channels, or 0."""
+    others = np.maximum(pixels[..., 1], pixels[..., 2]).astype(np.int64)
+    return np.maximum(pixels[..., 0] - others * 5 // 4 - 4, 0)
+
+
+def _red_glass(street: Street, box: Box, own: Mask) -> list[tuple[float, float]]:
+    """The cells of the tail lamps that show in the left and the right half of a box. A red car shows none."""
+    pixels = street.scene.image[street.pixels_of(box)]
+    step = max(len(pixels) // 48, 1)
+    red = _redness(pixels[::step, ::step])
+    red *= resize_nearest(own, red.shape)
+    if np.count_nonzero(red) > 0.16 * red.size:
+        return []
+    red[: len(red) // 6] = red[len(red) * 3 // 4 :] = 0
+    rows, columns = red.shape
+    places = []
+    for start, end in ((0, columns * 2 // 5), (columns * 3 // 5, columns)):
+        half = red[:, start:end]
+        if np.count_nonzero(half) >= max(0.003 * red.size, 2):
+            v, u = np.nonzero(2 * half >= half.max())
+            across, down = (start + quantile(u, 0.5) + 0.5) / columns, (quantile(v, 0.5) + 0.5) / rows
+            places.append((box.left + across * box.width - 0.5, box.top + down * box.height - 0.5))
+    return places
+
+
+def _lamps_of(street: Street, box: Box, own: Mask, rng: Rng) -> Iterator[Lamp]:
+    camera, z = street.camera, quantile(street.z[box.window][own], 0.2)
+    is_car = quantile(street.surfaces[box.window][own], 0.5) == classes.CAR
+    per_m = box.height / _CAR_HEIGHT_M if is_car else min(camera.fy / z, box.height / 2.2)
+    middle = box.left + (box.width - 1) / 2
+    x_m, outwards = (middle - camera.u0) / per_m, 1 if middle > camera.u0 else -1
+    in_lane = abs(x_m) < _OWN_LANE_M + 0.015 * z
+    far_and_lucky = z > 30 and rng.chance(_KERBSIDE_DRIVING_CHANCE * (2 if x_m < 0 else 1))
+    if not (in_lane or _has_road_beyond(street, box, outwards) or far_and_lucky):
+        return
+    glass, foot = _red_glass(street, box, own), box.top + box.height - 0.5
+    side_on = box.width > _SIDE_ON * box.height
+    oncoming = not glass and x_m < -_OWN_LANE_M and not side_on
+    # A vehicle beside the camera's lane shows its flank towards the middle of the picture.
+    face = box.width if side_on else min((_CAR_WIDTH_M if is_car else _LORRY_WIDTH_M) * per_m, box.width)
+    middle += outwards * (box.width - face) / 2
+    height = foot - (_HEAD_LAMP_M if oncoming else _TAIL_LAMP_M) * per_m
+    places = [(middle + side * _LAMP_OFFSET * face, height) for side in (-1, 1)]
+    if side_on or len(glass) == 2:
+        places = glass
+    elif glass:
+        (u, v), apart = glass[0], 2 * _LAMP_OFFSET * face
+        places = [(u, v), (u + apart if u < box.left + box.width / 2 else u - apart, v)]
+    colour: Colour = rng.choice(("xenon", "led", "warm")) if oncoming else "red"
+    strength = rng.uniform(0.6, 1.3) * (2.2 if not oncoming and rng.chance(_BRAKING_CHANCE) else 1)
+    for u, v in places:
+        row, column = round(v) - box.top, round(u) - box.left
+        if 0 <= row < box.height and 0 <= column < box.width and own[row, column]:
+            near = min(z, float(street.z[box.window][row, column]))
+            yield lamp_at(street, "head" if oncoming else "tail", colour, u, v, near, strength)
+
+
+def vehicle_lamps(street: Street, rng: Rng) -> list[Lamp]:
+    """Head lamps of oncoming vehicles and tail lamps of the others. Parked ones stay dark."""
+    return [lamp for box, own in _vehicles(street) for lamp in _lamps_of(street, box, own, rng.fork(*box))]
+
+
+def _signal(street: Street, box: Box, rng: Rng) -> tuple[Colour, float, float] | None:
+    """The colour that a traffic light shows, and where, as shares of its box. None if it faces away."""
+    pixels = street.scene.image[street.pixels_of(box)].astype(np.int64)
+    red, green, blue = np.moveaxis(pixels, 2, 0)
+    warm, cool = red - np.maximum(blue, green // 2), np.minimum(green, 2 * blue) - red
+    glow = np.maximum(warm - 15, cool) * (np.maximum(red, green) > 110)
+    if glow.max() > 45:
+        v, u = (int(quantile(where, 0.5)) for where in np.nonzero(4 * glow >= 3 * glow.max()))
+        across, down = (u + 0.5) / glow.shape[1], (v + 0.5) / glow.shape[0]
+        colour: Colour = "green" if cool[v, u] > warm[v, u] else "amber" if 0.4 < down < 0.6 else "red"
+        return colour, across, down
+    if box.height < 1.3 * box.width or not rng.chance(_FACING_CHANCE):
+        return None
+    return ("red", 0.5, 0.2) if rng.chance(0.55) else ("green", 0.5, 0.8)
+
+
+def signal_lamps(street: Street, rng: Rng) -> list[Lamp]:
+    """A traffic light keeps the colour that the picture shows. Of the others, some face the camera."""
+    lights, lamps = street.surfaces == classes.TRAFFIC_LIGHT, []
+    for box in sorted(regions(lights, least_cells=2), key=lambda box: -box.area)[:_MOST_SIGNALS]:
+        if signal := _signal(street, box, rng.fork(*box)):
+            colour, across, down = signal
+            u, v = box.left + across * box.width - 0.5, box.top + down * box.height - 0.5
+            z = quantile(street.z[box.window][lights[box.window]], 0.2)
+            # The lens is a third of the housing's height, however wrong the distance is.
+            size = min(box.height * z / street.camera.fy, 1.2)
+            lamps.append(lamp_at(street, "signal", colour, u, v, z, size * size))
+    return lamps
