@@ -81,15 +81,15 @@ def test_a_drop_shows_the_scene_upside_down_and_mirrored():
     image[:128, :, 0] = image[:, :256, 1] = 200  # Red above, green on the left.
     rain = effect("rain", *DROPS_ONLY, "sky_light_linear=0")
     drop = rain.render(bare(image), with_drops((0.5, 0.5)), 3).image.astype(int)
-    assert drop[140, 256, 0] > 150 > 50 > drop[94, 256, 0]
+    assert drop[144, 256, 0] > 150 > 50 > drop[106, 256, 0]
     assert drop[128, 270, 1] > 150 > 50 > drop[128, 242, 1]
 
 
 def test_a_drop_shows_the_sky_above_the_frame_in_its_lower_half():
-    image = effect("rain", *DROPS_ONLY).render(plain(20), with_drops((0.5, 0.3)), 3).image
+    image = effect("rain", *DROPS_ONLY).render(plain(20), with_drops((0.5, 0.15)), 3).image
     row = image[:, 256, 1].argmax()
     assert image[row, 256, 1] > 170
-    assert row > 0.3 * 256
+    assert row > 0.15 * 256
 
 
 def test_large_drops_are_taller_than_wide_and_heavier_below():

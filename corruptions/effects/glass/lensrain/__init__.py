@@ -5,6 +5,7 @@ with an aperture A, focused on the street, spreads each point of that glass over
 So near glass gives a few broad smudges and far glass many beads, and a drop narrower than A is never opaque.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Annotated, ClassVar
 
@@ -18,25 +19,29 @@ from corruptions.core.records import Levels, MaskRule, Range, Record, Share, at
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.sky import sky_light
 from corruptions.effects.base import Effect, Stage, Turn
-from corruptions.effects.glass.lensrain.landing import wet_glass
-from corruptions.effects.glass.rain.mist import mist_layer
+from corruptions.effects.glass.lensrain.landing import MOST_DROPS, wet_glass
+from corruptions.effects.glass.rain.mist import PATCHINESS, mist_layer
 from corruptions.effects.glass.rain.records import ContactAngle
 from corruptions.effects.glass.rain.refraction import Refraction, water_layer, wet_frame
 from corruptions.imaging import overlay
 from corruptions.imaging.filters import blur_disc, blur_planes, enlarged, resize
-from corruptions.imaging.noise import tiling_noise
 from corruptions.scene.scene import Frame, Scene
 from corruptions.sensor.response import WHITE
 
 _CELL_PX = (2.5, 6.0)  # In reference pixels: a quarter of the blur's radius, within these limits.
 _WIDEST_BLUR_CELLS = 10.0
-_ABERRATION = 0.13  # Softens the edge of the defocus disc, by this share of its radius.
-_ZENITH_TINT = (0.82, 1.0, 1.24)
-_RIM_SHARE = 0.7  # Of the picture's mean light, which a steep rim passes after more reflections.
-_UPWARD_SHARE, _ARC_SHARE, _SKYLINE_SHARE = 0.2, 0.06, 0.5
+_ABERRATION = 0.07  # Softens the edge of the defocus disc, by this share of its radius.
+_ZENITH_TINT = (0.8, 1.02, 1.3)
+_RIM_SHARE = 0.75  # Of the picture's mean light, which a steep rim passes after more reflections.
+_UPWARD_SHARE, _ARC_SHARE, _SKYLINE_SHARE = 0.1, 0.08, 0.6
 _GLINT_ARC = (0.58, -0.36), (0.68, -0.12), (0.68, 0.12), (0.58, 0.36)  # In the drop's radii.
 _GLINT_DISPERSION = 0.7
-_HAZE_PATCH_MM, _HAZE_PATCHINESS, _HAZE_SKY_SHARE = 14.0, 0.7, 0.03
+_HAZE_PATCH_MM, _HAZE_STEP = 14.0, 2
+_BELOW_SHARE, _DIFFUSE_SHARE = 0.85, 0.2
+_WOBBLE_MM = 3.0
+_MIRRORED_SKY = (0.3, 2.5)  # How much the glass mirrors of the sky differs from frame to frame.
+_SPRAY_RADIUS_MM = (0.04, 0.16)
+_SPRAY_PER_MM2 = 0.5  # At a `haze_share` of 1.
 
 Distance = Annotated[float, Field(ge=10, le=300)]
 Aperture = Annotated[float, Field(ge=0.1, le=10)]
@@ -87,23 +92,22 @@ def _add_glints(water: F32, drops: F64, scene: Scene, light: F64) -> None:
             np.add.at(water[:, c], (v[inside], u[inside]), added.astype(np.float32))
 
 
-def _haze(thumbnail: F32, share: float, height_mm: float, sky: F64, seed: int) -> F32:
-    """Droplets too fine to see. They lie in patches, spread the scene's light and catch some of the sky's."""
-    layer = mist_layer(thumbnail, share)
-    layer[:, : overlay.OPACITY] += (_HAZE_SKY_SHARE * share * sky).astype(np.float32)[:, None]
-    rows, _, columns = thumbnail.shape
-    down = min(int(height_mm / _HAZE_PATCH_MM) + 2, 12)
-    cells = down, down * columns // rows + 1
-    patches = tiling_noise(Rng("haze", seed), (rows, columns), cells, octaves=3, gain=0.7)
-    patches = 1 + np.float32(_HAZE_PATCHINESS) * patches / np.sqrt(1 + patches * patches)
-    return enlarged(layer, (rows, columns)) * patches[:, None]
+def _add_spray(water: F32, count: float, cells_per_mm: float, light: F64, seed: int) -> None:
+    """Droplets far narrower than the aperture. Out of focus, each is a faint disc of the aperture's shape."""
+    (rows, _, columns), whole = water.shape, math.ceil(count)
+    across, down, size, shine = Rng("spray", seed).randoms(whole, 4).T
+    radii = cells_per_mm * (_SPRAY_RADIUS_MM[0] + (_SPRAY_RADIUS_MM[1] - _SPRAY_RADIUS_MM[0]) * size * size)
+    areas = np.pi * radii * radii * np.minimum(count - np.arange(whole), 1)
+    v, u = (down * rows).astype(np.int64), (across * columns).astype(np.int64)
+    for c in range(3):
+        np.add.at(water[:, c], (v, u), (areas * light[c] * (0.2 + shine * shine)).astype(np.float32))
 
 
 def _zenith_light(scene: Scene) -> F64:
     """The sky above the frame, before its clipping is undone: bluer than what the picture shows."""
     shown = sky_light(scene)
-    zenith = np.array(_ZENITH_TINT) * np.sqrt(np.minimum(scene.light.tint, 1))
-    return 0.35 * shown + 0.65 * luminance(*shown) * zenith / luminance(*zenith)
+    zenith = 0.35 * shown + 0.65 * luminance(*shown) * np.array(_ZENITH_TINT)
+    return zenith / np.array(scene.sensor.cast)  # These are the colours that it is recorded in.
 
 
 class LensRain(Effect[LensRainSettings, LensRainParameters]):
@@ -119,7 +123,7 @@ class LensRain(Effect[LensRainSettings, LensRainParameters]):
     }
 
     def mask_rule(self) -> MaskRule:
-        thickest_haze = (1 + _HAZE_PATCHINESS) * max(self.settings.levels.haze_share)
+        thickest_haze = (1 + PATCHINESS) * max(self.settings.levels.haze_share)
         return MaskRule(
             above_opacity=self.settings.invalid_above_opacity,
             glare_at_white=False,
@@ -167,12 +171,23 @@ class LensRain(Effect[LensRainSettings, LensRainParameters]):
             upward_share=_UPWARD_SHARE,
             arc_share=_ARC_SHARE,
             skyline_share=_SKYLINE_SHARE,
+            below_share=_BELOW_SHARE,
+            diffuse_share=_DIFFUSE_SHARE,
+            wobble_cells=_WOBBLE_MM * px_per_mm * per_px,
         )
         water = water_layer(depth, unclipped, refraction, seed)
         _add_glints(water, drops, scene, settings.glint_linear * zenith * (0.2 + 0.8 * scene.light.sunny))
+        haze_share, (height_mm, width_mm) = (
+            at(settings.levels.haze_share, severity),
+            np.divide(scene.shape, px_per_mm),
+        )
+        spray_count = min(_SPRAY_PER_MM2 * haze_share * height_mm * width_mm, MOST_DROPS)
+        _add_spray(water, spray_count, px_per_mm * per_px, sky, seed)
         water = overlay.no_finer_than(scene.shape, _defocused(water, blur_px * per_px))
-        haze_share, height_mm = at(settings.levels.haze_share, severity), scene.shape[0] / px_per_mm
-        layer = enlarged(_haze(thumbnail, haze_share, height_mm, sky, seed), (len(water), water.shape[2]))
+        patches_down = min(int(height_mm / _HAZE_PATCH_MM) + 2, 12)
+        mirrored = sky * Rng("glass", seed).log_uniform(*_MIRRORED_SKY)
+        haze = mist_layer(thumbnail[::_HAZE_STEP, :, ::_HAZE_STEP], haze_share, mirrored, patches_down, seed)
+        layer = enlarged(haze, (len(water), water.shape[2]))
         overlay.put_under(layer, water)
         film.overlay(layer)
         return wet_frame(scene, film, water[:, overlay.OPACITY], settings.invalid_above_opacity)

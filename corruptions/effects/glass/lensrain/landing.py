@@ -7,8 +7,8 @@ import numpy as np
 from corruptions.core import exact
 from corruptions.core.arrays import F32, F64
 from corruptions.core.jit import helper, kernel
-from corruptions.effects.glass.rain.water import DRY, add_drop, add_trail
-from corruptions.imaging.noise import hash_normal, hash_unit, value_noise
+from corruptions.effects.glass.rain.water import DRY, add_drop, add_trail, gathering
+from corruptions.imaging.noise import hash_normal, hash_unit
 
 MOST_DROPS = 40_000
 _NECK_MM = 0.12
@@ -17,7 +17,7 @@ _RUNNING_MM, _LARGEST_MM = 1.3, 3.0
 _TRAIL_RADII = (6.0, 22.0)
 _SPLASH_SHARE, _SPLASH_SIZE = 0.5, 0.4  # Drops burst as they land, and leave smaller ones between them.
 _PLACES_TRIED = 12
-_CLUSTER_MM = 22.0  # Wind and dirt gather the drops in patches of about this size.
+_CLUSTER_MM = 22.0  # Of `gathering`.
 
 
 @helper
@@ -48,19 +48,18 @@ def _land(
         for place in range(_PLACES_TRIED):  # One that lands on another is absorbed, so few touch.
             x = hash_unit(seed + 2, number, place) * (columns + radius) - radius / 2
             y = hash_unit(seed + 3, number, place) * (rows + radius) - radius / 2
-            patch = value_noise(seed, x / (_CLUSTER_MM * per_mm), y / (_CLUSTER_MM * per_mm))
-            odds = 0.15 + 1.3 * patch * patch
+            odds = gathering(seed, x / (_CLUSTER_MM * per_mm), y / (_CLUSTER_MM * per_mm))
             free = hash_unit(seed + 4, number, place) < odds and _has_room(depth, x, y, radius)
             if free:
                 break
-        if not free and hash_unit(seed, number, 11) > 0.25:
+        if not free and hash_unit(seed, number, 11) > 0.06:
             continue
         grown = min((wanted - wetted) / (math.pi * radius * radius), 1.0)
         if grown <= 0:
             break
         heavy = min(size_mm / _SAGGING_MM, 1.0)
-        sag = heavy * (0.3 + hash_unit(seed, number, 6))
-        form = sag, 0.5 + 1.9 * heavy, (1.15 - 0.25 * heavy) * (0.8 + 0.3 * hash_unit(seed, number, 7))
+        sag = heavy * math.sqrt(heavy) * (0.3 + hash_unit(seed, number, 6))
+        form = sag, 0.25 + 2.0 * heavy * heavy, (1.2 - 0.3 * heavy) * (0.7 + 0.4 * hash_unit(seed, number, 7))
         wetted += add_drop(depth, x, y, radius * math.sqrt(grown), form, neck, seed, number)
         drops[count, 0], drops[count, 1], drops[count, 2] = x, y, radius * math.sqrt(grown)
         drops[count, 3], count = hash_unit(seed, number, 8), count + 1

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from corruptions.core.arrays import F32
+from corruptions.core.arrays import F32, F64
 from corruptions.core.records import MaskRule, at
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.overcast import (
@@ -33,7 +33,10 @@ from corruptions.scene.scene import Changes, Frame, Scene
 _FINEST_CELL_PX, _COARSEST_CELL_PX = 2.0, 4.0
 # The windscreen leans back, so its top is nearer to the lens and more out of focus than its foot.
 _DEFOCUS_TOP_TO_FOOT = (1.2, 0.8)
-_CABIN_LIGHT, _UPWARD_SHARE, _ARC_SHARE = 0.01, 0.4, 0.45
+_CABIN_LIGHT, _UPWARD_SHARE, _ARC_SHARE = 0.03, 0.12, 0.3
+_BELOW_SHARE, _DIFFUSE_SHARE = 0.5, 0.05
+_WOBBLE_PX = 75.0
+_MIST_STEP, _MIST_PATCHES_DOWN = 4, 3
 
 
 def _cell_px(parameters: RainParameters) -> float:
@@ -91,7 +94,9 @@ class Rain(Effect[RainSettings, RainParameters]):
         layer = road_layer(scene, thumbnail, ground, settings.wet_road, wetness, parameters.seed)
         fading = settings.overcast.shadow_loss_share * cloud_to_add(scene, cloud)
         relight_beneath(layer, thumbnail, shadow_gain(scene, thumbnail, ground, grade, fading))
-        mist = mist_layer(thumbnail, self._weather(levels.mist_share, severity))
+        mist_share, sky = self._weather(levels.mist_share, severity), self._sky_light(scene)
+        coarse = thumbnail[::_MIST_STEP, :, ::_MIST_STEP]
+        mist = mist_layer(coarse, mist_share, sky, _MIST_PATCHES_DOWN, parameters.seed)
         overlay.put_under(layer, enlarged(mist, grid))
         sparse, beneath = layer[::3, :, ::3], thumbnail[::3, :, ::3]
         behind_glass = beneath * (1 - sparse[:, overlay.OPACITY :]) + sparse[:, : overlay.OPACITY]
@@ -123,13 +128,16 @@ class Rain(Effect[RainSettings, RainParameters]):
     def _weather(self, shares: Sequence[float], severity: float) -> float:
         return at(shares, severity) if self.settings.grade else 0.0
 
+    def _sky_light(self, scene: Scene) -> F64:
+        return scene.weather.daylight_share * self.settings.sky_light_linear * np.array(CLOUD_LIGHT)
+
     def _water_to_add(self, scene: Scene, severity: float) -> float:
         wanted = self._weather(self.settings.levels.wet_road_share, severity)
         return max(wanted - scene.weather.wet_share, 0.0)
 
     def _water(self, scene: Scene, parameters: RainParameters, severity: float, behind_glass: F32) -> F32:
         """The water on the glass as an overlay, before this small picture of the street."""
-        settings, levels, seed = self.settings, self.settings.levels, parameters.seed
+        levels, seed = self.settings.levels, parameters.seed
         cell_px, daylight = _cell_px(parameters), scene.weather.daylight_share
         glass = Glass(overlay.detailed_grid_shape(scene.shape, cell_px), seed)
         cover_share = parameters.cover_factor * at(levels.cover_share, severity)
@@ -139,11 +147,14 @@ class Rain(Effect[RainSettings, RainParameters]):
         refraction = Refraction(
             contact_angle_deg=parameters.contact_angle_deg,
             focal_cells=scene.camera.fy * len(glass.depth) / scene.shape[0],
-            sky_light=daylight * settings.sky_light_linear * np.array(CLOUD_LIGHT),
+            sky_light=self._sky_light(scene),
             rim_light=np.full(3, daylight * _CABIN_LIGHT),
             upward_share=_UPWARD_SHARE,
             arc_share=_ARC_SHARE,
             skyline_share=1.0,
+            below_share=_BELOW_SHARE,
+            diffuse_share=_DIFFUSE_SHARE,
+            wobble_cells=_WOBBLE_PX * overlay.pixels_per_reference(glass.depth.shape),
         )
         water = water_layer(glass.depth, behind_glass, refraction, seed)
         top, foot = _DEFOCUS_TOP_TO_FOOT

@@ -13,9 +13,10 @@ import numpy as np
 
 from corruptions.core import exact
 from corruptions.core.arrays import F32, F64
+from corruptions.core.colour import luminance
 from corruptions.core.jit import helper, kernel
 from corruptions.imaging.filters import enlarged_above, resize
-from corruptions.imaging.noise import hash_unit
+from corruptions.imaging.noise import hash_unit, value_noise
 from corruptions.imaging.overlay import OPACITY, empty_layer
 from corruptions.scene.scene import Changes, Frame, Scene
 from corruptions.sensor.film import Film
@@ -28,6 +29,8 @@ _MARGIN = 1
 _WHOLE_SHAPE = ((2 * _MARGIN + 1) * _VIEW_SHAPE[0], (2 * _MARGIN + 1) * _VIEW_SHAPE[1])
 _BROAD_SHAPE = (8, 11)
 _WETTED_OPACITY = 0.05
+_WOBBLE_SLOPE = np.float32(0.55)
+_OUTSIDE_COLOUR_SHARE = 0.6  # Beyond the frame stand other things, of other colours.
 _SLOPE_STEPS, _STEEPEST = 1024, 4.0
 
 
@@ -42,6 +45,11 @@ class Refraction(NamedTuple):
     upward_share: float
     arc_share: float  # Of the sky's light, which a drop's upper flank mirrors.
     skyline_share: float  # How high the street rises above the frame. At 1 it is a narrow one.
+    below_share: float  # Of the picture's light, that is left far below the frame, where the car is.
+    diffuse_share: float  # Of a drop's light, that its reflections inside gather from all its surroundings.
+    wobble_cells: (
+        float  # A drop's rim catches on the glass, so its surface leans this way and that, this wide.
+    )
 
 
 def _waves(seed: int, across: F64) -> F64:
@@ -62,7 +70,9 @@ def _open_sky(view: F32, refraction: Refraction, seed: int) -> None:
     cloud = (0.85 + 0.2 * _waves(seed + 1, across / 2)).astype(np.float32)
     for c, tint in enumerate(refraction.sky_light):
         view[:rows, :, c] += share * (cloud * np.float32(tint) - view[:rows, :, c])
-    view[-rows:] *= (1 - 0.6 * np.minimum(2 * above[::-1, :, None], 1)).astype(np.float32)
+    view[-rows:] *= (1 - (1 - refraction.below_share) * np.minimum(2 * above[::-1, :, None], 1)).astype(
+        np.float32
+    )
 
 
 @cache
@@ -81,10 +91,12 @@ def _surroundings(picture: F32, refraction: Refraction, seed: int) -> F32:
     """A (rows, columns, 3) picture, continued past its frame: a drop sees more than the camera does."""
     view = resize(picture, _VIEW_SHAPE)
     # Mirrored detail would repeat like a kaleidoscope, so only the broad shapes go on outside the frame.
-    broad = resize(_mirrored(resize(view, _BROAD_SHAPE)), _WHOLE_SHAPE)
+    broad = resize(view, _BROAD_SHAPE)
+    grey = luminance(*broad.transpose(2, 0, 1))[..., None]
+    broad = resize(_mirrored(grey + np.float32(_OUTSIDE_COLOUR_SHARE) * (broad - grey)), _WHOLE_SHAPE)
     view = broad + (_mirrored(view) - broad) * _in_frame()
     _open_sky(view, refraction, seed)
-    return view
+    return view + np.float32(refraction.diffuse_share) * (resize(view, (1, 1)) - view)
 
 
 @cache
@@ -111,14 +123,17 @@ def _glint(sx: np.float32, sy: np.float32, off_centre: np.float32) -> np.float32
 
 
 @kernel
-def _refract(depth: F32, view: F32, optics: F32, terms: F32, mirrored: F32, layer: F32) -> None:
-    """`terms` are the rim's slope, the focal length and the upward share; `mirrored` the glint and rim."""
+def _refract(depth: F32, view: F32, optics: F32, terms: F32, mirrored: F32, seed: int, layer: F32) -> None:
+    """`terms` are the rim's slope, the focal length, the upward share and the wobble's width.
+
+    `mirrored` are the light of the glint and of the rim.
+    """
     rows, columns = depth.shape
     zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
     per_row, per_column = np.float32(_VIEW_SHAPE[0] / rows), np.float32(_VIEW_SHAPE[1] / columns)
     top, left = np.float32(_MARGIN * _VIEW_SHAPE[0] - 0.5), np.float32(_MARGIN * _VIEW_SHAPE[1] - 0.5)
     bottom, right = np.float32(view.shape[0] - 1.01), np.float32(view.shape[1] - 1.01)
-    tilt, lens = terms[0] * half, terms[1]
+    tilt, lens, per_wobble = terms[0] * half, terms[1], 1 / terms[3]
     for v in range(rows):
         above, here, below = depth[max(v - 1, 0)], depth[v], depth[min(v + 1, rows - 1)]
         row = np.float32((v + 0.5) * (1 - terms[2]))
@@ -128,6 +143,8 @@ def _refract(depth: F32, view: F32, optics: F32, terms: F32, mirrored: F32, laye
             opacity, column = min(here[u] + half, one), np.float32(u) + half
             sx = (here[min(u + 1, columns - 1)] - here[max(u - 1, 0)]) * tilt
             sy = (below[u] - above[u]) * tilt
+            sx += _WOBBLE_SLOPE * np.float32(value_noise(seed + 5, u * per_wobble, v * per_wobble) - 0.5)
+            sy += _WOBBLE_SLOPE * np.float32(value_noise(seed + 6, u * per_wobble, v * per_wobble) - 0.5)
             steps = (sx * sx + sy * sy) * np.float32(_SLOPE_STEPS / _STEEPEST)
             step = np.uint32(min(steps, np.float32(_SLOPE_STEPS - 1)))
             bend, passed = optics[step, 0] * lens, optics[step, 1]
@@ -150,9 +167,11 @@ def water_layer(depth: F32, behind: F32, refraction: Refraction, seed: int) -> F
     layer = empty_layer((depth.shape[0], depth.shape[1]))
     view = _surroundings(behind.transpose(0, 2, 1), refraction, seed)
     slope = exact.tan(refraction.contact_angle_deg * math.pi / 180)
-    terms = np.array([slope, refraction.focal_cells, refraction.upward_share], np.float32)
+    terms = np.array(
+        [slope, refraction.focal_cells, refraction.upward_share, refraction.wobble_cells], np.float32
+    )
     mirrored = np.array([refraction.arc_share * refraction.sky_light, refraction.rim_light], np.float32)
-    _refract(depth, view, _optics_by_slope(), terms, mirrored, layer)
+    _refract(depth, view, _optics_by_slope(), terms, mirrored, seed, layer)
     return layer
 
 

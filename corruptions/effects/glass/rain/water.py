@@ -25,7 +25,8 @@ _SURVEY_CELL_PX = 8.0  # Cover is measured on a grid this coarse while drops are
 _GOLDEN = 0.6180339887498949
 _SPRAY_RADIUS_SIGMAS = (0.45, 0.92)  # Smaller than the blur, so spray stays under half opaque.
 _TRAIL_SLOPE = 0.55  # A trail is a flatter film than a drop.
-_PLACES_TRIED = 4
+_PLACES_TRIED = 8
+_PATCH_PX = 420.0  # Of `gathering`.
 
 # A drop's sag from 0 to about 1, and the unevenness and slope of its rim, which are usually 1.
 Form = tuple[float, float, float]
@@ -40,6 +41,13 @@ def _joined(depth: np.float32, other: np.float32, neck: np.float32) -> np.float3
 @helper
 def _signed(seed: int, number: int, index: int) -> float:
     return 2.0 * hash_unit(seed, number, index) - 1.0
+
+
+@helper
+def gathering(seed: int, x: float, y: float) -> float:
+    """The odds that a drop stays at a place. Wind and dirt gather drops in patches, about one unit wide."""
+    patch = 0.7 * value_noise(seed, x, y) + 0.3 * value_noise(seed + 1, 0.35 * x, 0.35 * y)
+    return 0.03 + 3.5 * patch * patch * patch
 
 
 @kernel
@@ -87,12 +95,11 @@ def add_trail(
 
     It slants and wanders, swells where the drop halted, and at its old end breaks into beads.
     """
-    wetted, widest, slant = 0, 0.4 * radius, 0.16 * _signed(seed, 0, 12)
+    wetted, widest, slant = 0, 0.4 * radius, 0.22 * _signed(seed, 0, 12)
     for v in range(max(int(y - length * grown), 0), min(int(y), depth.shape[0])):
         up, along = (y - v) / radius, (y - v) / length
-        wander = 1.6 * (value_noise(seed, 0.27 * up, 0.0) - 0.5) + 0.4 * (
-            value_noise(seed, 0.9 * up, 3.0) - 0.5
-        )
+        bends, kinks = value_noise(seed, 0.33 * up, 0.0) - 0.5, value_noise(seed, 1.1 * up, 3.0) - 0.5
+        wander = 2.8 * bends + 0.8 * kinks
         middle = x + radius * (min(0.3 * up, 1.0) * wander + slant * up)
         swell = 0.65 * value_noise(seed, 0.8 * up, 5.0) + 0.35 * value_noise(seed, 2.3 * up, 7.0)
         pinch = min(0.4 + 1.6 * along, 1.5) * (1.7 * swell - 0.35) + max(20.0 * along - 18.0, 0.0)
@@ -136,9 +143,8 @@ class Glass:
         radius, neck = drop.radius_px * self._per_px, _NECK_PX * self._per_px
         # Weight overcomes surface tension as a drop grows.
         sag = min(drop.radius_px / 80, 1.0) * (0.35 + 0.9 * hash_unit(self._seed, number, 6))
-        wetted = add_drop(
-            self.depth, x, y, radius * math.sqrt(grown), (sag, 1.0, 1.0), neck, self._seed, number
-        )
+        form = sag, 0.8 + hash_unit(self._seed, number, 8), 0.6 + 0.5 * hash_unit(self._seed, number, 7)
+        wetted = add_drop(self.depth, x, y, radius * math.sqrt(grown), form, neck, self._seed, number)
         if drop.trail_px > 0 and grown == 1:
             length = drop.trail_px * self._per_px
             wetted += add_trail(self.depth, x, y, radius, length, 1.0, neck, self._seed + number)
@@ -147,10 +153,17 @@ class Glass:
     def add_spray(self, count: float, defocus_sigma_px: float) -> None:
         _add_spray(self.depth, count, defocus_sigma_px * self._per_px, self._seed + 1)
 
-    def depth_at(self, place: Sequence[float]) -> float:
-        """The depth at (across, down), each a share below 1."""
-        rows, columns = self.depth.shape
-        return self.depth.item(int(place[1] * rows), int(place[0] * columns))
+    def landing_place(self, radius_px: float, rng: Rng) -> tuple[float, float]:
+        """The (across, down) of the first of a few places that is free and where it stays, or the driest."""
+        (rows, columns), patch = self.depth.shape, _PATCH_PX * self._per_px
+        tried = []
+        for across, down, chance in rng.randoms(_PLACES_TRIED, 3).tolist():
+            depth = self.depth.item(int(down * rows), int(across * columns))
+            stays = chance < gathering(self._seed, across * columns / patch, down * rows / patch)
+            if stays and depth < -0.7 * radius_px * self._per_px:
+                return across, down
+            tried.append((depth, across, down))
+        return min(tried, key=lambda place: place[0])[1:]
 
 
 def landed(drops: Sequence[Drop], cover_share: float) -> list[tuple[Drop, float]]:
@@ -190,7 +203,7 @@ def sample_drops(
     """Let drops land until they cover `cover_share` of the frame.
 
     Sizes follow a golden-ratio sequence, so that any run of drops has the recipe's mix and their number
-    varies little. A drop takes the driest of a few places, since one that lands on another is absorbed.
+    varies little. A drop tries a few places, since one that lands on another is absorbed.
     """
     glass = Glass(detailed_grid_shape(shape, _SURVEY_CELL_PX), seed)
     drops: list[Drop] = []
@@ -201,8 +214,7 @@ def sample_drops(
         if drops and rng.chance(settings.merged_share):
             across, down = _beside(rng.choice(drops), radius_px, shape, rng)
         else:
-            places = rng.randoms(_PLACES_TRIED, 2).tolist()
-            across, down = min(places, key=glass.depth_at)
+            across, down = glass.landing_place(radius_px, rng)
         runs = rank >= 1 - settings.large_share and rng.chance(settings.trailing_share)
         trail_px = float(round(rng.uniform(*settings.trail_length_px))) if runs else 0.0
         drop = Drop(round(across, 4), round(down, 4), radius_px, trail_px, 0.0)
