@@ -37,7 +37,9 @@ def against_stereo(files: SceneFiles) -> Ratios:
     stereo, labelled = files.read(("camera", "disparity", "instances")), files.read()
     truth, known = stereo_depth(stereo)
     void = np.full_like(labelled.labels, VOID)
-    bare = Scene(id="", image=stereo.image, labels=void, camera=CITYSCAPES_CAMERA.for_scene(void, stereo.image))
+    bare = Scene(
+        id="", image=stereo.image, labels=void, camera=CITYSCAPES_CAMERA.for_scene(void, stereo.image)
+    )
     labels, numbers = stereo.labels[known], stereo.instances[known]
     users = [numbers == n for n in np.unique(numbers[(labels >= PERSON) & (labels <= BICYCLE)]) if n >= 1000]
     users = [user for user in users if user.sum() >= FEWEST_READINGS]

@@ -6,7 +6,8 @@ format_version: 1
 seed: 0
 # From 0 (the clean frame) to the last level, which is 5 in shipped recipes. Level 3 has the official look.
 severity: 3
-# What is read beside the image and its label map: any of camera, disparity and instances. Fog, snow and night also read instances wherever a scene has them.
+# What is read beside the image and its label map: any of camera, disparity and instances.
+# Fog, snow and night also read instances wherever a scene has them.
 extra_inputs: []
 # The camera, unless extra_inputs names the scene's own, or --layout another. It scales with the image.
 camera:

@@ -2,7 +2,7 @@
 
 import copy
 import hashlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -16,9 +16,8 @@ from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.parallel import FRAMES_WORTH_PROCESSES, parallel_map
 from corruptions.effects.base import Effect
 from corruptions.effects.registry import built_in_effects, effect_class
-from corruptions.formats.cameras import CameraSettings
 from corruptions.formats.manifest import Header, SubsetEntry, canonical_json
-from corruptions.formats.scene_files import Extra, SceneFiles
+from corruptions.formats.scene_files import SceneFiles
 from corruptions.formats.sources import find_scenes, require_extras
 from corruptions.formats.trees import Paths, as_paths
 from corruptions.generation.layouts import with_layout
@@ -39,9 +38,9 @@ def _need(effect: Effect[Any, Any]) -> str | None:
     return effect.why_refused() if effect.needs_labels else None
 
 
-def _reading_problem(extras: Collection[Extra], camera: CameraSettings, files: SceneFiles) -> str | None:
+def _reading_problem(recipe: Recipe, files: SceneFiles) -> str | None:
     try:
-        files.read(extras, camera)
+        files.read(recipe.inputs_of(files), recipe.camera)
     except InputError as error:
         return str(error)
     return None
@@ -207,7 +206,7 @@ class Job:
     def check_readable(self, scene_ids: Iterable[str], workers: int | None = None) -> None:
         """Decode these scenes, and refuse all that fail in one go."""
         files = [self.scenes[scene] for scene in scene_ids]
-        read = partial(_reading_problem, self.recipe.extra_inputs, self.recipe.camera)
+        read = partial(_reading_problem, self.recipe)
         problems = parallel_map(read, files, workers=workers, threads=len(files) < FRAMES_WORTH_PROCESSES)
         refuse_all("The source cannot be read:", [problem for problem in problems if problem])
 

@@ -24,8 +24,9 @@ _END_WEIGHT = 1.0  # The say of the road's end, where a car seen from behind has
 _DOUBT_RAD = 0.004  # Of a horizon that road users give: about a quarter of a degree.
 
 _VOTING_COLUMNS = 256
+_DIFFERENCE_SIGMA = 0.6
 _LINE_DOUBT_RAD = 0.02
-_RIVAL_SHARE = 0.7  # A row with this share of the best one's votes may be the horizon too.
+_RIVAL_SHARE = 0.6  # A row with this share of the best one's votes may be the horizon too.
 _FLATTEST, _STEEPEST = 0.12, 3.0  # The slopes of lines that may run along the street.
 _LEAST_GRADIENT = 12.0  # In Sobel's units, of which a step of one byte gives four.
 _CLEAR_LEAD = 1.6  # A vanishing point has this many times the votes of the usual best point of a row.
@@ -92,7 +93,7 @@ def horizon_by_labels(labels: U8, focal_px: float, eye_m: float) -> Horizon | No
 
 @kernel
 def _line_votes(xx: F32, xy: F32, yy: F32) -> F32:
-    """Each straight, slanting edge votes along its line: in one plane if it falls to the right, else the other.
+    """Each straight, slanting edge votes along its line, in one plane for each way that it may lean.
 
     The arguments are the structure tensor. Only the middle half of the columns gets votes.
     """
@@ -124,7 +125,9 @@ def horizon_by_lines(image: U8, focal_px: float) -> Horizon | None:
     green = np.ascontiguousarray(image[: rows * step, : columns * step, 1])
     sums = cv2.integral(green, sdepth=cv2.CV_64F)[::step, ::step]  # Whole numbers, and so exact.
     grey = blur((np.diff(np.diff(sums, axis=0), axis=1) / (step * step)).astype(np.float32), 0.8)
-    down, across = (4 * slope for slope in np.gradient(grey))
+    down, across = (np.asarray(4 * slope, np.float32) for slope in np.gradient(grey))
+    # A central difference blurs along its own axis. Without as much across it, lines would seem too diagonal.
+    down, across = blur(down, 0.0, _DIFFERENCE_SIGMA), blur(across, _DIFFERENCE_SIGMA, 0.0)
     tensor = [blur(product, 1.2) for product in (across * across, across * down, down * down)]
     falling, rising = (blur(plane, 1.5) for plane in _line_votes(*tensor))
     best = (np.sqrt(falling * rising) + np.float32(0.15) * (falling + rising)).max(axis=1)

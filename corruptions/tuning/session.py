@@ -103,7 +103,8 @@ class Session:
 
     def _show(self, draft: Draft, job: Job, planned: PlannedFrame, *, settled: bool = True) -> None:
         old, recipe = self.view, job.recipe
-        alike = (recipe.camera, recipe.extra_inputs) == (old.job.recipe.camera, old.job.recipe.extra_inputs)
+        before, files = old.job.recipe, job.scenes[planned.scene]
+        alike = (recipe.camera, recipe.inputs_of(files)) == (before.camera, before.inputs_of(files))
         scene = old.scene if alike and planned.scene == old.planned.scene else job.read(planned.scene)
         view = View(draft, job, planned, scene, job.renderer.sample(scene, planned), settled)
         view.at(recipe.checked_severity())

@@ -28,6 +28,48 @@ def test_labelled_things_stand_where_their_feet_are(label):
     assert np.quantile(abs(scene.depth / truth - 1)[scene.labels == label], 0.9) < 0.1
 
 
+def stood(labels, camera, label, *, across_m, away_m, width_m, height_m):
+    """Draw a box on the ground, and say where."""
+    left, top = np.rint(camera.project(across_m - width_m / 2, height_m, away_m)).astype(int)
+    right, foot = np.rint(camera.project(across_m + width_m / 2, 0, away_m)).astype(int)
+    labels[top:foot, left:right] = label
+    return np.s_[top:foot, left:right]
+
+
+def open_square():
+    scene = street(0, (512, 1024))
+    labels = np.full(scene.shape, BUILDING, np.uint8)
+    labels[222:] = ROAD
+    return replace(scene, label_ids=None), labels
+
+
+def test_instances_tell_a_far_person_from_the_near_one_who_half_hides_her():
+    scene, labels = open_square()
+    instances = np.zeros(scene.shape, np.uint16)
+    for number, (across_m, away_m) in enumerate([(4.4, 40), (1, 10)]):
+        size = {"width_m": 0.6, "height_m": 1.7}
+        instances[
+            stood(labels, scene.camera, PERSON, across_m=across_m + 1 - number, away_m=away_m, **size)
+        ] = 24000 + number
+    depth = replace(scene, labels=labels, instances=instances).depth
+    np.testing.assert_allclose(depth[instances == 24000], 40, rtol=0.1)
+    np.testing.assert_allclose(depth[instances == 24001], 10, rtol=0.1)
+
+
+def test_far_people_keep_their_distance_on_a_slope_that_would_halve_it():
+    scene, labels = open_square()
+    downhill = replace(scene.camera, horizon_v=scene.camera.horizon_v + 14)
+    person = stood(labels, downhill, PERSON, across_m=3, away_m=90, width_m=0.7, height_m=1.7)
+    assert np.median(replace(scene, labels=labels).depth[person]) == pytest.approx(90, rel=0.2)
+
+
+def test_a_thin_pole_behind_a_near_car_is_far():
+    scene, labels = open_square()
+    pole = stood(labels, scene.camera, POLE, across_m=10, away_m=50, width_m=0.15, height_m=6)
+    stood(labels, scene.camera, CAR, across_m=2, away_m=10, width_m=1.8, height_m=1.5)
+    assert np.median(replace(scene, labels=labels).depth[pole][labels[pole] == POLE]) > 33
+
+
 def test_a_crown_that_is_labelled_leaf_by_leaf_is_as_near_as_one_that_is_outlined():
     scene, crown = street(0, SHAPE), np.s_[20:80, 200:300]
     labels = np.full(SHAPE, BUILDING, np.uint8)

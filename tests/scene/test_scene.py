@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from corruptions.core.classes import BUILDING, ROAD
 from corruptions.core.errors import InputError
 from corruptions.core.records import at
 from corruptions.formats.cityscapes import DEFAULT_CAMERA

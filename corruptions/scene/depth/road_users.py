@@ -128,7 +128,7 @@ def road_user_nearness(regions: U16, groups: U8, step: int, camera: Camera) -> t
     near, stands = _weighed(outline, 0.0, kind, camera)
     if (alone := numbers >= FIRST_INSTANCE).any():
         # An instance is one thing, even in pieces. Only its own length lets a part of it lie farther back.
-        whole = _whole_instances(outline, numbers, users[1] * float(step))
+        whole = _whole_instances(outline, numbers, (users[1] * step).astype(np.float64))
         front, whole_stands = _weighed(whole[:3], whole[3], kind, camera)
         back = front / (1 + front * LENGTH_M[kind])
         near = np.where(alone, np.clip(near, back, front), near)

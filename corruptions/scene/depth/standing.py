@@ -85,7 +85,9 @@ def _stood_up(groups: U8, ground: F32, users: F32, hidden: Mask, poles: F32) -> 
 def _ground(groups: U8, camera: Camera, rows: F32, sides: F32) -> F32:
     """Flat ground, but for banks: where it rises above the horizon, it cannot be endlessly far."""
     rises = (groups[rows < camera.horizon_v] == GROUND).any(axis=0).astype(np.float32)[None]
-    banks = np.minimum(2 * spread(rises, np.ones_like(rises), 0, 0.9), 1) * np.float32(_BANK_OVER_WALL) * sides
+    banks = (
+        np.minimum(2 * spread(rises, np.ones_like(rises), 0, 0.9), 1) * np.float32(_BANK_OVER_WALL) * sides
+    )
     return np.maximum(ground_nearness(camera, rows)[:, None], banks)
 
 
