@@ -68,7 +68,7 @@ def tune(
 
     if not model and running != ModelOptions():
         raise InputError("The options for running a model do nothing without --model; leave them out")
-    serve_page(
+    unsaved = serve_page(
         recipe,
         out=out,
         predictor=running.load(model, workers) if model else None,
@@ -78,6 +78,8 @@ def tune(
         ready=lambda address: print(f"The tuner is at {address}\nStop it with Ctrl-C.", flush=True),
         **scenes.arguments(),
     )
+    if unsaved:
+        typer.echo(f"Your unsaved changes are in {unsaved}. Run this command again to restore them.")
 
 
 @grouped

@@ -50,6 +50,8 @@ def _explained(model: type[BaseModel], error: ErrorDetails, under: KeyPath) -> P
         text = "is missing"
     elif error["type"] == "string_pattern_mismatch":
         text = "is not a usable name; begin with a letter, and use only letters, digits, '-' and '_'"
+    elif error["type"] == "tuple_type" and isinstance(error["input"], str | int | float):
+        text = f"is {repr(error['input'])[:80]}; write a list, in square brackets"
     else:
         reason = error["msg"].removeprefix("Value error, ")
         found = "" if isinstance(error["input"], dict) else f"is {repr(error['input'])[:80]}; "

@@ -1,7 +1,7 @@
 """The tuner's panel: a control for every key of the recipe."""
 
-import math
-from collections.abc import Awaitable, Callable, Container, Hashable
+from collections.abc import Awaitable, Callable, Container, Hashable, Sequence
+from functools import partial
 from typing import Any
 
 from nicegui import events, ui
@@ -11,46 +11,38 @@ from corruptions.core.records import at
 from corruptions.core.validation import KeyPath
 from corruptions.formats.yaml_files import parsed_layer
 from corruptions.generation.recipe_text import inline_yaml
-from corruptions.tuning.keys import Key, recipe_keys
-from corruptions.tuning.session import View
+from corruptions.tuning.keys import Key
+from corruptions.tuning.sliders import Scale
+from corruptions.tuning.view import View
 
 Edit = Callable[[KeyPath, Any], Awaitable[None]]
 Undo = Callable[[KeyPath], Awaitable[None]]
 
-_HEADROOM = 3  # A slider reaches this many times the key's first value. Its text box takes any value.
 _MOST_OPEN_KEYS = 12  # A larger group inside an effect begins folded.
 _SEVERITY = ("severity",)
-
-
-def _span(key: Key) -> dict[str, float]:
-    reach = _HEADROOM * max(map(abs, key.numbers), default=0)
-    if not reach:
-        reach = max(abs(key.lowest), abs(key.highest)) if key.highest - key.lowest < math.inf else 1
-    low, high = max(key.lowest, -reach), min(key.highest, reach)
-    step = max(10 ** math.floor(math.log10((high - low or 1) / 100)), key.whole)
-    # The slider counts its steps from its minimum, which must be round for the values to be.
-    return {"min": round(math.ceil(round(low / step, 6)) * step, 12), "max": high, "step": step}
 
 
 class _Control:
     """A key's name, its value as a recipe states it, a slider if it has numbers, and its comment."""
 
     def __init__(self, key: Key, comment: str, edit: Edit, undo: Undo) -> None:
-        self.key, self._edit = key, edit
+        self.key, self._edit, self._undo = key, edit, undo
         self._level = self._last_level = 0
         self.words = f"{'.'.join(key.path)} {comment}".lower()
         self._complaint: str | None = None
-        self._state: Any = None  # What `show` was last given.
+        self._state: Any = None  # What is on show.
+        self._given: tuple[Key, View, bool] | None = None  # What `show` was last given.
         # A level and the list before its slider was moved, so that levels that were pushed aside come back.
         self._slid_from: tuple[int | None, Key] = None, key
         self._slid_to: list[Any] = []
-        self._span: dict[str, float] = {}
+        self._scale = Scale(0, -1, 1)  # It holds no value, so the first one sets it.
+        self._chips: dict[str, ui.element] = {}
         self.slider: Any = None
         with ui.element("div").classes("key") as self.box:
             self.box.props["data-key"] = ".".join(key.path)
             with ui.element("div").classes("line"):
                 ui.label(key.path[-1]).classes("name")
-                self.undo = ui.button(icon="undo", on_click=lambda: undo(key.path)).classes("undo")
+                self.undo = ui.button(icon="undo", on_click=self._undone).classes("undo")
                 self.undo.props('flat dense size=xs aria-label="Undo"')
                 self._field()
             if key.kind in ("number", "range", "levels") and key.path != ("seed",):
@@ -58,6 +50,7 @@ class _Control:
                     self.level = ui.label().classes("level")
                     self.slider = (ui.range if key.kind == "range" else ui.slider)(min=0, max=1)
                     self.slider.props("dense").on("update:model-value", self._slid, throttle=0.03)
+            self.picker = ui.element("div").classes("picker")
             self.message = ui.label().classes("message").props("role=alert")
             ui.label(comment).classes("comment")
 
@@ -77,17 +70,43 @@ class _Control:
         except InputError as error:
             self.complain(str(error))
         else:
-            await self._edit(self.key.path, value)
+            await self._edit(self.key.path, self.key.named(value) if self.key.kind == "names" else value)
+
+    async def _undone(self) -> None:
+        """After a refusal, back to the last good value. Otherwise back to the first."""
+        if self._complaint and self._given:
+            self.complain(None)
+            self.show(*self._given)
+        else:
+            await self._undo(self.key.path)
+
+    async def _picked(self, name: str | None) -> None:
+        """None stands for all."""
+        names = list(self.key.choices) if name is None else self.key.picked(name)
+        self.field.value = inline_yaml(names)
+        await self._edit(self.key.path, names)
 
     async def _slid(self, event: events.GenericEventArguments) -> None:
-        value = [event.args["min"], event.args["max"]] if self.key.kind == "range" else event.args
+        value: Any
+        if self.key.kind == "range":
+            value = [self._scale.value(event.args[end]) for end in ("min", "max")]
+        else:
+            value = self._scale.value(event.args)
         if self.key.kind == "levels":
             if self._slid_from[0] != self._level:
                 self._slid_from = self._level, self.key
-            value = self._slid_from[1].moved(self._level, event.args, self._last_level)
+            value = self._slid_from[1].moved(self._level, value, self._last_level)
             self._slid_to.append(value)
         self.field.value = inline_yaml(value)
         await self._edit(self.key.path, value)
+
+    @property
+    def refusal(self) -> str | None:
+        """What the box holds that was not taken, and why."""
+        return (
+            self._complaint
+            and f"{'.'.join(self.key.path)}: {self.field.value} was refused. {self._complaint}"
+        )
 
     def complain(self, text: str | None) -> None:
         self._complaint, self._state = text, None
@@ -97,6 +116,7 @@ class _Control:
 
     def show(self, key: Key, view: View, edited: bool) -> None:
         """Take the draft's value, unless the user has yet to mend a refused one."""
+        self._given = key, view, edited
         recipe, need = view.job.recipe, view.job.renderer.need_of(key.path)
         self._level, self._last_level = round(recipe.severity), recipe.last_level
         state = (key, need, edited, self._level, self._last_level)
@@ -110,24 +130,41 @@ class _Control:
         self.message.set_text(f"Does nothing without {need}." if need else "")
         self.field.value = key.value if key.kind == "choice" else inline_yaml(key.value)
         self.field.set_enabled(not need)
+        if key.kind == "names":
+            self._show_picker(key, hidden=bool(need))
         if self.slider:
             self.track.set_visibility(bool(key.numbers) and not need)
             if key.numbers:
                 self._show_slider(key)
 
+    def _show_picker(self, key: Key, *, hidden: bool) -> None:
+        def chip(text: str, name: str | None) -> ui.element:
+            with ui.element("button").classes("chip").on("click", partial(self._picked, name)) as button:
+                ui.label(text)
+            return button
+
+        if tuple(self._chips) != key.choices:
+            with self.picker.clear():
+                self._chips = {name: chip(name, name) for name in key.choices}
+                chip("all", None).classes("all")
+        for name, button in self._chips.items():
+            button.props(f"aria-pressed={str(name in key.value).lower()}")
+        self.picker.set_visibility(not hidden)
+
     def _show_slider(self, key: Key) -> None:
         if key.path == _SEVERITY:
-            self._span = {"min": 0, "max": self._last_level, "step": 0.05}
-        elif not (self._span and all(self._span["min"] <= n <= self._span["max"] for n in key.numbers)):
-            self._span = _span(key)
-        self.slider.props.update(self._span)
+            self._scale = Scale(0, self._last_level, 0.05)
+        elif not self._scale.holds(key.numbers):
+            self._scale = Scale.of(key)
+        self.slider.props.update(self._scale.props())
+        position = self._scale.position
         if key.kind == "levels":
             self.level.set_text(f"level {self._level}")
-            self.slider.value = at(key.value, self._level)
+            self.slider.value = position(at(key.value, self._level))
+        elif key.kind == "range":
+            self.slider.value = {"min": position(key.value[0]), "max": position(key.value[1])}
         else:
-            self.slider.value = (
-                {"min": key.value[0], "max": key.value[1]} if key.kind == "range" else key.value
-            )
+            self.slider.value = position(key.value)
 
 
 class Controls:
@@ -148,11 +185,14 @@ class Controls:
             control.complain(text)
         return control is not None
 
-    def show(self, view: View, *, edited: Container[KeyPath], unless: Container[Hashable]) -> None:
+    def refusals(self) -> list[str]:
+        """A line for each box that holds a value that was not taken."""
+        return [control.refusal for control in self._controls.values() if control.refusal]
+
+    def show(
+        self, view: View, keys: Sequence[Key], *, edited: Container[KeyPath], unless: Container[Hashable]
+    ) -> None:
         """Bring the controls up to date, except those for which a newer value waits."""
-        keys = [
-            k for k in recipe_keys(view.job.recipe) if k.path[0] != "effects" or k.path[1] in view.effects
-        ]
         if {key.path for key in keys} != self._controls.keys():
             self._controls, self._groups = {}, []
             with self._top.clear():

@@ -58,6 +58,20 @@ class Draft:
             for path, lines in key_comments(self.base, self.recipe.effects).items()
         }
 
+    def without(self, paths: Iterable[KeyPath]) -> "Draft":
+        """With these keys as they are shipped, whether an edit, `--set` or the extended file changed them."""
+        paths = set(paths)
+        draft = replace(self, edits={path: value for path, value in self.edits.items() if path not in paths})
+        shipped = [layer for layer in self.base if layer.shipped]
+        resets = {}
+        for path in paths & draft.recipe.changed_keys.keys():
+            if path[0] == "effects":
+                value, depth = effect_data(path[1], shipped), 2
+                while value is not None and depth < len(path):  # Null drops a mapping that the user added.
+                    value, depth = value.get(path[depth]), depth + 1
+                resets[path[:depth]] = value
+        return draft.edited(resets)
+
     def changes(self) -> dict[str, Any]:
         """The keys that differ from the recipe that was named."""
         new = self.recipe.as_data()
@@ -75,6 +89,13 @@ class Draft:
         if any(out.resolve() == Path(layer.origin).resolve() for layer in self.base):
             raise InputError(f"{out} is a recipe that the new one extends; give another file to --out")
 
+    def parent_name(self, out: Path) -> str | None:
+        """What a recipe at `out` writes after `extends`."""
+        if self.file is None or self.file.parent == SHIPPED:
+            return self.file.stem if self.file else None
+        parent = Path(os.path.relpath(self.file.resolve(), out.resolve().parent)).as_posix()
+        return parent if Path(parent).suffix else f"./{parent}"
+
     def text(self, out: Path, heading: Iterable[str], *, renumbered: bool = False) -> str:
         """The short recipe, to be saved as `out`, under some lines of comment.
 
@@ -82,11 +103,8 @@ class Draft:
         """
         if self.file is None:
             data = self.changes() | {"subsets": self.recipe.as_data()["subsets"]}
-        elif self.file.parent == SHIPPED:
-            data = {"extends": self.file.stem} | self.changes()
         else:
-            parent = Path(os.path.relpath(self.file.resolve(), out.resolve().parent)).as_posix()
-            data = {"extends": parent if Path(parent).suffix else f"./{parent}"} | self.changes()
+            data = {"extends": self.parent_name(out)} | self.changes()
         # The comment of a group, or of the severity, may speak of keys and levels that are not here.
         paths = (path for path, _ in leaves(data) if path not in (("extends",), ("severity",)))
         comments = {path: self.comments.get(path, []) for path in paths}

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Container, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from corruptions.assets.library import AssetLibrary
 from corruptions.core.records import at, level_lists
 from corruptions.core.validation import KeyPath
+from corruptions.effects.registry import effect_class
 from corruptions.generation.recipe import Recipe, leaves
 from corruptions.generation.recipe_files import effect_defaults
 from corruptions.generation.renderer import Renderer
@@ -18,6 +21,7 @@ _NOT_SETTINGS = ("format_version", "name", "layout", "effects")
 _JUST_INSIDE = 0.001  # Of a bound that is itself excluded.
 # By the last word of a key's name.
 _UNITS = {"px": "px", "m": "m", "cm": "cm", "mm": "mm", "deg": "°", "k": "K", "stops": "stops"}
+_UNITS |= {"lux": "lux", "ms": "ms", "kmh": "km/h"}
 
 Schema = dict[str, Any]
 
@@ -26,7 +30,7 @@ Schema = dict[str, Any]
 class Key:
     path: KeyPath
     value: Any
-    kind: Literal["number", "range", "levels", "choice", "text"]
+    kind: Literal["number", "range", "levels", "choice", "names", "text"]
     lowest: float = -math.inf  # Of each of its numbers.
     highest: float = math.inf
     whole: bool = False
@@ -39,6 +43,25 @@ class Key:
     @property
     def numbers(self) -> list[float]:
         return self.value if isinstance(self.value, list) else [] if self.value is None else [self.value]
+
+    @property
+    def last_step(self) -> int:
+        """The last level at which a list of levels changes."""
+        return max((n for n in range(1, len(self.value)) if self.value[n] != self.value[n - 1]), default=0)
+
+    def named(self, value: Any) -> Any:
+        """Names as people type them: one alone or with commas between, and in any letter case."""
+        names = value.split(",") if isinstance(value, str) else value
+        if not isinstance(names, list):
+            return value
+        spelt = {str(choice).lower(): choice for choice in self.choices}
+        return [spelt.get(str(name).strip().lower(), str(name).strip()) for name in names]
+
+    def picked(self, name: str) -> list[str]:
+        """The names after a click on one. Where all are chosen, that singles it out."""
+        if len(self.choices) > 2 and set(self.value) >= set(self.choices):
+            return [name]
+        return [own for own in self.value if own != name] if name in self.value else [*self.value, name]
 
     def moved(self, level: int, value: float, last_level: int) -> list[float]:
         """A list of levels with one value changed. A ladder stays one: it pushes its neighbours along."""
@@ -97,6 +120,8 @@ def _keys(path: KeyPath, value: Any, schema: Schema, root: Schema, levels: set[K
             yield from _keys((*path, key), own, own_schema, root, levels)
     elif choices := (True, False) if schema.get("type") == "boolean" else tuple(schema.get("enum", ())):
         yield Key(path, value, "choice", choices=choices)
+    elif schema.get("type") == "array" and item.get("type") == "string" and path[0] != "subsets":
+        yield Key(path, value, "names", choices=tuple(item.get("enum", ())))
     elif item.get("type") not in ("number", "integer"):
         yield Key(path, value, "text")
     elif path in levels:
@@ -121,6 +146,19 @@ def recipe_keys(recipe: Recipe) -> list[Key]:
         keys += sorted(found, key=lambda key: order.get(key.path, len(order)))
     own = {key: value for key, value in data.items() if key not in _NOT_SETTINGS}
     return [*keys, *_keys((), own, _schema(Recipe), _schema(Recipe), levels)]
+
+
+def offered_names(key: Key, library: AssetLibrary) -> tuple[str, ...]:
+    """What a list of names may hold: its effect's defaults, and the variants that the user's assets add."""
+    if key.choices or key.path[0] != "effects":
+        return key.choices
+    effect, defaults = effect_class(key.path[1]), effect_defaults(key.path[1]).values
+    usual = dict(leaves(defaults)).get(key.path) or []
+    variants: tuple[str, ...] = ()
+    with suppress(ValueError):  # The defaults need not suit these assets.
+        settings = effect.settings_type.model_validate(defaults["effects"][key.path[1]])
+        variants = effect(settings, library).variants()
+    return tuple(dict.fromkeys([*usual, *(variants if set(variants) & set(usual) else ())]))
 
 
 def level_keys(renderer: Renderer, effects: Container[str]) -> list[Key]:

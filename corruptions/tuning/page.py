@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,10 +15,11 @@ from corruptions.core.arrays import U8
 from corruptions.core.errors import CorruptionsError
 from corruptions.core.validation import KeyPath
 from corruptions.generation.preview import invalid_share_text
-from corruptions.tuning import pictures
+from corruptions.tuning import dialogs, pictures
 from corruptions.tuning.controls import Controls
 from corruptions.tuning.harm import Judge
-from corruptions.tuning.session import Session, View
+from corruptions.tuning.session import Session
+from corruptions.tuning.view import View
 
 T = TypeVar("T")
 
@@ -33,12 +35,12 @@ async def _done(work: Callable[[], T], thread: ThreadPoolExecutor = _SESSION_THR
 
 
 def _reason(error: Exception) -> str:
-    """A refusal without its headline and the origin of each line, which the control beside it tells."""
+    """A refusal on one line, without the headline and origin, which the control beside it tells."""
     if not isinstance(error, CorruptionsError | OSError):  # Someone's effect or model has a bug.
         logging.getLogger(__name__).error("The tuner goes on after this error:", exc_info=error)
         return f"{type(error).__name__}: {error}"
-    lines = str(error).splitlines()
-    return " ".join(line.removeprefix("  - ").removeprefix(": ") for line in lines[1:]) or str(error)
+    lines = str(error).removeprefix("The recipe cannot be used:\n").splitlines()
+    return " ".join(line.removeprefix("  - ").removeprefix(": ") for line in lines)
 
 
 def _switch(element: ui.element, name: str, on: bool) -> None:
@@ -61,15 +63,26 @@ class _Tile:
         self.box.classes(remove="stale")
 
 
+@dataclass
+class Looking:
+    """How the frame is shown, which outlasts a reload."""
+
+    picture: str = "Frame"
+    zoomed: bool = False
+
+
 class Page:
     """One browser tab. Requests that arrive during a redraw are merged, so a drag never builds a queue."""
 
-    def __init__(self, session: Session, judge: Judge | None, command: str) -> None:
-        self.session, self.judge, self.command = session, judge, command
+    def __init__(
+        self, session: Session, judge: Judge | None, command: Callable[[], str], looking: Looking
+    ) -> None:
+        self.session, self.judge, self.command, self.looking = session, judge, command, looking
+        self._saving = False
+        self._strip_shape: tuple[int, int | None] | None = None
         self._waiting: dict[Hashable, Callable[[], Any]] = {}
         self._turn = asyncio.Lock()
         self._at_rest: asyncio.Task[None] | None = None
-        self._shown = "Frame"
         self._pictures: dict[str, U8] = {}
         self._strip: list[_Tile] = []
         ui.add_css(_STYLE.read_text())
@@ -77,6 +90,7 @@ class Page:
             self.controls = Controls(self._edit, self._undo)
         with ui.element("div").classes("work") as self.main:
             self._toolbar()
+            self._offer_unsaved()
             with ui.element("div").classes("stage") as self.stage:
                 self.picture = ui.interactive_image(on_mouse=self._place, events=["click"])
             self.remark = ui.label().classes("remark").props("role=status")
@@ -87,7 +101,24 @@ class Page:
                 self.views = {name: _Tile(name, partial(self._choose, name)) for name in names}
             self.strip = ui.element("div").classes("tiles")
         self._describe()
-        ui.timer(0, partial(self._request, "start", lambda: None), once=True)
+        ui.timer(0, self._start, once=True)
+
+    async def _start(self) -> None:
+        await self._request("start", lambda: None)
+        if self.looking.zoomed:
+            await self._zoom()
+
+    def _offer_unsaved(self) -> None:
+        async def answer(restore: bool) -> None:
+            assert path
+            await self._request(object(), partial(self.session.restore, path) if restore else path.unlink)
+            offer.set_visibility(path.exists())
+
+        if path := self.session.restorable():
+            with ui.element("div").classes("offer") as offer:
+                ui.label(f"An earlier run left unsaved changes in {path.name}.")
+                ui.button("Restore", on_click=partial(answer, True)).props("dense no-caps unelevated")
+                ui.button("Discard", on_click=partial(answer, False)).props("dense no-caps flat")
 
     def retire(self) -> None:
         """Give way to a newer tab."""
@@ -116,8 +147,9 @@ class Page:
             self.subset.on("update:model-value", self._choose_subset)
             self.position = stepper("scene", self._step_scene)
             self.seed = stepper("seed", self._step_seed)
-            self.zoomed = ui.switch("1:1", on_change=self._zoom)
+            self.zoomed = ui.switch("1:1", value=self.looking.zoomed, on_change=self._zoom)
             ui.space()
+            self.unsaved = ui.label("Unsaved changes").classes("remark unsaved")
             ui.button(f"Save {self.session.out.name}", on_click=self._save).props("no-caps unelevated")
 
     async def _edit(self, path: KeyPath, value: Any) -> None:
@@ -143,19 +175,26 @@ class Page:
         await self._request(object(), step)
 
     async def _place(self, click: events.MouseEventArguments) -> None:
-        await self._request("place", partial(self.session.place, int(click.image_x), int(click.image_y)))
+        said: list[str] = []
+        await self._request(
+            "place", lambda: said.append(self.session.place(int(click.image_x), int(click.image_y)))
+        )
+        if any(said):
+            ui.notify(said[0], position="top")
 
     async def _choose(self, name: str) -> None:
-        self._shown = name
+        self.looking.picture = name
         await self._draw_stage()
 
     async def _zoom(self) -> None:
-        _switch(self.stage, "zoomed", bool(self.zoomed.value))
+        self.looking.zoomed = bool(self.zoomed.value)
+        _switch(self.stage, "zoomed", self.looking.zoomed)
         await self._draw_stage()
         across, down = pictures.focus(self.session.view.frame)
         ui.run_javascript(
-            f"requestAnimationFrame(() => {{ const s = getHtmlElement({self.stage.id}); "
-            "document.body.style.setProperty('--density', devicePixelRatio); s.scrollTo("
+            f"requestAnimationFrame(async () => {{ const s = getHtmlElement({self.stage.id}); "
+            "document.body.style.setProperty('--density', devicePixelRatio); "
+            "await s.querySelector('img').decode().catch(() => {}); s.scrollTo("
             f"{across} * s.scrollWidth - s.clientWidth / 2, {down} * s.scrollHeight - s.clientHeight / 2) }})"
         )
 
@@ -220,7 +259,7 @@ class Page:
             await self._draw_views(
                 {name: text for name, text in _MODEL_VIEWS.items() if own[name] is not None}
             )
-            if self._shown in own:
+            if self.looking.picture in own:
                 await self._draw_stage()
         self.verdict.set_text(harm.text if harm else "The model failed on this frame.")
 
@@ -228,11 +267,12 @@ class Page:
         async with self._turn:
             if await self._attempt("plan", self.session.settle):
                 await self._redraw()
+            await self._attempt("keep", self.session.keep_unsaved)
 
     async def _draw_stage(self) -> None:
         for name, tile in self.views.items():
-            _switch(tile.box, "chosen", name == self._shown)
-        picture = self._pictures.get(self._shown)
+            _switch(tile.box, "chosen", name == self.looking.picture)
+        picture = self._pictures.get(self.looking.picture)
         _switch(self.stage, "stale", picture is None)
         if picture is not None:
             exact = bool(self.zoomed.value)
@@ -245,19 +285,25 @@ class Page:
 
     async def _draw_strip(self, view: View) -> None:
         levels = await self._attempt("strip", lambda: pictures.strip(list(self.session.levels()))) or []
-        if len(levels) != len(self._strip):
+        added = self.session.added_level()
+        if (len(levels), added) != self._strip_shape:
+            self._strip_shape = len(levels), added
             with self.strip.clear():
                 self._strip = [
                     _Tile(f"level-{level}", partial(self._edit, ("severity",), level))
                     for level in range(len(levels))
                 ]
-                more = ui.button(icon="add", on_click=lambda: self._request(object(), self.session.add_level))
-                more.props('flat dense aria-label="Add a level"').classes("more").tooltip(
-                    "Add a heavier level"
-                )
+                with ui.element("div").classes("more"):
+                    self._level_button("add", "Add a level", self.session.add_level)
+                    if added is not None:
+                        self._level_button("remove", f"Remove level {added}", self.session.remove_level)
         for level, (tile, (address, caption)) in enumerate(zip(self._strip, levels, strict=True)):
             tile.show(address, f"Level {level}{caption}")
             _switch(tile.box, "chosen", level == view.job.recipe.severity)
+
+    def _level_button(self, icon: str, words: str, work: Callable[[], None]) -> None:
+        button = ui.button(icon=icon, on_click=lambda: self._request(object(), work))
+        button.props(f'flat dense aria-label="{words}"').tooltip(words)
 
     def _describe(self) -> None:
         view = self.session.view
@@ -269,24 +315,21 @@ class Page:
         can_place = bool(view.placing(view.scene.shape[1] / 2, view.scene.shape[0] * 0.7))
         _switch(self.stage, "placing", can_place)
         self.status.set_text(planned.stem + " (click the picture to place it)" * can_place)
-        self.controls.show(view, edited=self.session.edits, unless=self._waiting)
-
-    async def _agrees_to_replace(self) -> bool:
-        with ui.dialog() as question, ui.card():
-            ui.label(f"{self.session.out} exists already. Replace it?")
-            with ui.row():
-                ui.button("Keep it", on_click=lambda: question.submit(False)).props("flat no-caps")
-                ui.button("Replace", on_click=lambda: question.submit(True)).props("no-caps")
-        return bool(await question)
+        self.unsaved.set_visibility(not self.session.is_saved)
+        self.controls.show(view, self.session.shown_keys(), edited=self.session.edits, unless=self._waiting)
 
     async def _save(self) -> None:
-        await self._settle()  # It also waits for a value that was typed just before the click.
-        if (replace := self.session.would_replace()) and not await self._agrees_to_replace():
+        if self._saving:
             return
-        if text := await self._attempt("save", partial(self.session.save, replace=replace)):
-            with ui.dialog(value=True) as saved, ui.card().classes("saved"):
-                ui.label(f"Saved {self.session.out}")
-                ui.label(text).classes("code")
-                ui.label("To make these frames:")
-                ui.label(self.command).classes("code command")
-                ui.button("Close", on_click=saved.close).props("flat no-caps")
+        self._saving = True
+        try:
+            await self._settle()  # It also waits for a value that was typed just before the click.
+            session = self.session
+            if (replace := session.would_replace()) and not await dialogs.agrees_to_replace(session.out):
+                return
+            if text := await self._attempt("save", partial(session.save, replace=replace)):
+                self._describe()
+                left_out = [*self.controls.refusals(), *session.left_out()]
+                await dialogs.tell_saved(session.out, text, self.command(), left_out)
+        finally:
+            self._saving = False

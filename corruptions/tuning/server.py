@@ -18,7 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from corruptions.core.errors import InputError
 from corruptions.tuning.harm import Judge
-from corruptions.tuning.page import Page
+from corruptions.tuning.page import Looking, Page
 from corruptions.tuning.session import Session
 
 _LOOPBACK = "127.0.0.1"
@@ -59,24 +59,25 @@ def serve(
     listener: socket.socket,
     session: Session,
     judge: Judge | None,
-    command: str,
+    command: Callable[[], str],
     *,
     browser: bool,
     ready: Callable[[str], None],
 ) -> None:
-    """Show a session until Ctrl-C. `command` makes its frames, and `ready` is told the page's address.
+    """Show a session until Ctrl-C. `command` tells how to make its frames, and `ready` is told the address.
 
     The address holds a secret, since other people's accounts on this machine can reach loopback too.
     """
     secret = secrets.token_urlsafe(12)
     address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/{secret}/"
     latest: list[Page] = []
+    looking = Looking()
 
     @ui.page("/", response_timeout=60)
     def page() -> None:
         while latest:  # An older tab would show one thing and save another.
             latest.pop().retire()
-        latest.append(Page(session, judge, command))
+        latest.append(Page(session, judge, command, looking))
 
     def started() -> None:
         ready(address)

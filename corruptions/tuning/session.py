@@ -1,77 +1,36 @@
 """What the tuner shows and saves, apart from its page."""
 
+import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from corruptions.core.errors import InputError
 from corruptions.core.parallel import parallel_map
+from corruptions.core.records import level_lists
 from corruptions.core.validation import KeyPath
-from corruptions.effects.lens.flare.placement import sun_showing
 from corruptions.formats.files import write_file
 from corruptions.formats.guards import guard_files
-from corruptions.formats.manifest import Step
+from corruptions.formats.yaml_files import read_layer
 from corruptions.generation.job import Job
 from corruptions.generation.plan import PlannedFrame
+from corruptions.generation.recipe import leaves
+from corruptions.generation.recipe_files import effect_defaults
+from corruptions.generation.recipe_text import inline_yaml
 from corruptions.generation.renderer import Renderer
 from corruptions.generation.selection import Filter
-from corruptions.scene.scene import Frame, Scene
+from corruptions.scene.scene import Frame
 from corruptions.tuning.draft import Draft
-from corruptions.tuning.keys import level_keys
+from corruptions.tuning.keys import Key, level_keys, offered_names, recipe_keys
+from corruptions.tuning.unsaved import MARK as UNSAVED_MARK
+from corruptions.tuning.unsaved import UnsavedFile
+from corruptions.tuning.view import View
 
 _MARK = "Saved by `corruptions tune`."
-_HIDDEN_SHOWING = 0.1  # A flare with less of its strength looks like none.
-
-
-@dataclass(frozen=True)
-class View:
-    """One frame of the draft, as `generate` would make it."""
-
-    draft: Draft
-    job: Job
-    planned: PlannedFrame
-    scene: Scene
-    steps: tuple[Step, ...]
-    settled: bool  # If not, `planned` is the last view's, and these settings may yet give another.
-    _frames: dict[float, Frame] = field(default_factory=dict)
-
-    def at(self, severity: float) -> Frame:
-        if severity not in self._frames:
-            self._frames[severity] = self.job.renderer.render(self.scene, self.steps, severity)[0]
-        return self._frames[severity]
-
-    @property
-    def frame(self) -> Frame:
-        return self.at(self.job.recipe.checked_severity())
-
-    @property
-    def effects(self) -> tuple[str, ...]:
-        return self.job.recipe.subsets[self.planned.subset].effects
-
-    def placing(self, column: float, row: float) -> dict[KeyPath, Any]:
-        """The edits that put the subset's last effect that can be placed at this pixel, if it has one."""
-        for name in reversed(self.effects):
-            if settings := self.job.renderer.effects[name].placed_at(self.scene, column, row):
-                return {("effects", name, *key.split(".")): value for key, value in settings.items()}
-        return {}
-
-    def remark(self) -> str:
-        """Why the frame lacks what one would expect to see, if it does."""
-        flares = (step.parameters for step in self.steps if step.effect == "flare")
-        suns = ((own["across"], own["down"]) for own in flares if own.get("behind_scene"))
-        if any(sun_showing(self.scene, place) < _HIDDEN_SHOWING for place in suns):
-            return "The scene hides the light there. Click the sky, or set behind_scene: false."
-        return ""
-
-    def lack(self, job: Job) -> str | None:
-        """What this frame would need under another job's settings, if it cannot be made with them."""
-        for name, turn in zip(self.effects, self.planned.turns, strict=True):
-            effect = job.renderer.effects[name]
-            if turn.variant not in (effect.accepts(self.scene) if effect.needs_labels else effect.variants()):
-                return effect.why_refused()
-        return None
+_AIMS = 6  # Tries at the settings that bring an object to a click.
+_AIMED_SHARE = 0.004  # Of the frame's width. An object that is this near has arrived.
 
 
 class Session:
@@ -84,6 +43,11 @@ class Session:
         guard_files([out], marks=[_MARK], inputs=self._inputs)
         self._written: bytes | None = None
         self.edits = dict(draft.edits)  # With those that do nothing for now, which the draft leaves out.
+        self.idle: dict[KeyPath, tuple[Any, str]] = {}  # What the draft leaves out: each value, and its need.
+        self.unsaved = UnsavedFile(out)
+        self._start = replace(draft, edits={})
+        self._saved = draft.recipe.as_data(), dict(self.idle)
+        self._offered: dict[KeyPath, tuple[str, ...]] = {}
         planned = self._plan(job, "", 0)[-1]
         scene = job.read(planned.scene)
         self.view = View(draft, job, planned, scene, job.renderer.sample(scene, planned), True)
@@ -118,25 +82,93 @@ class Session:
         """Give a key the value that it began with."""
         self._apply({key: value for key, value in self.edits.items() if key != path}, [path], False)
 
-    def place(self, column: float, row: float) -> None:
+    def shown_keys(self) -> list[Key]:
+        """Those of the subset that is shown, and the recipe's own. Idle ones have the user's values."""
+        view, keys = self.view, []
+        for key in recipe_keys(view.job.recipe):
+            if key.path[0] == "effects" and key.path[1] not in view.effects:
+                continue
+            if key.kind == "names":
+                if key.path not in self._offered:
+                    self._offered[key.path] = offered_names(key, view.job.renderer.library)
+                key = replace(key, choices=tuple(dict.fromkeys([*self._offered[key.path], *key.value])))
+            keys.append(replace(key, value=self.idle[key.path][0]) if key.path in self.idle else key)
+        return keys
+
+    def place(self, column: float, row: float) -> str:
+        """Put the light or the object at a pixel. Returns a sentence if that took another level."""
         if not (edits := self.view.placing(column, row)):
             raise InputError(f"The recipe's keys cannot place {' or '.join(self.view.effects)}.")
         self.edit(edits, stay=True)
+        pinned, recipe = self.view, self.view.job.recipe
+        if not pinned.at(recipe.last_level).objects or self._aim(column, row):
+            return ""
+        level = int(min(recipe.whole_levels, key=lambda own: pinned.miss_px(own, column, row)))
+        self.edit(edits | {("severity",): level}, stay=True)
+        return f"At level {recipe.severity:g} it cannot stand there, so this is level {level}."
+
+    def _aim(self, column: float, row: float) -> bool:
+        """The keys pin an object at one level, and the others move it along the ground. Make up for that."""
+        aim = (column, row)
+        with suppress(InputError):  # The pin has left the ground.
+            for _ in range(_AIMS):
+                view = self.view
+                miss_px = view.miss_px(view.job.recipe.checked_severity(), column, row)
+                if miss_px <= max(_AIMED_SHARE * view.scene.shape[1], 1) or not view.frame.objects:
+                    return math.isfinite(miss_px)
+                aim = view.corrected(aim, column, row)
+                self.edit(view.placing(*aim), stay=True)
+        return False
 
     def add_level(self) -> None:
-        """Show a new last level, which repeats the subset's last step."""
-        last = self.view.job.recipe.last_level
+        """Show a heavier level, which repeats the subset's last step."""
         if not (keys := level_keys(self.view.job.renderer, self.view.effects)):
             raise InputError("No key of this subset changes with the level.")
-        lists = {key.path: [key.continued(level, last) for level in range(last + 2)] for key in keys}
-        self.edit(lists | {("severity",): last + 1})
+        # Another subset may have more levels already, through which this one only held its last value.
+        last = max(key.last_step for key in keys)
+        new = max(last + 1, self.view.job.recipe.last_level)
+        lists = {key.path: [key.continued(level, last) for level in range(new + 1)] for key in keys}
+        if all(values[-1] == values[last] for values in lists.values()):
+            raise InputError(f"Every key is at its limit in level {last}, so there is no heavier one.")
+        self.edit(lists | {("severity",): new})
+
+    def _lists(self) -> dict[KeyPath, tuple[float, ...]]:
+        effects = self.view.job.recipe.effects
+        return dict(level_lists({name: effects[name] for name in self.view.effects}, ("effects",)))
+
+    def added_level(self) -> int | None:
+        """The subset's last level, if it lies beyond the shipped ones."""
+        last = max(map(len, self._lists().values()), default=0) - 1
+        shipped = {name: dict(leaves(effect_defaults(name).values)) for name in self.view.effects}
+        usual = (shipped[path[1]].get(path) for path in self._lists())
+        return (
+            last
+            if last >= max((len(own) for own in usual if isinstance(own, list)), default=last + 1)
+            else None
+        )
+
+    def remove_level(self) -> None:
+        """Take the `added_level` away."""
+        if (last := self.added_level()) is None:
+            return
+        cut: dict[KeyPath, Any] = {
+            path: list(own[:last]) for path, own in self._lists().items() if len(own) > last
+        }
+        cut["severity",] = min(self.view.job.recipe.severity, last - 1)
+        start = dict(leaves(self._start.recipe.as_data()))
+        wanted = {p: v for p, v in (self.edits | cut).items() if p not in cut or start.get(p) != v}
+        self._apply(wanted, cut, False)
 
     def _apply(self, wanted: dict[KeyPath, Any], changed: Iterable[KeyPath], stay: bool) -> None:
         old, draft = self.view, replace(self.view.draft, edits=wanted)
         lenient = Renderer(draft.recipe.as_stored(), old.job.renderer.library)
-        if any(map(lenient.need_of, wanted)):
-            working = {path: value for path, value in wanted.items() if not lenient.need_of(path)}
-            draft = replace(draft, edits=working)
+        values = dict(leaves(draft.recipe.as_data()))
+        idle = {
+            path: (values.get(path), need)
+            for path in draft.recipe.changed_keys
+            if (need := lenient.need_of(path))
+        }
+        draft = draft.without(idle) if idle else draft
         job, sections = old.job.with_recipe(draft.recipe), {path[0] for path in changed}
         if sections == {"severity"}:
             whole = {level: frame for level, frame in old._frames.items() if level.is_integer()}
@@ -151,7 +183,7 @@ class Session:
                     self._show(draft, job, old.planned, settled=False)
         if self.view is old:
             self._show(draft, job, self._successor(job))
-        self.edits = wanted
+        self.edits, self.idle = wanted, idle
 
     def go_to(self, subset: str, position: int) -> None:
         """Show a subset's frame, or its last if it has fewer."""
@@ -175,7 +207,51 @@ class Session:
 
     def text(self) -> str:
         """The short recipe."""
-        return self.view.draft.text(self.out, [_MARK])
+        return self._text(_MARK)
+
+    def _text(self, mark: str) -> str:
+        notes = ["", "Left out:", *(f"  {line}" for line in self.left_out())] if self.idle else []
+        return self.view.draft.text(self.out, [mark, *notes])
+
+    def left_out(self) -> list[str]:
+        """The user's values that the other settings leave nothing to do. A recipe may not hold those."""
+        return [
+            f"{'.'.join(path)}: {inline_yaml(value)} does nothing without {need}."
+            for path, (value, need) in self.idle.items()
+        ]
+
+    @property
+    def is_saved(self) -> bool:
+        """Whether nothing has changed since the start or the last save."""
+        return self._saved == (self.view.draft.recipe.as_data(), self.idle)
+
+    def keep_unsaved(self) -> None:
+        """Bring the file of unsaved changes up to date, so that the end of the process loses nothing."""
+        if self.is_saved:
+            self.unsaved.remove()
+        else:
+            self.unsaved.write(self._text(UNSAVED_MARK))
+
+    def restorable(self) -> Path | None:
+        """The newest file of unsaved changes that an earlier run on the same recipe left."""
+        for path in self.unsaved.earlier():
+            with suppress(InputError):
+                values = read_layer(path).values
+                alike = values.get("extends") == self._start.parent_name(self.out)
+                if alike and (
+                    self._start.file or self._start.recipe.subsets.keys() <= values["subsets"].keys()
+                ):
+                    return path
+        return None
+
+    def restore(self, path: Path) -> None:
+        """Take a file of unsaved changes over as edits of this run."""
+        start = dict(leaves(self._start.recipe.as_data()))
+        stated = {own: value for own, value in leaves(read_layer(path).values) if own != ("extends",)}
+        edits = {own: value for own, value in stated.items() if own[0] == "camera" or start.get(own) != value}
+        self.edit(edits)
+        self.keep_unsaved()
+        path.unlink()
 
     def would_replace(self) -> bool:
         """Whether `out` holds something that this session did not write."""
@@ -185,5 +261,6 @@ class Session:
         """Write the short recipe and return it. Where it `would_replace` a file, the user must agree."""
         guard_files([self.out], inputs=self._inputs, replace=replace or not self.would_replace())
         write_file(self.out, written := self.text().encode())
-        self._written = written
+        self._written, self._saved = written, (self.view.draft.recipe.as_data(), self.idle)
+        self.unsaved.remove()
         return written.decode()

@@ -2,6 +2,8 @@
 
 import shlex
 from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import count
 from pathlib import Path
 
 from corruptions.assets.library import AssetLibrary
@@ -16,7 +18,8 @@ from corruptions.tuning.session import Session
 
 
 def _command(job: Job, out: Path, split: str, layout: str | Path | None, frames: Path | None) -> str:
-    """The `generate` that makes the frames that are shown."""
+    """The `generate` that makes the frames that are shown, in a folder that holds no others."""
+    folders = (out.with_name(out.stem + f"-{number}" * (number > 1)) for number in count(1))
     library = job.renderer.library
     options = {
         "--source": job.sources,
@@ -27,7 +30,7 @@ def _command(job: Job, out: Path, split: str, layout: str | Path | None, frames:
         "--objects": library.objects,
         "--textures": library.textures,
         "--flares": library.flares,
-        "--out": [out.with_suffix("")],
+        "--out": [next(folder for folder in folders if not folder.exists())],
     }
     words = [word for name, values in options.items() for value in values if value for word in (name, value)]
     return shlex.join(map(str, ["corruptions", "generate", out, *words]))
@@ -49,12 +52,12 @@ def tune(
     browser: bool = True,
     workers: int | None = None,
     ready: Callable[[str], None] = print,
-) -> None:
+) -> Path | None:
     """Serve a page on which to change a recipe and save the changes to `out`, until Ctrl-C.
 
     It listens on loopback, at `port` or else at a free one, and calls `ready` with the page's address. With a
     `predictor`, the page shows its prediction and the harm. It needs the `tune` extra, and runs once in a
-    process.
+    process. Returns the recipe beside `out` that holds the changes that were not saved, if there were any.
     """
     import_extra("nicegui", "tune")
     from corruptions.tuning.server import listen, serve
@@ -65,6 +68,7 @@ def tune(
         session, judge = Session(draft, job, out, workers), Judge(predictor) if predictor else None
         if judge:  # A model that cannot run is refused here, and not in the page.
             judge.clean_classes(session.view.scene)
-        serve(
-            listener, session, judge, _command(job, out, split, layout, frames), browser=browser, ready=ready
-        )
+        command = partial(_command, job, out, split, layout, frames)
+        serve(listener, session, judge, command, browser=browser, ready=ready)
+    session.keep_unsaved()
+    return session.unsaved.path

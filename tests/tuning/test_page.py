@@ -9,27 +9,29 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
+import yaml
 from PIL import Image
 
+from corruptions import Job, load_recipe
 from corruptions.formats.manifest import read_manifest
+from corruptions.tuning.unsaved import MARK as UNSAVED_MARK
 
 pytestmark = pytest.mark.slow
 DUSK = Path(__file__).with_name("dusk.py")
 CLI = Path(__file__).parents[2] / "cli.py"
 
 
-@pytest.fixture(scope="module")
-def tuner(roads, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tuner")
-    (folder / "private.txt").write_text("not for the browser")
-    options = ["--plugin", DUSK, "--model", f"{DUSK}:sees_road", "--source", roads, "--out", "new.yaml"]
-    command = [sys.executable, CLI, "tune", "dusk", *options, "--no-browser", "--workers", "1"]
+@contextmanager
+def running(folder, *arguments):
+    """`tune`, which Ctrl-C stops at the end. Its `said` then holds its last words."""
+    command = [sys.executable, CLI, "tune", *arguments, "--out", "new.yaml", "--no-browser", "--workers", "1"]
     with subprocess.Popen(
         command,
         cwd=folder,
@@ -40,9 +42,23 @@ def tuner(roads, tmp_path_factory):
     ) as process:
         line = process.stdout.readline()
         assert line, process.stderr.read()
-        yield SimpleNamespace(address=line.split()[-1], folder=folder, pid=process.pid)
-        process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 0
+        tuner = SimpleNamespace(address=line.split()[-1], folder=folder, pid=process.pid)
+        try:
+            yield tuner
+        finally:
+            process.send_signal(signal.SIGINT)
+            tuner.said, errors = process.communicate(timeout=60)
+        assert "Traceback" not in errors and process.returncode == 0
+
+
+@pytest.fixture(scope="module")
+def tuner(roads, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tuner")
+    (folder / "private.txt").write_text("not for the browser")
+    with running(
+        folder, "dusk", "--plugin", DUSK, "--model", f"{DUSK}:sees_road", "--source", roads
+    ) as tuner:
+        yield tuner
 
 
 @pytest.fixture(scope="module")
@@ -54,28 +70,49 @@ def browser():
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
-@pytest.fixture
-def page(browser, tuner):
-    """Afterwards it must have raised no error, and asked nobody but the tuner for anything."""
+@contextmanager
+def opened(browser, tuner):
+    """Afterwards the page must have raised no error, and asked nobody but the tuner for anything."""
     context, problems = browser.new_context(viewport={"width": 1440, "height": 800}), []
     context.set_default_timeout(60_000)
     page = context.new_page()
     page.on("pageerror", lambda error: problems.append(error))
     page.on("request", lambda r: r.url.startswith((tuner.address, "data:")) or problems.append(r.url))
     page.goto(tuner.address)
-    page.get_by_text("The model is right").wait_for()
+    page.locator('[data-tile="level-1"]').wait_for()
     yield page
     context.close()
     assert problems == []
 
 
+@pytest.fixture
+def page(browser, tuner):
+    with opened(browser, tuner) as page:
+        page.get_by_text("The model is right").wait_for()
+        yield page
+
+
 def control(page, key):
-    return page.locator(f'[data-key="effects.dusk.{key}"]')
+    return page.locator(f'[data-key^="effects."][data-key$=".{key}"]')
 
 
 def type_in(page, key, text):
     control(page, key).get_by_role("textbox").fill(text)
     page.keyboard.press("Enter")
+
+
+def box_of(page, key):
+    return control(page, key).get_by_role("textbox")
+
+
+def saved_dialog(page):
+    """What the dialog says after a double click on Save."""
+    page.get_by_text("Save new.yaml").dblclick(delay=30)
+    text = page.locator(".saved").inner_text()
+    assert page.get_by_role("dialog").count() == 1
+    page.get_by_role("button", name="Close").click()
+    page.locator(".saved").wait_for(state="detached")
+    return text
 
 
 def shown(page):
@@ -121,6 +158,12 @@ def test_generate_gives_the_pixels_that_were_tuned(page, tuner, cli, dusk, monke
     made = {row.stem: manifest.files(row)["image"] for row in manifest.frames}
     assert np.array_equal(Image.open(Path("new", made[stem])), pixels)
 
+    page.reload()
+    assert np.array_equal(shown(page), pixels)
+    page.get_by_role("switch").click()
+    page.get_by_label("Next seed").click()
+    assert saved_dialog(page).split("Close")[0].split()[-2:] == ["--out", "new-2"]
+
 
 def test_a_phone_shows_the_picture_on_its_first_screen(page):
     page.set_viewport_size({"width": 390, "height": 700})
@@ -139,8 +182,13 @@ def test_bad_values_other_files_and_other_tabs(page, tuner):
     }.items():
         type_in(page, "lamp_radius_px", text)
         expect(radius.get_by_role("alert")).to_contain_text(message)
-    radius.get_by_label("Undo").click()
-    expect(radius.get_by_role("textbox")).to_have_value("[4, 9]")
+    type_in(page, "lamp_radius_px", "[5, 6]")
+    expect(radius.get_by_role("alert")).to_be_hidden()
+    type_in(page, "lamp_radius_px", "[5, 66]")
+    expect(radius.get_by_role("alert")).to_contain_text("40")
+    for earlier in ("[5, 6]", "[4, 9]"):
+        radius.get_by_label("Undo").click()
+        expect(radius.get_by_role("textbox")).to_have_value(earlier)
     page.get_by_placeholder("Find a key").fill("horizon")
     expect(page.locator('[data-key="camera.horizon_row_px"]')).to_be_visible()
     expect(radius).to_be_hidden()
@@ -160,6 +208,66 @@ def test_bad_values_other_files_and_other_tabs(page, tuner):
     other.goto(tuner.address)
     expect(control(other, "lamp_radius_px").get_by_role("textbox")).to_have_value("[12, 12]")
     expect(page.get_by_text("open in another tab")).to_be_attached()
+
+
+@pytest.fixture
+def bravo_like(source, tmp_path):
+    """Objects and fog, with a `height_px` that a click leaves idle, and an earlier run's changes."""
+    (tmp_path / "own.yaml").write_text(
+        "extends: [synobjs, fog]\nseverity: 1\neffects: {objects: {classes: [box], height_px: [99, 150]}}"
+    )
+    (tmp_path / "new.unsaved.yaml").write_text(f"# {UNSAVED_MARK}\nextends: own.yaml\nseed: 7")
+    return running(tmp_path, "own.yaml", "--source", source)
+
+
+def test_no_setting_is_lost_between_classes_clicks_levels_and_ctrl_c(browser, bravo_like, source, tmp_path):
+    from playwright.sync_api import expect
+
+    with bravo_like as tuner, opened(browser, tuner) as page:
+        page.get_by_role("button", name="Restore").click()
+        expect(page.locator("header")).to_contain_text(re.compile("Seed 7.*Unsaved changes", re.S))
+
+        classes = control(page, "classes")
+        classes.get_by_role("button", name="vase").click()
+        expect(box_of(page, "classes")).to_have_value("[box, vase]")
+        type_in(page, "classes", "Box")
+        expect(classes.locator('[aria-pressed="true"]')).to_have_text(["box"])
+        type_in(page, "classes", "[dog]")
+        expect(classes.get_by_role("alert")).to_contain_text(re.compile("no built-in model.*'dog'"))
+
+        stage = page.locator(".stage img").bounding_box()
+        page.mouse.click(stage["x"] + stage["width"] * 128.5 / 256, stage["y"] + stage["height"] * 72.5 / 128)
+        expect(control(page, "height_px")).to_contain_text("Does nothing without foot_share: null")
+        said = saved_dialog(page)
+        assert "[dog] was refused" in said and "height_px: [99, 150] does nothing" in said
+        expect(page.get_by_text("Unsaved changes", exact=True)).to_be_hidden()
+        job = Job(tmp_path / "new.yaml", source)
+        first = job.render(next(own for own in job.plan(workers=1) if own.subset == "synobjs"))
+        assert job.recipe.severity == 1 and first.objects[0].foot_uv == pytest.approx((128, 72), abs=1.1)
+
+        page.get_by_label("Add a level").click()
+        page.get_by_label("Remove level 6").wait_for()
+        page.locator(".subset").click()
+        page.get_by_role("option", name="fog").click()
+        visibility = box_of(page, "visibility_m")
+        before = yaml.safe_load(visibility.input_value())
+        page.get_by_label("Add a level").click()
+        page.get_by_label("Remove level 6").wait_for()
+        *held, heavier = yaml.safe_load(visibility.input_value())
+        assert held == before and heavier < before[-1]
+
+        track = control(page, "visibility_m").locator(".q-slider")
+        thumb = track.locator(".q-slider__thumb").bounding_box()
+        page.mouse.click(thumb["x"] + thumb["width"] / 2 - 3, thumb["y"] + thumb["height"] / 2)
+        expect(visibility).not_to_have_value(re.compile(rf" {heavier}\]"))
+        assert 0.85 * heavier < yaml.safe_load(visibility.input_value())[-1] < heavier
+        page.get_by_label("Remove level 6").click()
+        expect(visibility).to_have_value(str(before))
+        page.get_by_label("Next seed").click()
+        expect(page.locator("header")).to_contain_text("Seed 8")
+    assert "new.unsaved" in tuner.said
+    [kept] = tmp_path.glob("new.unsaved*.yaml")
+    assert load_recipe(kept).seed == 8 and load_recipe(tmp_path / "new.yaml").seed == 7
 
 
 def test_the_server_answers_its_own_page_alone(tuner):

@@ -11,6 +11,7 @@ from corruptions.tuning.draft import Draft
 from corruptions.tuning.harm import LOST, Judge
 from corruptions.tuning.keys import Key, recipe_keys
 from corruptions.tuning.session import Session
+from corruptions.tuning.sliders import Scale
 
 BLACK, XY = ("effects", "dusk", "black_share"), ("effects", "dusk", "lamp_xy")
 
@@ -123,7 +124,7 @@ def test_a_key_that_falls_idle_is_left_out_and_comes_back(opened, dusk):
     session.place(100, 60)
     assert session.view.frame.invalid[60, 100]
     session.undo(("effects", "dusk", "lamp"))
-    assert "lamp" not in session.text() and not session.view.frame.invalid[60, 100]
+    assert "effects" not in yaml.safe_load(session.text()) and not session.view.frame.invalid[60, 100]
     session.edit({("effects", "dusk", "lamp"): "placed"})
     assert session.view.frame.invalid[60, 100]
 
@@ -207,3 +208,95 @@ def test_a_light_that_the_scene_hides_is_explained(opened):
 def test_no_comment_says_that_the_levels_end_at_5():
     comments = str(Draft.of("bravo").comments)
     assert "each severity from 0" in comments and "0 to 5" not in comments
+
+
+HEIGHT, CLASSES = ("effects", "objects", "height_px"), ("effects", "objects", "classes")
+
+
+def test_names_are_offered_and_taken_as_people_type_them(opened):
+    session = opened("synobjs", "effects.objects.classes=[box]")
+    [key] = [key for key in session.shown_keys() if key.path == CLASSES]
+    assert key.kind == "names" and {"box", "zebra", "polar bear"} <= set(key.choices)
+    assert key.named("zebra") == key.named(["Zebra"]) == ["zebra"]
+    assert key.named("Polar Bear, dog") == ["polar bear", "dog"]
+    assert (key.picked("zebra"), key.picked("box")) == (["box", "zebra"], [])
+    assert Key((), ["a", "b", "c"], "names", choices=("a", "b", "c")).picked("b") == ["b"]
+
+
+@pytest.mark.parametrize("through", ["file", "--set", "edit"])
+def test_a_value_that_a_click_leaves_idle_is_said_and_comes_back(opened, source, tmp_path, through):
+    (own := tmp_path / "own.yaml").write_text(
+        "extends: synobjs\neffects: {objects: {classes: [box]"
+        + ", height_px: [99, 150]" * (through == "file")
+        + "}}"
+    )
+    session = opened(own, *["effects.objects.height_px=[99, 150]"] * (through == "--set"))
+    if through == "edit":
+        session.edit({HEIGHT: [99, 150]})
+    session.place(128, 90)
+    assert_saves_what_it_shows(session, source)
+    assert "height_px: [99, 150] does nothing without foot_share: null" in session.out.read_text()
+    session.undo(("effects", "objects", "foot_share"))
+    assert session.view.job.recipe.effects["objects"].height_px == (99, 150) and not session.left_out()
+
+
+def test_a_saved_sun_can_be_given_back_to_the_scene(opened, source, tmp_path):
+    first = opened("synflare")
+    first.place(150, 12)
+    first.save()
+    session = opened(first.out.rename(tmp_path / "sun.yaml"))
+    session.edit({("effects", "flare", "placement"): "scene"})
+    assert_saves_what_it_shows(session, source)
+
+
+def test_each_subset_gains_and_loses_a_heavier_level(opened, dusk):
+    from corruptions.effects.registry import effect_class, register_effect
+
+    register_effect(type("Dawn", (effect_class("dusk"),), {"name": "dawn"}))
+    session = opened("dusk", "subsets.dawn.effects=dawn")
+    assert session.added_level() is None
+    session.go_to("dusk", 0)
+    session.add_level()
+    session.go_to("dawn", 0)
+    session.add_level()
+    assert [own.black_share for own in session.view.job.recipe.effects.values()] == [
+        (0, 0.1, 0.2, 0.3, 0.4)
+    ] * 2
+    for subset in ("dawn", "dusk"):
+        session.go_to(subset, 0)
+        assert session.added_level() == 4
+        session.remove_level()
+    assert session.is_saved and not session.edits
+
+
+@pytest.mark.parametrize(("severity", "row"), [(0, 90), (1, 72), (1, 110), (2, 80), (5, 95)])
+def test_a_click_stands_the_object_there_at_any_level(opened, severity, row):
+    session = opened("synobjs", "effects.objects.classes=[box]", f"severity={severity}")
+    said = session.place(128, row)
+    assert session.view.frame.objects[0].foot_uv == pytest.approx((128, row), abs=1.1)
+    assert bool(said) == (session.view.job.recipe.severity != severity) == (severity == 0 or row == 110)
+
+
+def test_unsaved_changes_wait_in_a_file_and_no_later_run_overwrites_them(opened, dusk):
+    first = opened("dusk")
+    first.keep_unsaved()
+    assert first.unsaved.path is None
+    first.edit({BLACK: [0, 0.5, 0.6, 0.7]})
+    first.keep_unsaved()
+    second = opened("dusk")
+    second.edit({("seed",): 8})
+    second.keep_unsaved()
+    assert opened("fog").restorable() is None
+    second.restore(second.restorable())
+    assert second.edits == {("seed",): 8, BLACK: [0, 0.5, 0.6, 0.7]} and not second.is_saved
+    second.save()
+    assert [path.name for path in second.out.parent.iterdir()] == ["new.yaml"]
+
+
+def test_a_visibility_slides_by_ratios_and_a_share_evenly():
+    keys = {key.path[-1]: key for key in recipe_keys(load_recipe("fog"))}
+    scale = Scale.of(keys["visibility_m"])
+    one_pixel = scale.props()["max"] / 280
+    assert 20 < scale.value(scale.position(20) + one_pixel) < 21
+    assert (scale.value(0), scale.value(99)) == (scale.low, scale.high)
+    assert not Scale.of(Key((), [0, 0.01, 0.9], "levels", 0, 1)).by_ratio
