@@ -3,7 +3,7 @@ description: Cars and people pasted from other scenes, to measure what the paste
 subsets:
   # Known-class objects, put in by the same steps as those of synobjs. They have true labels and are valid.
   controls:
-    # The effects, in the order that they are applied.
+    # The effects. Built-in ones act as in one world, in whichever order they are listed.
     effects: [controls]
     # How many frames 500 scenes give. Other sources give the same share, rounded up.
     frames_per_500_scenes: 500

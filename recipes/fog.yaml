@@ -3,7 +3,7 @@ description: Fog, from 500 m of visibility down to 35 m. It is no part of BRAVO.
 subsets:
   # Every scene in fog.
   fog:
-    # The effects, in the order that they are applied.
+    # The effects. Built-in ones act as in one world, in whichever order they are listed.
     effects: [fog]
     # How many frames 500 scenes give. Other sources give the same share, rounded up.
     frames_per_500_scenes: 500

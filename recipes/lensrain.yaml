@@ -3,7 +3,7 @@ description: Defocused drops before the lens, from beads to smudges. It is no pa
 subsets:
   # Every scene behind wet glass.
   lensrain:
-    # The effects, in the order that they are applied.
+    # The effects. Built-in ones act as in one world, in whichever order they are listed.
     effects: [lensrain]
     # How many frames 500 scenes give. Other sources give the same share, rounded up.
     frames_per_500_scenes: 500

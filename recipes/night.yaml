@@ -3,7 +3,7 @@ description: Night, from dusk through lit streets to an unlit road. It is no par
 subsets:
   # Every scene at night.
   night:
-    # The effects, in the order that they are applied.
+    # The effects. Built-in ones act as in one world, in whichever order they are listed.
     effects: [night]
     # How many frames 500 scenes give. Other sources give the same share, rounded up.
     frames_per_500_scenes: 500

@@ -3,7 +3,7 @@ description: One to three small pieces of lost cargo on the road, from 10 to 80 
 subsets:
   # After SegmentMeIfYouCan's obstacle track. It is no part of BRAVO.
   obstacles:
-    # The effects, in the order that they are applied.
+    # The effects. Built-in ones act as in one world, in whichever order they are listed.
     effects: [obstacles]
     # How many frames 500 scenes give. Other sources give the same share, rounded up.
     frames_per_500_scenes: 500

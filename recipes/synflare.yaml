@@ -3,7 +3,7 @@ description: Lens flare from a bright light.
 subsets:
   # BRAVO's lens flare subset.
   synflare:
-    # The effects, in the order that they are applied.
+    # The effects. Built-in ones act as in one world, in whichever order they are listed.
     effects: [flare]
     # How many frames 500 scenes give. Other sources give the same share, rounded up.
     frames_per_500_scenes: 308
