@@ -66,7 +66,8 @@ class Draft:
         resets = {}
         for path in paths & draft.recipe.changed_keys.keys():
             if path[0] == "effects":
-                value, depth = effect_data(path[1], shipped), 2
+                value: Any = effect_data(path[1], shipped)
+                depth = 2
                 while value is not None and depth < len(path):  # Null drops a mapping that the user added.
                     value, depth = value.get(path[depth]), depth + 1
                 resets[path[:depth]] = value

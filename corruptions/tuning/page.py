@@ -302,8 +302,9 @@ class Page:
             _switch(tile.box, "chosen", level == view.job.recipe.severity)
 
     def _level_button(self, icon: str, words: str, work: Callable[[], None]) -> None:
-        button = ui.button(icon=icon, on_click=lambda: self._request(object(), work))
-        button.props(f'flat dense aria-label="{words}"').tooltip(words)
+        with ui.button(icon=icon, on_click=lambda: self._request(object(), work)) as button:
+            ui.tooltip(words).props('anchor="center left" self="center right"')
+        button.props(f'flat dense aria-label="{words}"')
 
     def _describe(self) -> None:
         view = self.session.view
