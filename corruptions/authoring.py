@@ -7,6 +7,7 @@ from corruptions.core.exact import smoothstep
 from corruptions.core.records import Levels, MaskRule, Range, Record, Share, at
 from corruptions.core.seeding import Rng
 from corruptions.effects.base import Effect, Stage, Turn
+from corruptions.effects.image_functions import image_effect
 from corruptions.generation.contract import check_effect
 from corruptions.imaging.filters import blur, resize
 from corruptions.imaging.noise import tiling_noise
@@ -32,6 +33,7 @@ __all__ = [
     "blur",
     "check_effect",
     "exact",
+    "image_effect",
     "resize",
     "smoothstep",
     "tiling_noise",

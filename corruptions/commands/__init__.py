@@ -27,6 +27,11 @@ _TASKS = {
     "Test models": ("benchmark", "compare", "predict", "evaluate", "anomaly", "baseline"),
     "Submit to the challenge": ("sample", "encode"),
 }
+_OPENCV_ADVICE = """\
+Another package has probably brought opencv-python, which shares its files with the headless build and needs a
+desktop's libraries. Run:
+  pip uninstall --yes opencv-python
+  pip install --force-reinstall --no-deps opencv-python-headless"""
 
 
 class _ByTask(TyperGroup):
@@ -75,6 +80,11 @@ def main(arguments: list[str] | None = None) -> None:
     except CorruptionsError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
+    except ImportError as error:
+        if error.name != "cv2":
+            raise
+        print(f"Error: OpenCV cannot be loaded ({error}). {_OPENCV_ADVICE}", file=sys.stderr)
+        sys.exit(2)
     except MemoryError:
         print("Error: out of memory; use fewer --workers or smaller images", file=sys.stderr)
         sys.exit(2)

@@ -67,6 +67,7 @@ class Effect(ABC, Generic[SettingsT, ParametersT]):
     # If set, instances are read for the scenes that have them, which makes `Scene.depth` truer.
     wants_instances: ClassVar[bool] = False
     asset_option: ClassVar[str | None] = None  # Which of the library's folders a built-in effect reads.
+    same_bits: ClassVar[bool] = True  # Whether every machine gives the same pixels. Manifests say if not.
     # Keys that an earlier release had, as 'key.path': (its default then, what to set now). A stored recipe
     # loads while it has that default.
     retired_keys: ClassVar[Mapping[str, tuple[Any, str]]] = {}
@@ -109,6 +110,10 @@ class Effect(ABC, Generic[SettingsT, ParametersT]):
     def notes(self) -> tuple[str, ...]:
         """Sentences on what the user's assets change, for the terminal and the dataset's card."""
         return ()
+
+    def packages(self) -> dict[str, str]:
+        """The releases of others' packages that paint its pixels. They are part of a dataset's identity."""
+        return {}
 
     def why_refused(self) -> str:
         """What a scene must have for `accepts`, to end the sentence 'The subset needs ...'."""

@@ -19,6 +19,7 @@ from corruptions.core.records import Record
 from corruptions.core.shipped import SHIPPED
 from corruptions.core.user_code import import_user_code
 from corruptions.effects.base import Effect
+from corruptions.effects.common import COMMON_EFFECTS, common_effect
 
 ENTRY_POINT_GROUP = "corruptions.effects"
 
@@ -51,6 +52,10 @@ def built_in_effects() -> dict[str, Path]:
     return {path.stem: path for path in sorted((SHIPPED / "effects").glob("*.yaml"))}
 
 
+def _is_ours(name: str) -> bool:
+    return name in built_in_effects() or name in COMMON_EFFECTS
+
+
 @cache
 def _installed() -> tuple[EntryPoint, ...]:
     return tuple(entry_points(group=ENTRY_POINT_GROUP))
@@ -58,7 +63,8 @@ def _installed() -> tuple[EntryPoint, ...]:
 
 def effect_names() -> list[str]:
     """Every effect that a recipe may name. Listing them imports nothing."""
-    return list(dict.fromkeys([*built_in_effects(), *_registered, *(point.name for point in _installed())]))
+    installed = (point.name for point in _installed())
+    return list(dict.fromkeys([*built_in_effects(), *COMMON_EFFECTS, *_registered, *installed]))
 
 
 def missing_effect_advice(name: str) -> str:
@@ -73,6 +79,8 @@ def effect_class(name: str) -> EffectClass:
     if name in built_in_effects():
         modules = (f"corruptions.effects.{folder}{name}" for folder in _FOLDERS)
         return importlib.import_module(next(filter(importlib.util.find_spec, modules))).EFFECT
+    if name in COMMON_EFFECTS:
+        return common_effect(name)
     if name not in _registered:
         if not (points := {point.value: point for point in _installed() if point.name == name}):
             raise InputError(f"There is no effect {name!r}{missing_effect_advice(name)}")
@@ -93,7 +101,7 @@ def _contract_problems(effect: EffectClass) -> Iterable[str]:
     name = getattr(effect, "name", "")
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,63}", name):
         yield "give it a `name` of small letters, digits, '-' and '_', which begins with a letter"
-    elif name in built_in_effects():
+    elif _is_ours(name):
         yield f"{name!r} is the name of a built-in effect; choose another"
     elif _full_name(other := _registered.get(name, effect)) != _full_name(effect):
         yield f"{_full_name(other)} is already called {name!r}; choose another name"
@@ -146,7 +154,7 @@ def plugin_sources() -> list[str]:
 
 def packed_effects(names: Iterable[str]) -> dict[str, _Plugin | bytes]:
     """What another process needs to know these effects. A script's or notebook's class travels whole."""
-    outside = (name for name in names if name not in built_in_effects())
+    outside = (name for name in names if not _is_ours(name))
     return {name: _plugins.get(name) or cloudpickle.dumps(effect_class(name)) for name in outside}
 
 

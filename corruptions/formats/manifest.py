@@ -117,6 +117,8 @@ class Header(Record):
     mask_rules: dict[str, MaskRule | None] = Field(default_factory=dict)  # By effect. None if it states none.
     notes: tuple[str, ...] = ()  # The effects', on the user's assets. They go on the card.
     effect_conditions: dict[str, tuple[Condition, ...]] = Field(default_factory=dict)  # Read `conditions`.
+    packages: dict[str, str] = Field(default_factory=dict)  # Releases of others' code that painted pixels.
+    same_bits: bool = True  # False where an effect does not promise the same pixels on another machine.
     mended_from: str | None = None  # The id of the generated dataset, if this one has truth mended by hand.
 
     @model_serializer(mode="wrap")
@@ -127,6 +129,8 @@ class Header(Record):
             "mask_rules": self.format_version == 1,
             "notes": not self.notes,
             "effect_conditions": self.format_version < 3,
+            "packages": not self.packages,
+            "same_bits": self.same_bits,
             "mended_from": not self.mended_from,
         }
         return {key: value for key, value in fields.items() if not absent.get(key)}

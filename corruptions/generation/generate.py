@@ -144,8 +144,10 @@ def replay_levels(
             if needs_scenes(recipe)
             else {}
         )
+        renderer = Renderer(recipe, replace(library, scenes=donors))
+        _require_packages(manifest, output.header.packages, renderer.packages())
         writer = DatasetWriter(
-            renderer=Renderer(recipe, replace(library, scenes=donors)),
+            renderer=renderer,
             scenes=scenes,
             plan=lambda wanted: wanted.apply(rows, subsets),
             whole_plan=lambda: rows,
@@ -180,6 +182,17 @@ def _stored(path: Member, only: Filter, library: AssetLibrary) -> tuple[Header, 
     rows = only.apply(manifest.frames, manifest.subsets)
     find_assets((use for row in rows for use in row.assets), library)
     return manifest.header(), [StoredRow.of(row) for row in manifest.frames], only
+
+
+def _require_packages(manifest: object, recorded: dict[str, str], here: dict[str, str]) -> None:
+    refuse_all(
+        f"{manifest} was painted by other releases; install those, or generate its recipe anew:",
+        [
+            f"{name}=={release}, where this is {here.get(name)}"
+            for name, release in recorded.items()
+            if here.get(name) != release
+        ],
+    )
 
 
 def _checked_out(out: Path | str, sources: Sequence[Path], library: AssetLibrary) -> Path:

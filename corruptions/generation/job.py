@@ -134,12 +134,14 @@ class Job:
         effects = self.renderer.effects
         recipe = self.recipe.as_data() | {"severity": severity}
         versions = {name: effect.version for name, effect in effects.items()}
+        packages = self.renderer.packages()
         identity = [
             {key: value for key, value in recipe.items() if key not in ("name", "description")},
             versions,
             {name: effect.asset_names() for name, effect in effects.items()},
             list(self.scenes),
             self._listed,
+            *packages.items(),
         ]
         return Header(
             release=__version__,
@@ -149,6 +151,8 @@ class Job:
             effect_versions=versions,
             mask_rules={name: effect.mask_rule() for name, effect in effects.items()},
             notes=self.renderer.notes(),
+            packages=packages,
+            same_bits=all(effect.same_bits for effect in effects.values()),
             effect_conditions={
                 name: tuple(effect.conditions(severity)) if severity else ()
                 for name, effect in effects.items()

@@ -78,6 +78,7 @@ def _difference(ours: Header, theirs: Header) -> str:
         "seed": "seed",
         "severity": "severity",
         "effect_versions": "effect version",
+        "packages": "release of a package",
         "recipe": "recipe",
     }
     differing = (word for field, word in aspects.items() if getattr(ours, field) != getattr(theirs, field))

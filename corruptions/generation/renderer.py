@@ -60,6 +60,10 @@ class Renderer:
     def notes(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(note for effect in self.effects.values() for note in effect.notes()))
 
+    def packages(self) -> dict[str, str]:
+        """The releases of others' packages that paint the pixels, by name."""
+        return dict(sorted(pair for effect in self.effects.values() for pair in effect.packages().items()))
+
     def with_seed(self, seed: int) -> "Renderer":
         """A renderer that shares these effects, which know nothing of the seed."""
         other = object.__new__(Renderer)

@@ -77,7 +77,10 @@ class DatasetWriter:
                 "The other frames are made. Mend these inputs and run the command again:", result.unreadable
             )
             if result.differences:
-                raise CheckError(bullet_list("The manifest was not reproduced:", result.differences))
+                headline = "The manifest was not reproduced"
+                if not datasets[0].output.header.same_bits:
+                    headline += ". It promises no same bits on another machine, so generate its recipe anew"
+                raise CheckError(bullet_list(f"{headline}:", result.differences))
             summaries = [self._finish(d, rewrite=d in active) for d in datasets]
         for dataset in datasets:
             # Another shard may have finished meanwhile, and left the tidying to the last to leave.

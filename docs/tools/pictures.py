@@ -78,6 +78,13 @@ def _draw_models(name: str, streets: Path) -> None:
     _save(name, [tiles[first : first + columns] for first in range(0, len(tiles), columns)])
 
 
+def _draw_common(streets: Path) -> None:
+    job = Job("common", streets)
+    scene = next(iter(job.scenes))
+    tiles = [_tile(job.render(p).image, p.subset, 400) for p in job.plan() if p.scene == scene]
+    _save("common", [tiles[first : first + 5] for first in range(0, len(tiles), 5)])
+
+
 def main(streets: Path, names: list[str]) -> None:
     if not streets.exists():
         write_streets(streets, shape=(1024, 2048))
@@ -85,6 +92,9 @@ def main(streets: Path, names: list[str]) -> None:
     for name in names:
         if name in MODELS:
             _draw_models(name, streets)
+            continue
+        if name == "common":
+            _draw_common(streets)
             continue
         _, seed, position = SHOWN[name]
         changes = ["effects.objects.classes=[zebra]"] if name == "synobjs" else []
@@ -97,4 +107,4 @@ def main(streets: Path, names: list[str]) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch, "streets"), sys.argv[1:] or [*SHOWN, *MODELS])
+        main(Path(scratch, "streets"), sys.argv[1:] or [*SHOWN, *MODELS, "common"])
