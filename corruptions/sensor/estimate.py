@@ -22,6 +22,7 @@ _SIDE = 4  # Pixels on either side of an edge.
 _FEWEST_EDGES = 30
 _ROUNDING_VARIANCE = 1 / 12  # Of an 8-bit step. Recording adds it again.
 _MOST_NOISE = 8.0  # In 8-bit steps.
+_CLIPPED = (4, 235)  # Beyond these bytes the response flattens the noise.
 _CALMEST_SHARE = 0.02  # In the other stretches fine detail passes for noise, above all in a shrunken picture.
 # The calmest stretches' roughness over the middle one's: about 0.67 under noise alone, and under 0.35 in a
 # picture that is detailed everywhere. The noise of such a picture is not taken to exceed the usual.
@@ -64,7 +65,9 @@ def _noise(rows: Rows) -> float:
     bend = (2 * rows[:, 2:-2] - rows[:, :-4] - rows[:, 4:]).astype(np.int32)
     usable = bend.shape[1] // 32 * 32
     energy = (bend * bend)[:, :usable].reshape(-1, 32).sum(axis=1)
-    calmest, middle = (math.sqrt(quantile(energy[energy > 0], q) / (32 * 6)) for q in (_CALMEST_SHARE, 0.5))
+    stretches = rows[:, 2 : 2 + usable].reshape(-1, 32)
+    unclipped = energy[(stretches.max(axis=1) > _CLIPPED[0]) & (stretches.min(axis=1) < _CLIPPED[1])]
+    calmest, middle = (math.sqrt(quantile(unclipped, q) / (32 * 6)) for q in (_CALMEST_SHARE, 0.5))
     found = _GRAIN_MISSED * calmest
     believed = float(exact.smoothstep(*_EVENNESS, calmest / max(middle, 1e-9)))
     found -= (1 - believed) * max(found - _USUAL_NOISE, 0.0)

@@ -80,16 +80,19 @@ def test_a_drop_shows_the_scene_upside_down_and_mirrored():
     image = np.zeros((256, 512, 3), np.uint8)
     image[:128, :, 0] = image[:, :256, 1] = 200  # Red above, green on the left.
     rain = effect("rain", *DROPS_ONLY, "sky_light_linear=0")
-    drop = rain.render(bare(image), with_drops((0.5, 0.5)), 3).image.astype(int)
-    assert drop[144, 256, 0] > 150 > 50 > drop[106, 256, 0]
-    assert drop[128, 270, 1] > 150 > 50 > drop[128, 242, 1]
+    drops = [rain.render(bare(image), with_drops((0.5, 0.5), seed=seed), 3).image for seed in range(8)]
+    drop = np.median(drops, axis=0)  # Each leans its own way.
+    assert drop[144, 256, 0] > 150 > 50 > drop[100, 256, 0]
+    assert drop[128, 274, 1] > 150 > 50 > drop[128, 238, 1]
 
 
 def test_a_drop_shows_the_sky_above_the_frame_in_its_lower_half():
-    image = effect("rain", *DROPS_ONLY).render(plain(20), with_drops((0.5, 0.15)), 3).image
-    row = image[:, 256, 1].argmax()
-    assert image[row, 256, 1] > 170
-    assert row > 0.15 * 256
+    rain = effect("rain", *DROPS_ONLY)
+    lines = [
+        rain.render(plain(20), with_drops((0.5, 0.15), seed=seed), 3).image[:, 256, 1] for seed in range(8)
+    ]
+    assert np.median(np.max(lines, axis=1)) > 170
+    assert np.median(np.argmax(lines, axis=1)) > 0.15 * 256
 
 
 def test_large_drops_are_taller_than_wide_and_heavier_below():

@@ -133,3 +133,9 @@ def test_detail_everywhere_is_not_taken_for_noise():
     roughness = np.exp(random.uniform(1, 3.5, (256, 16))).repeat(32, axis=1)
     leaves = (128 + roughness * random.randn(256, 512)).clip(0, 255).astype(np.uint8)
     assert estimate_sensor(np.dstack([leaves] * 3), np.zeros((256, 512), np.uint8)).noise <= 1
+
+
+def test_a_drawing_has_no_noise():
+    image = flat(200)
+    image[:, 301:] = 90
+    assert estimate_sensor(image, np.zeros(image.shape[:2], np.uint8)).noise == 0

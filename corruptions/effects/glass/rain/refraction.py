@@ -29,7 +29,7 @@ _MARGIN = 1
 _WHOLE_SHAPE = ((2 * _MARGIN + 1) * _VIEW_SHAPE[0], (2 * _MARGIN + 1) * _VIEW_SHAPE[1])
 _BROAD_SHAPE = (8, 11)
 _WETTED_OPACITY = 0.05
-_WOBBLE_SLOPE = np.float32(0.55)
+_WOBBLE_SLOPE = np.float32(0.35)
 _OUTSIDE_COLOUR_SHARE = 0.6  # Beyond the frame stand other things, of other colours.
 _SLOPE_STEPS, _STEEPEST = 1024, 4.0
 
