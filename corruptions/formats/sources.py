@@ -14,7 +14,7 @@ from corruptions.formats.images import UNREAD_SUFFIXES
 from corruptions.formats.manifest import EXPORT_INDEX_NAME
 from corruptions.formats.scene_files import Extra, SceneFiles
 from corruptions.formats.source_layouts import SourceLayout
-from corruptions.formats.splits import ALL_SPLITS, DEFAULT_SPLIT, is_in_split, usual_name
+from corruptions.formats.splits import ALL_SPLITS, DEFAULT_SPLIT, is_in_split, split_in, usual_name
 from corruptions.formats.trees import Member, as_paths, list_tree
 
 _Claims = Callable[[Path, Iterable[Member]], Iterable[Claim]]
@@ -136,7 +136,7 @@ def index_scenes(
         unread += layout_claims(layout, root, members, suffixes=UNREAD_SUFFIXES) if layout else ()
         made_here |= skipped
     where = ", ".join(map(str, roots))
-    if layout and layout.labels and not layout.has_splits:
+    if layout and layout.labels and not (layout.has_splits or any(map(split_in, layout.images))):
         claims = with_splits_of_folders(claims)
     splits = sorted({claim.split for claim in claims if claim.split and claim.role in needed})
     if layout and not layout.has_splits:

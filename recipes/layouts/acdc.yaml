@@ -15,5 +15,5 @@ camera:
   fy_px: 1100
   u0_px: 959.5
   v0_px: 539.5
-  horizon_row_px: 600
+  horizon_row_px: 690
   height_m: 1.3

@@ -296,3 +296,9 @@ def test_the_longest_file_names_generate_and_stay_apart(tmp_path, cli):
 def test_a_layout_without_the_later_keys_is_stored_as_it_always_was():
     stored = load_layout("camvid")[0].model_dump()
     assert list(stored) == ["name", "images", "labels", "classes", "class_of_value", "void"]
+
+
+def test_a_layout_that_lists_several_splits_folders_itself_gets_them_all(tmp_path):
+    text = "images: ['train/{name}.png', 'val/{name}.png']\nlabels: 'gt/{name}.png'\nclasses: train-ids"
+    save(tmp_path, dict.fromkeys(["train/a.png", "val/b.png", "gt/a.png", "gt/b.png"], SCENE.labels))
+    assert list(find_scenes([tmp_path], layout=own_layout(tmp_path, text))) == ["own/a", "own/b"]
