@@ -16,12 +16,13 @@ _SOURCE_HELP = "The clean scenes: a folder or zip. Repeat it for separate downlo
 Sources = Annotated[list[Path], typer.Option("--source", help=_SOURCE_HELP)]
 OptionalSources = Annotated[list[Path] | None, typer.Option("--source", help=_SOURCE_HELP)]
 Split = Annotated[str, typer.Option(help="The source's split.")]
+LABELLED_LAYOUTS = "acdc, bdd100k, camvid, gta5, idd, kitti, mapillary"
 SourceLayout = Annotated[
     str | None,
     typer.Option(
         "--layout",
         metavar="NAME|FILE.yaml",
-        help="Where the source's files lie: folder, camvid, bdd100k, kitti, gta5, or your own description.",
+        help=f"Where the source's files lie: folder, {LABELLED_LAYOUTS}, or your own description.",
         show_default="cityscapes",
     ),
 ]

@@ -25,7 +25,9 @@ from corruptions.formats.trees import list_tree
 
 Files = Iterator[tuple[str, bytes | str]]
 
-_LICENCE_FILE = re.compile(r"(licen[cs]e|copying|notice|credits)[\w-]*(\.(txt|md|rst))?", re.IGNORECASE)
+_LICENCE_FILE = re.compile(
+    r"(licen[cs]e|copying|copyright|notice|credits|authors|attribution)[\w-]*(\.(txt|md|rst))?", re.IGNORECASE
+)
 
 
 def _asset_files(assets: Mapping[AssetUse, CutOut | Pictures]) -> Files:

@@ -44,6 +44,7 @@ from corruptions.formats.places import (
     split_levels,
     track_places,
 )
+from corruptions.formats.scene_files import SceneFiles
 from corruptions.formats.splits import is_in_split
 from corruptions.formats.trees import Member, Paths, as_paths, list_downloads, list_tree, tidy_name
 
@@ -69,6 +70,7 @@ class FrameIndex:
     # Whole datasets that are unfinished or at odds, or whose manifest is damaged:
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # What was assumed in reading it.
+    guessed: dict[Path, list[SceneFiles]] = field(default_factory=dict)  # As `LayoutFrames` has them.
 
     def refuse_problems(self) -> None:
         refuse_all("The dataset cannot be used:", self.problems)
@@ -238,7 +240,7 @@ def is_described(paths: Sequence[Path], layout: LayoutChoice) -> bool:
 def index_layout(paths: Paths, layout: LayoutChoice, split: str | None = None) -> FrameIndex:
     """The index of plain Cityscapes, or of what a layout describes. `split` is None for all splits."""
     found = layout_frames(as_paths(paths), layout, split)
-    return FrameIndex(frames=found.frames, notes=found.notes)
+    return FrameIndex(frames=found.frames, notes=found.notes, guessed=found.guessed)
 
 
 def without_manifest(path: Path) -> Path:

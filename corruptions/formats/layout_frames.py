@@ -39,6 +39,7 @@ _FRAMES_CHECKED = 8
 class LayoutFrames(NamedTuple):
     frames: dict[str, FrameFiles]  # By key, in order.
     notes: list[str]
+    guessed: dict[Path, list[SceneFiles]]  # Folders whose labels are taken for train ids, unasked.
 
 
 def _subset(scene: SceneFiles) -> Subset:
@@ -86,7 +87,7 @@ def _plain_layout(root: Path, members: Sequence[Member]) -> SourceLayout | None:
     return by_condition if several or folders <= set(_CONDITIONS) else under("")
 
 
-def _require_road_below(scenes: Sequence[SceneFiles], where: Path) -> None:
+def require_train_ids(scenes: Sequence[SceneFiles], where: Path) -> None:
     """Most datasets' own numbers are small too. Few of them give 0 to the road, as train ids do."""
     labelled = [scene for scene in scenes if scene.label_map]
     above = below = 0
@@ -101,17 +102,17 @@ def _require_road_below(scenes: Sequence[SceneFiles], where: Path) -> None:
         )
 
 
-def _recognised(roots: Sequence[Path], split: str | None, notes: list[str]) -> list[SceneFiles]:
+def _recognised(roots: Sequence[Path], split: str | None, found: LayoutFrames) -> list[SceneFiles]:
     """Folders that describe themselves, Cityscapes, and `images/` beside `labels/`. Nothing else."""
-    scenes, cityscapes_roots = [], []
+    scenes, cityscapes_roots, notes = [], [], found.notes
     for root in roots:
         if (root / OWN_LAYOUT_NAME).is_file():
             scenes += index_scenes([root], split, load_layout(root / OWN_LAYOUT_NAME, root.name)[0], notes)
         elif any(cityscapes.claims(root, members := list_downloads(root))):
             cityscapes_roots.append(root)
         elif layout := _plain_layout(root, members):
-            scenes += (own := index_scenes([root], split, layout, notes))
-            _require_road_below(own, root)
+            found.guessed[root] = index_scenes([root], split, layout, notes)
+            scenes += found.guessed[root]
             notes.append(
                 f"The labels in {root.name} were read as train ids; a layout file can say otherwise."
             )
@@ -120,11 +121,11 @@ def _recognised(roots: Sequence[Path], split: str | None, notes: list[str]) -> l
 
 def layout_frames(roots: Sequence[Path], layout: LayoutChoice, split: str | None) -> LayoutFrames:
     """The frames of a split (or of all, for None). Without a `layout`, there may be none."""
-    notes: list[str] = []
+    found = LayoutFrames({}, [], {})
     if layout is None:
-        scenes = _recognised(roots, split, notes)
+        scenes = _recognised(roots, split, found)
     else:
-        scenes = index_scenes(roots, split, as_layout(layout), notes)
+        scenes = index_scenes(roots, split, as_layout(layout), found.notes)
     frames: dict[str, FrameFiles] = {}
     for frame in map(_frame, scenes):
         if (first := frames.setdefault(frame.key, frame)) is not frame:
@@ -132,4 +133,4 @@ def layout_frames(roots: Sequence[Path], layout: LayoutChoice, split: str | None
                 f"{first.files[0]} and {frame.files[0]} would both be the frame {frame.key}; "
                 "give their folders one at a time"
             )
-    return LayoutFrames(dict(sorted(frames.items())), notes)
+    return found._replace(frames=dict(sorted(frames.items())))

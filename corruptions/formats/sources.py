@@ -21,6 +21,7 @@ _Claims = Callable[[Path, Iterable[Member]], Iterable[Claim]]
 
 _GENERATED = re.compile(r"/(images|truth|layers)/bravo_[^/]+/[^/]+/[^/]+$")
 _EXPORT_MARK = "bravo-corruptions-export"
+_FRAME_ROLES = ["image", "labelIds", "labelTrainIds", "anomalies", "mask"]
 _DOWNLOADS = {"camera": "camera", "disparity": "disparity", "instances": "gtFine"}
 
 
@@ -120,21 +121,26 @@ def index_scenes(
     notes: list[str],
     *,
     wanted: Collection[str] = (),
-    needed: Collection[str] = ("image", "labelIds", "labelTrainIds", "anomalies", "mask"),
+    as_source: bool = False,
 ) -> list[SceneFiles]:
-    """Every scene of the split that has a file in one of the `needed` roles, sorted. It refuses to find none.
+    """Every scene of the split that has an image, a label map or a mask, sorted. It refuses to find none.
+
+    `as_source`, a scene needs its image, and must be none that this tool has corrupted. Otherwise such frames
+    count where there are no others.
 
     `notes` gains a sentence on whatever was left out unasked. `wanted` settles paths that fit in two ways.
     """
     claim_files: _Claims = partial(layout_claims, layout, wanted=wanted) if layout else cityscapes.claims
+    needed = ["image"] if as_source else _FRAME_ROLES
     claims: list[Claim] = []
     unread: list[Claim] = []
     made_here = False
     for root in (roots := as_paths(sources)):
         members, skipped = _clean_files(root)
-        claims += _with_downloads(root, members, claim_files)
+        own = _with_downloads(root, members, claim_files)
+        claims += claim_files(root, list_tree(root)) if skipped and not (own or as_source) else own
         unread += layout_claims(layout, root, members, suffixes=UNREAD_SUFFIXES) if layout else ()
-        made_here |= skipped
+        made_here |= skipped and as_source
     where = ", ".join(map(str, roots))
     if layout and layout.labels and not (layout.has_splits or any(map(split_in, layout.images))):
         claims = with_splits_of_folders(claims)
@@ -142,12 +148,14 @@ def index_scenes(
     if layout and not layout.has_splits:
         if not splits and split not in (None, DEFAULT_SPLIT, ALL_SPLITS):
             raise InputError(f"The layout {layout.name} has no splits; leave out --split")
-        if others := [own for own in splits if not is_in_split(own, split)]:
+        if others := [name for name in splits if not is_in_split(name, split)]:
             notes.append(
                 f"The splits {', '.join(others)} were left out; --split {ALL_SPLITS} takes them too."
             )
     chosen = [claim for claim in _without_video(claims) if is_in_split(claim.split, split)]
-    scenes = [own for own in _files_by_scene(chosen, layout) if not own.members.keys().isdisjoint(needed)]
+    scenes = [
+        files for files in _files_by_scene(chosen, layout) if not files.members.keys().isdisjoint(needed)
+    ]
     if not scenes and splits:
         raise InputError(f"{where} has no split {split!r}; use --split {' or '.join(splits)}")
     if not scenes:
@@ -188,7 +196,7 @@ def find_scenes(
     notes = [] if notes is None else notes
     scenes = _by_id(
         files
-        for files in index_scenes(sources, split, layout, notes, wanted=wanted or (), needed=["image"])
+        for files in index_scenes(sources, split, layout, notes, wanted=wanted or (), as_source=True)
         if wanted is None or {files.id, files.id.partition("/")[2]} & wanted
     )
     if layout and not layout.labelled:

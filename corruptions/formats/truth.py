@@ -16,6 +16,7 @@ from corruptions.formats.frame_lists import chosen_subsets, excluded_keys, frame
 from corruptions.formats.images import image_shape, read_labels
 from corruptions.formats.index import FrameIndex, in_split, index_levels
 from corruptions.formats.layout_files import LayoutChoice
+from corruptions.formats.layout_frames import require_train_ids
 from corruptions.formats.manifest import FileRole, Owner
 from corruptions.formats.trees import Paths, as_paths
 from corruptions.scene.scene import InsertedObject
@@ -225,6 +226,8 @@ class Truth:
 
 def _truth_in(index: FrameIndex, split: str, where: str) -> Truth:
     index.refuse_problems()
+    for folder, scenes in index.guessed.items():
+        require_train_ids(scenes, folder)
     for key, frame in index.frames.items():
         if frame.row:  # The effects' parameters are most of a manifest's size, and scoring never reads them.
             index.frames[key] = replace(frame, row=frame.row.model_copy(update={"steps": ()}))

@@ -38,7 +38,7 @@ class Key:
 
     @property
     def unit(self) -> str | None:
-        return _UNITS.get(self.path[-1].rpartition("_")[2])
+        return "m/s" if self.path[-1].endswith("_m_per_s") else _UNITS.get(self.path[-1].rpartition("_")[2])
 
     @property
     def numbers(self) -> list[float]:

@@ -39,6 +39,7 @@ def made(tmp_path_factory):
         exif=exif,
     )
     (root / "textures/LICENSE.txt").write_text("CC0")
+    (root / "textures/COPYRIGHT").write_text("Its makers")
     recipe = load_recipe(
         "bravo", ["subsets.synrain=null", "subsets.synflare=null", "effects.objects.classes=[lion]"]
     )
@@ -77,6 +78,7 @@ def test_a_bundle_rebuilds_a_sweep_and_holds_no_more_than_it_needs(made, pack, r
         files = {name: bundle.read(name) for name in bundle.namelist()}
     assert set(files) == {
         *("bundle.json", "README.txt", "licences.csv", "licences/textures-1/LICENSE.txt"),
+        "licences/textures-1/COPYRIGHT",
         *("severity-2/manifest.json", "severity-3/manifest.json"),
         *("objects/bank.json", "objects/lion/1.png", "textures/sand é.jpg"),
     }

@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 
 from corruptions import InputError
 from corruptions.formats.truth import find_truth, read_truth
+from corruptions.models.inputs import find_images
 from tests.formats.test_source_layouts import CAMVID, save
 from tests.streets import street
 
@@ -46,6 +47,7 @@ def test_another_datasets_numbers_never_pass_for_train_ids(tmp_path):
     root = sorted_by(tmp_path, ["."], lambda scene: CAMVID[scene.labels])
     with pytest.raises(InputError, match="do not look like train ids"):
         find_truth(root)
+    assert len(find_images([root])[""]) == 2  # Predicting needs no labels.
 
 
 def test_an_image_without_its_labels_is_refused_and_not_skipped(tmp_path):
