@@ -67,7 +67,8 @@ class Rows(NamedTuple):
     """A film as kernels take it, for `read_row` and `record_row`."""
 
     pixels: U8  # Each row is flat.
-    unrounded: F32  # Empty outside a chain.
+    source: F32  # The unrounded light that is read. If it is empty, the pixels are.
+    unrounded: F32  # Where recorded light is kept, unless it is empty.
     reading: _Reading
     recording: _Recording
 
@@ -105,7 +106,7 @@ def _light_of(pixels: U8, reading: _Reading, unrounded: F32, left: int, light: F
 @kernel
 def read_row(film: Rows, v: int, left: int, light: F32) -> None:
     """Fill `light`, (4, columns), with row `v` from the column `left` on."""
-    unrounded = film.unrounded[v] if len(film.unrounded) else light[:0]
+    unrounded = film.source[v] if len(film.source) else light[:0]
     _light_of(film.pixels[v, 3 * left :], film.reading, unrounded, left, light)
 
 
@@ -184,7 +185,7 @@ def _shrunk(film: Rows, down: U32, across: U32, out: F32) -> None:
     """Each cell is the mean of two pixels: `down` and `across` hold the first's place, then the second's."""
     columns = out.shape[2]
     picks, light = np.empty(6 * columns, np.uint8), np.empty((4, 2 * columns), np.float32)
-    unrounded = np.empty((4 if len(film.unrounded) else 0, 2 * columns), np.float32)
+    unrounded = np.empty((4 if len(film.source) else 0, 2 * columns), np.float32)
     for v in range(len(out)):
         for side in range(2):
             row = film.pixels[down[2 * v + side]]
@@ -192,7 +193,7 @@ def _shrunk(film: Rows, down: U32, across: U32, out: F32) -> None:
                 for c in range(3):
                     picks[3 * (side * columns + u) + c] = row[3 * across[2 * u + side] + c]
             for plane in range(len(unrounded)):
-                kept = film.unrounded[down[2 * v + side], plane]
+                kept = film.source[down[2 * v + side], plane]
                 for u in range(columns):
                     unrounded[plane, side * columns + u] = kept[across[2 * u + side]]
         _light_of(picks, film.reading, unrounded, 0, light)
@@ -215,17 +216,20 @@ class Film:
         keep_unrounded: bool = False,
     ) -> None:
         """`name` chooses the pattern of the noise. Under a `grade`, record every pixel, and each once."""
-        grade = grade or Grade(sensor=sensor, light_of_byte=sensor.light_of_byte)
+        source = _NOT_KEPT if unrounded is None else unrounded
+        if grade:
+            kept = np.empty((len(image), 4, image.shape[1]), np.float32) if keep_unrounded else _NOT_KEPT
+        else:  # Windows may be read again once they are recorded, and the rest may never be.
+            grade = Grade(sensor=sensor, light_of_byte=sensor.light_of_byte)
+            first = keep_unrounded and unrounded is None
+            source = kept = Film(image, sensor).read(np.s_[:, :]) if first else source.copy()
         self.image, self.sensor, self._name = image.copy(), grade.sensor, name
-        self.rows = self._rows(sensor, grade, _NOT_KEPT if unrounded is None else unrounded.copy())
-        if keep_unrounded and unrounded is None:
-            plain = Film(image, sensor).read(np.s_[:, :])
-            self.rows = self._rows(sensor, grade, plain)
+        self.rows = self._rows(sensor, grade, source, kept)
 
-    def _rows(self, before: Sensor, grade: Grade, unrounded: F32) -> Rows:
+    def _rows(self, before: Sensor, grade: Grade, source: F32, unrounded: F32) -> Rows:
         after = grade.sensor
         reading = _Reading(
-            tables=grade.light_of_byte - before.light_of_byte if len(unrounded) else grade.light_of_byte,
+            tables=grade.light_of_byte - before.light_of_byte if len(source) else grade.light_of_byte,
             greying=np.float32(grade.greying),
             highlight_greying=np.float32(grade.highlight_greying),
             variance_per_light=np.float32(before.variance_per_light),
@@ -240,7 +244,7 @@ class Film:
             shifts=tile_shifts(self._name, self.image.shape[1]),
             response=response(),
         )
-        return Rows(self.image.reshape(len(self.image), -1), unrounded, reading, recording)
+        return Rows(self.image.reshape(len(self.image), -1), source, unrounded, reading, recording)
 
     @property
     def unrounded(self) -> F32 | None:
