@@ -1,15 +1,18 @@
 import contextlib
+import copy
 import importlib.util
+import multiprocessing
 import pickle
 import random
 import sys
+from collections import OrderedDict, namedtuple
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
 
-from corruptions import InputError, RandomCorruption
+from corruptions import InputError, RandomCorruption, load_recipe
 from tests.streets import street
 
 SCENE = street(0, (64, 128))
@@ -26,8 +29,41 @@ def images(transform, count=4):
 def test_calls_differ_and_repeat_under_a_seed():
     first = images(always())
     assert len(set(first)) == 4
-    assert images(always()) == images(pickle.loads(pickle.dumps(always()))) == first
+    assert images(always()) == first
     assert not set(images(always(seed=2))) & set(first)
+
+
+def draws(transform, image=SCENE.image, count=3):
+    return [transform(image=image)["applied"]["severity"] for _ in range(count)]
+
+
+def test_copies_differ_and_repeat_and_leave_the_original_its_draws():
+    def run():
+        original = always()
+        first = pickle.loads(pickle.dumps(original))
+        copies = [first, pickle.loads(pickle.dumps(original)), copy.deepcopy(original), copy.deepcopy(first)]
+        return [severity for transform in (original, *copies) for severity in draws(transform)]
+
+    severities = run()
+    assert len(set(severities)) == 15 and run() == severities and severities[:3] == draws(always())
+
+
+def test_one_pickle_draws_differently_for_other_pictures():
+    sent = pickle.dumps(always())
+    assert not set(draws(pickle.loads(sent))) & set(draws(pickle.loads(sent), 255 - SCENE.image))
+
+
+@pytest.mark.parametrize("variable", ["RANK", "SLURM_PROCID", "OMPI_COMM_WORLD_RANK"])
+@pytest.mark.parametrize("seed", [None, 0])
+def test_ranks_differ_and_repeat(monkeypatch, variable, seed):
+    def run(rank):
+        monkeypatch.setenv(variable, str(rank))
+        random.seed(0)
+        if torch := sys.modules.get("torch"):
+            torch.manual_seed(0)
+        return draws(always(seed=seed), count=2)
+
+    assert run(1) == run(1) and not set(run(0)) & set(run(1))
 
 
 def test_without_a_seed_the_global_one_counts():
@@ -49,13 +85,85 @@ def test_labels_under_the_mask_are_ignored_unless_told_otherwise():
     labels = SCENE.labels.astype(np.int64)
     paved = labels <= 1
     for invalid_label, under in [(255, 255), (-100, -100), (None, labels)]:
-        _, result = always("ground", invalid_label=invalid_label)(SCENE.image, labels)
+        _, result = always("ground", invalid_label=invalid_label, ground_labels="invalid")(
+            SCENE.image, labels
+        )
         assert result.dtype == np.int64
         assert np.mean(result[paved] == np.broadcast_to(under, labels.shape)[paved]) > 0.95
         assert np.mean(result[~paved] == labels[~paved]) > 0.8
     assert_array_equal(labels, SCENE.labels)
     with pytest.raises(InputError, match="uint8 labels cannot hold"):
         always(invalid_label=-100)(SCENE.image, SCENE.labels)
+
+
+def test_new_ground_keeps_its_labels_but_what_stands_on_it_does_not():
+    sample = always("ground")(image=SCENE.image, mask=SCENE.labels)
+    assert sample["invalid"][SCENE.labels == 0].mean() > 0.95
+    assert_array_equal(sample["mask"], SCENE.labels)
+    scene, recipe = street(0), load_recipe("synobjs", ["subsets.synobjs.effects=[objects, ground]"])
+    sample = always("synobjs", recipe=recipe)(image=scene.image, mask=scene.labels)
+    voided = (sample["mask"] == 255) & (scene.labels != 255)
+    assert voided.any() and sample["invalid"][voided].all()
+    assert np.mean(sample["mask"][scene.labels == 0] == 0) > 0.8
+
+
+def test_keywords_give_a_dict_with_the_mask_and_what_was_applied():
+    image, labels = always()(SCENE.image, SCENE.labels)
+    sample = always()(image=SCENE.image, mask=SCENE.labels, city="ulm")
+    assert sample.keys() == {"image", "mask", "invalid", "applied", "city"}
+    assert_array_equal(sample["image"], image)
+    assert_array_equal(sample["mask"], labels)
+    assert_array_equal(labels, np.where(sample["invalid"], 255, SCENE.labels))
+    assert sample["invalid"].dtype == bool and sample["invalid"].any()
+    assert sample["applied"]["effect"] == "rain" and 3 <= sample["applied"]["severity"] <= 5
+    spared = always(p=0)(image=SCENE.image.transpose(2, 0, 1))
+    assert spared["applied"] == {"effect": "", "severity": 0}
+    assert_array_equal(spared["invalid"], np.zeros(SCENE.shape, bool))
+
+
+def test_a_second_transform_adds_to_the_mask_of_the_first():
+    first = always()(image=SCENE.image, mask=SCENE.labels)
+    assert always("ground", p=0)(**first)["applied"] == first["applied"]
+    second = always("ground")(**first)
+    assert second["invalid"][first["invalid"]].all() and second["invalid"].sum() > first["invalid"].sum()
+
+
+Pair = namedtuple("Pair", "picture truth")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda image, labels: [image, labels],
+        Pair,
+        lambda image, labels: (image, labels, "ulm"),
+        lambda image, labels: {"depth": SCENE.labels * 0.5, "label": labels, "img": image},
+        lambda image, labels: (image, OrderedDict(boxes=np.zeros((2, 4)), mask=labels, labels=np.arange(2))),
+        lambda image, labels: {"inputs": [image], "targets": {"segmentation": labels}},
+    ],
+)
+def test_a_sample_keeps_its_form_and_is_not_written_to(form):
+    given = form(SCENE.image, SCENE.labels)
+    result = always()(given)
+    assert type(result) is type(given)
+    np.testing.assert_equal(result, form(*always()(SCENE.image, SCENE.labels)))
+    np.testing.assert_equal(given, form(SCENE.image, SCENE.labels))
+
+
+def test_labels_may_still_be_named():
+    pair = always()(SCENE.image, SCENE.labels)
+    np.testing.assert_equal(always()(SCENE.image, labels=SCENE.labels), pair)
+    np.testing.assert_equal(always()(image=SCENE.image, labels=SCENE.labels), pair)
+    np.testing.assert_equal(always()(SCENE.image, None), always()(SCENE.image))
+
+
+@pytest.mark.parametrize(
+    ("sample", "message"),
+    [({"left": SCENE.image, "right": SCENE.image}, r"\['left'\] and \['right'\]"), ({"id": 3}, "no image")],
+)
+def test_a_sample_whose_image_is_in_doubt_is_refused(sample, message):
+    with pytest.raises(InputError, match=message):
+        always()(sample)
 
 
 def test_arrays_and_pil_images_come_back_in_their_own_form():
@@ -96,6 +204,7 @@ def test_no_crop_raises():
         ({"effects": []}, "at least one effect"),
         ({"severity": (4, 2)}, "lowest, highest"),
         ({"severity": (1, 9)}, "from 0 to 5"),
+        ({"ground_labels": "void"}, "'keep' or 'invalid'"),
         ({"p": 50}, "from 0 to 1"),
         ({"effects": "ground", "p": 0}, "give labels"),
     ],
@@ -150,13 +259,65 @@ def test_it_works_inside_torchvisions_compose():
 
 
 @pytest.mark.slow
-def test_it_feeds_albumentations(monkeypatch):
+def test_torchvisions_nested_samples_bring_the_mask_along():
+    import torch
+
+    torchvision = import_torchvision()
+    v2, tv_tensors = torchvision.transforms.v2, torchvision.tv_tensors
+    truth = {
+        "classes": tv_tensors.Mask(SCENE.labels.copy()),
+        "masks": tv_tensors.Mask(torch.ones(1, *SCENE.shape, dtype=torch.uint8)),
+        "boxes": tv_tensors.BoundingBoxes([[0, 0, 9, 9]], format="XYXY", canvas_size=SCENE.shape),
+    }
+    given = {"frame": v2.ToImage()(SCENE.image.copy()), "truth": truth, "invalid": None, "applied": None}
+    steps = v2.Compose([always(), v2.RandomHorizontalFlip(1), v2.Resize((128, 256))])
+    sample, expected = steps(given), always()(image=SCENE.image, mask=SCENE.labels)
+    assert_array_equal(sample["truth"]["classes"][::2, ::2], expected["mask"][:, ::-1])
+    assert_array_equal(sample["invalid"][::2, ::2], expected["invalid"][:, ::-1])
+    assert sample["applied"] == expected["applied"] and (sample["truth"]["masks"] == 1).all()
+    with pytest.raises(InputError, match="under the key 'mask'"):
+        always()(given["frame"], truth["classes"], truth["classes"])
+
+
+@pytest.mark.slow
+def test_it_works_inside_albumentations_compose(monkeypatch):
     monkeypatch.setenv("NO_ALBUMENTATIONS_UPDATE", "1")  # Else importing it uses the network.
     albumentations = pytest.importorskip("albumentations")
-    image, labels = always()(SCENE.image, SCENE.labels)
-    sample = albumentations.Compose([albumentations.CenterCrop(48, 48)])(image=image, mask=labels)
-    assert_array_equal(sample["image"], image[8:56, 40:88])
-    assert_array_equal(sample["mask"], labels[8:56, 40:88])
+    given = {"image": SCENE.image, "mask": SCENE.labels}
+    expected = always()(**given)
+    for first in (always(), albumentations.OneOf([always(p=0.01)], p=1)):
+        steps = [first, albumentations.CenterCrop(48, 48), albumentations.Resize(96, 96, interpolation=0)]
+        sample = albumentations.Compose(steps, additional_targets={"invalid": "mask"}, strict=True)(**given)
+        for key in ("image", "mask", "invalid"):
+            assert_array_equal(sample[key][::2, ::2], expected[key][8:56, 40:88])
+        assert sample["applied"] == expected["applied"]
+    assert_array_equal(albumentations.Compose([always()])(image=SCENE.image)["image"], always()(SCENE.image))
+
+
+@pytest.mark.slow
+def test_a_pools_tasks_differ_and_repeat_with_any_number_of_processes():
+    def run(processes):
+        with multiprocessing.get_context("fork").Pool(processes) as pool:
+            return [frame.tobytes() for frame in pool.map(always(), [SCENE.image] * 6, chunksize=1)]
+
+    always()(SCENE.image)  # So that the processes inherit the kernels.
+    frames = run(2)
+    assert len(set(frames)) == 6 and run(1) == frames
+
+
+@pytest.mark.slow
+def test_a_spawned_worker_knows_the_rank_of_its_process_group(monkeypatch):
+    import torch
+
+    def sent_by(rank):
+        with monkeypatch.context() as patch:
+            patch.setattr(torch.distributed, "is_initialized", lambda: True)
+            patch.setattr(torch.distributed, "get_rank", lambda: rank)
+            patch.setattr("corruptions.training.draws.get_spawning_popen", lambda: True)
+            return copy.copy(always()._draws)
+
+    first = [sent_by(rank).next(SCENE.image).random() for rank in (0, 1, 1)]
+    assert first[0] != first[1] == first[2]
 
 
 class OneStreet:

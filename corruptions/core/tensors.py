@@ -14,13 +14,13 @@ from corruptions.core.arrays import U8
 from corruptions.core.errors import InputError
 
 
-def _is_tensor(value: Any) -> bool:
+def is_tensor(value: Any) -> bool:
     return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
 
 
 def as_array(name: str, value: Any) -> NDArray[Any]:
     """Numbers from an array, a PIL image, or a tensor on any device. It may share the caller's memory."""
-    if _is_tensor(value):
+    if is_tensor(value):
         value = value.detach().cpu()
         # NumPy has no bfloat16 or float8.
         return (value.float() if value.is_floating_point() and value.element_size() < 4 else value).numpy()
@@ -34,7 +34,15 @@ def as_array(name: str, value: Any) -> NDArray[Any]:
 
 
 def _channels_first(value: Any, shape: tuple[int, ...]) -> bool:
-    return len(shape) == 3 and shape[0] == 3 and (shape[2] != 3 or _is_tensor(value))
+    return len(shape) == 3 and shape[0] == 3 and (shape[2] != 3 or is_tensor(value))
+
+
+def size_of(image: Any) -> tuple[int, ...]:
+    """The rows and columns of what `as_rgb` takes, without converting it."""
+    if isinstance(image, Image.Image):
+        return image.height, image.width
+    shape = tuple(np.shape(image))
+    return shape[1:] if _channels_first(image, shape) else shape[:2]
 
 
 def eight_bit(image: Image.Image) -> Image.Image:
@@ -86,7 +94,7 @@ def as_map(name: str, value: Any, shape: tuple[int, ...]) -> NDArray[Any]:
 
 def _like(array: NDArray[Any], given: Any) -> Any:
     """A new array or tensor of the caller's class, dtype and device."""
-    if _is_tensor(given):
+    if is_tensor(given):
         tensor = sys.modules["torch"].from_numpy(np.array(array, order="C"))
         return tensor.to(given.device, given.dtype).as_subclass(type(given))
     return np.array(array, np.asarray(given).dtype, order="C")
@@ -101,7 +109,7 @@ def rgb_like(image: U8, given: Any) -> Any:
         if given.mode == "RGBA":
             picture.putalpha(given.getchannel("A"))
         return picture
-    floats = given.is_floating_point() if _is_tensor(given) else np.asarray(given).dtype.kind == "f"
+    floats = given.is_floating_point() if is_tensor(given) else np.asarray(given).dtype.kind == "f"
     array = image.transpose(2, 0, 1) if _channels_first(given, np.shape(given)) else image
     return _like(array / np.float32(255) if floats else array, given)
 
