@@ -12,10 +12,11 @@ from corruptions.generation.contract import check_effect
 from corruptions.imaging.filters import blur, resize
 from corruptions.imaging.noise import tiling_noise
 from corruptions.scene.camera import Camera
-from corruptions.scene.scene import Frame, Layout, Scene
+from corruptions.scene.scene import Changes, Frame, Layout, Scene
 
 __all__ = [
     "Camera",
+    "Changes",
     "Condition",
     "Effect",
     "Frame",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corruptions.core.arrays import F32, F64, U8
-from corruptions.core.colour import luminance, to_srgb
+from corruptions.core.colour import luminance
 from corruptions.core.exact import smoothstep
 from corruptions.core.seeding import Rng
 from corruptions.imaging.filters import blur, resize
@@ -16,6 +16,8 @@ from corruptions.render.shapes import unit
 from corruptions.render.tracing import Sight, trace
 from corruptions.scene.camera import Camera
 from corruptions.scene.light import Light
+from corruptions.sensor.film import GRAIN, Film
+from corruptions.sensor.sensor import Sensor
 
 _HAZE = np.array([[0.5], [0.55], [0.62]])
 _ZENITH = np.array([[0.14], [0.25], [0.45]])
@@ -24,6 +26,7 @@ _CLOUD_BASE = np.array([[0.42], [0.46], [0.53]])
 _VISIBILITY_M = 2600.0  # Where haze is half of what is seen.
 _IN_FOCUS_M = 3.0
 _GAIN = 1.45
+_SENSOR = Sensor(noise=0.9)  # About that of Cityscapes' camera.
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,17 +62,20 @@ def choose_weather(number: int, rng: Rng) -> Weather:
 
 
 def _developed(light: F32, rng: Rng) -> U8:
-    """The lens's softness, glare and vignette, then the sensor's grain and its shoulder."""
+    """The lens's softness, glare and vignette, then the sensor's tone curve and its noise."""
     rows, columns, _ = light.shape
     glare = resize(blur(resize(light, (32, 64)), 1.5), (rows, columns))
     seen = (blur(light, 0.5) + np.float32(0.018) * glare).astype(np.float64)
     v, u = np.arange(rows)[:, None] / rows - 0.5, np.arange(columns) / columns - 0.5
     seen *= (_GAIN * (1.0 - 0.6 * u * u - 0.2 * v * v))[..., None]
-    grain = rng.randoms(rows, columns, 1) + 0.6 * rng.randoms(rows, columns, 3) - 0.8
     seen += 0.14 * (luminance(*np.moveaxis(seen, 2, 0))[..., None] - seen)  # Sensors mute colours.
-    seen += 0.02 * np.sqrt(seen) * grain
     seen *= (seen + 0.02) / (seen + 0.045)  # A toe, which deepens the shadows.
-    return to_srgb((1.06 * seen / np.sqrt(0.6 + seen * seen)).astype(np.float32))
+    toned = (1.06 * seen / np.sqrt(0.6 + seen * seen)).astype(np.float32)
+    noiseless = np.zeros((rows, 4, columns), np.float32)
+    noiseless[:, :GRAIN] = _SENSOR.light_of(toned).transpose(0, 2, 1)
+    film = Film(np.zeros(light.shape, np.uint8), _SENSOR, name=str(rng.seed()))
+    film.record(np.s_[:, :], noiseless)
+    return film.image
 
 
 def photograph(

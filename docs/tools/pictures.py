@@ -25,9 +25,11 @@ SHOWN = {
     "outofcontext": ("Out-of-context ground", 0, 0),
     "fog": ("Fog", 0, 3),
     "lensrain": ("Drops on the lens", 0, 1),
+    "camera": ("Another camera", 0, 1),
     "obstacles": ("Lost cargo", 0, 2),
 }
 ON_THE_COVER = ("synrain", "synobjs", "synflare", "outofcontext")
+CHAINED = {"fog": "In fog", "rain": "In rain", "ground": "On new ground", "night": "At night"}
 # Sheets of the built-in models: the recipe that shows them, their classes, and the sheet's columns.
 MODELS = {
     "animals": ("synobjs", animals.CLASSES, 4),
@@ -85,11 +87,23 @@ def _draw_common(streets: Path) -> None:
     _save("common", [tiles[first : first + 5] for first in range(0, len(tiles), 5)])
 
 
+def _draw_chains(streets: Path) -> None:
+    tiles = []
+    for effect, caption in CHAINED.items():
+        changes = [f"subsets.synobjs.effects=[objects, {effect}]", "effects.objects.classes=[elephant]"]
+        job = Job(load_recipe("synobjs", changes), streets)
+        tiles.append(_tile(job.render(job.plan()[1], 3).image, caption, 800))
+    _save("chains", [tiles[:2], tiles[2:]])
+
+
 def main(streets: Path, names: list[str]) -> None:
     if not streets.exists():
         write_streets(streets, shape=(1024, 2048))
     results = {}
     for name in names:
+        if name == "chains":
+            _draw_chains(streets)
+            continue
         if name in MODELS:
             _draw_models(name, streets)
             continue
@@ -107,4 +121,4 @@ def main(streets: Path, names: list[str]) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch, "streets"), sys.argv[1:] or [*SHOWN, *MODELS, "common"])
+        main(Path(scratch, "streets"), sys.argv[1:] or [*SHOWN, *MODELS, "common", "chains"])
