@@ -8,7 +8,7 @@ from pydantic import Field
 
 from corruptions.core import classes, exact
 from corruptions.core.arrays import F32, F64, U8, Mask
-from corruptions.core.colour import LINEAR_OF_BYTE, luminance, to_srgb
+from corruptions.core.colour import LINEAR_OF_BYTE, Tint, luminance, to_srgb
 from corruptions.core.jit import kernel
 from corruptions.core.records import Record, Share
 from corruptions.core.spreading import spread
@@ -45,7 +45,7 @@ def _upper_quartile(image: U8) -> float:
     return float(np.sort(grey)[grey.size * 3 // 4]) + 0.002
 
 
-def overcast_grade(scene: Scene, settings: Overcast, share: float) -> Grade:
+def overcast_grade(scene: Scene, settings: Overcast, share: float, colour: Tint = CLOUD_LIGHT) -> Grade:
     """Remove the colour cast, take the sun off the highlights and lift the blacks, by `share`."""
     light, sensor = LINEAR_OF_BYTE.astype(np.float64), scene.sensor
     black, loss = share * settings.black_level_linear, share * settings.highlight_loss_share
@@ -54,7 +54,7 @@ def overcast_grade(scene: Scene, settings: Overcast, share: float) -> Grade:
     # The camera opens up for a dull scene. The curve leaves white where it is.
     lift = share * (min(max(settings.upper_quartile_linear / upper_quartile, 1.0), _LIFT_LIMIT) - 1)
     tables = []
-    for gain, cloud in zip(gains, CLOUD_LIGHT, strict=True):
+    for gain, cloud in zip(gains, colour, strict=True):
         # Clipped whites have no cast, so the balance lets go of them.
         balance = share * settings.white_balance_share * (gain * cloud - 1) * (1 - light * light)
         balanced = light * (1 + balance)

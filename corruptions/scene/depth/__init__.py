@@ -47,7 +47,7 @@ def estimate_depth(
     else:
         groups = groups_of(labels, label_ids, camera.horizon_v)
         regions = regions_of(groups, instances)
-        nearness = nearness_from_labels(groups, regions, step, camera)
+        nearness = nearness_from_labels(labels, groups, regions, step, camera)
     cells = regions[grid].copy()
     if disparity is not None and camera.depth_at_unit_disparity_m is not None:
         measured = measured_nearness(disparity[grid], camera.depth_at_unit_disparity_m)

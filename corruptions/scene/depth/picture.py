@@ -15,11 +15,12 @@ _LOWEST_SKY_SHARE = 0.6  # Of the frame's height.
 _SKYLINE_M = 16.0
 
 
-def _sky_in_picture(image: U8) -> Mask:
-    """The bright, calm regions that reach the top of the picture."""
-    green, blue = image[..., 1], image[..., 2]
-    level, upper = np.maximum(green, blue), int(_LOWEST_SKY_SHARE * len(image)) + 1
+def _sky_in_picture(image: U8, horizon_share: float) -> Mask:
+    """The calm, bright or blue regions that reach the top of the picture."""
+    red, green, blue = image[..., 0], image[..., 1], image[..., 2]
+    level, upper = np.maximum(green, blue), int(max(_LOWEST_SKY_SHARE, horizon_share) * len(image)) + 1
     bright = level > 0.62 * int(np.sort(level[:upper], axis=None)[int(0.98 * level[:upper].size)])
+    bright |= (blue > 1.35 * red.astype(np.float64)) & (blue > 1.1 * green.astype(np.float64)) & (blue > 80)
     bright[upper:] = False
     calm = ndimage.maximum_filter(level, 3) - ndimage.minimum_filter(level, 3) < 14
     regions, _ = ndimage.label(bright & calm & (blue > 0.8 * green.astype(np.float64)))
@@ -33,7 +34,7 @@ def _sky_in_picture(image: U8) -> Mask:
 
 def nearness_from_picture(image: U8, camera: Camera, rows: F32, columns: F32) -> tuple[F32, U8]:
     """A straight street, nearer where its skyline is higher. It is smooth, as a misplaced edge would show."""
-    sky = _sky_in_picture(image)
+    sky = _sky_in_picture(image, camera.horizon_v / (float(rows[-1]) + 1))
     open_rows = np.flatnonzero(np.count_nonzero(sky, axis=1) > sky.shape[1] // 50)
     if open_rows.size:  # The camera is only assumed, and no ground lies above the sky.
         camera = replace(

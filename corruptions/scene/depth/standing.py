@@ -24,27 +24,30 @@ _HIDDEN_FOOT_WEIGHT = 0.1
 _SIDEWAYS = np.full(256, 0.88, np.float32)
 _SIDEWAYS[[classes.BUILDING, classes.VEGETATION]] = 0.975, 0.96
 _SIDEWAYS[classes.PERSON : classes.BICYCLE + 1] = 0.6
-_POLE_WIDTH_M = 0.15  # Between a sign's post and a lamp's, as they are outlined.
+# Usual widths. A pole's lies between a sign's post and a lamp's, as they are outlined.
+_WIDTH_M = np.ones(256, np.float32)
+_WIDTH_M[[classes.POLE, classes.TRAFFIC_LIGHT, classes.TRAFFIC_SIGN]] = 0.15, 0.45, 0.65
 _BANK_OVER_WALL = 0.4  # The nearness of ground that rises above the horizon, over that of a street's wall.
 _LACE_EDGES = 20  # In 9x9 cells. An outline has about 9, and a thin branch 18.
 
 
 @kernel
-def _widths(groups: U8, step: int, cells: U8) -> F32:
-    """In each cell that shows a pole, how many pixels wide that is. `groups` has the frame's size."""
+def _pixels_per_metre(labels: U8, step: int, cells: U8) -> F32:
+    """The scale of each pole, light and sign, by its width. `labels` have the frame's size."""
     widths = np.zeros(cells.shape, np.float32)
     for v in range(len(cells)):
-        line, left, right = groups[v * step], 0, -1
+        line, left, right = labels[v * step], 0, -1
         for u in range(cells.shape[1]):
             if cells[v, u] != classes.POLE:
                 continue
+            label = line[u * step]
             if u * step > right:
                 left = right = u * step
-                while left > 0 and line[left - 1] == classes.POLE:
+                while left > 0 and line[left - 1] == label:
                     left -= 1
-                while right < line.size - 1 and line[right + 1] == classes.POLE:
+                while right < line.size - 1 and line[right + 1] == label:
                     right += 1
-            widths[v, u] = right - left + 1
+            widths[v, u] = (right - left + 1) / _WIDTH_M[label]
     return widths
 
 
@@ -102,7 +105,7 @@ def _gaps_in_crowns(groups: U8) -> Mask:
     return closed.view(np.bool_) & ((groups == classes.BUILDING) | (groups == classes.SKY))
 
 
-def nearness_from_labels(all_groups: U8, all_regions: U16, step: int, camera: Camera) -> F32:
+def nearness_from_labels(labels: U8, all_groups: U8, all_regions: U16, step: int, camera: Camera) -> F32:
     """The nearness of every `step`th pixel of the frame's groups and regions."""
     groups, regions = all_groups[::step, ::step].copy(), all_regions[::step, ::step].copy()
     gaps = _gaps_in_crowns(groups)  # Each leaf would else stand behind the wall that shows below it.
@@ -111,7 +114,7 @@ def nearness_from_labels(all_groups: U8, all_regions: U16, step: int, camera: Ca
     sides = side_nearness(camera, columns)
     ground = _ground(groups, camera, rows, sides)
     users, hidden = road_user_nearness(all_regions, groups, step, camera)
-    poles = _widths(all_groups, step, groups) / np.float32(camera.fx * _POLE_WIDTH_M)
+    poles = _pixels_per_metre(labels, step, groups) / np.float32(camera.fx)
     nearness, trust = _stood_up(groups, ground, users, hidden, poles)
 
     # Nothing is taller than its kind, and nothing lies under the ground.
@@ -127,6 +130,9 @@ def nearness_from_labels(all_groups: U8, all_regions: U16, step: int, camera: Ca
     # Signs, lamps and half-hidden people are before the walls and crowns around them, and never behind.
     around = spread(nearness, np.where(backdrop, np.float32(1), np.float32(1e-6)), 0.6, 0.6)
     hanging = (trust < 1) & ((groups == classes.POLE) | (groups == classes.VOID) | hidden)
+    # Of a thing without a label, little is known but that it lies between the two.
+    unknown = hanging & (groups == classes.VOID)
+    nearness = np.where(unknown, np.sqrt(nearness * np.minimum(around, nearness)), nearness)
     least = np.where(hanging, np.maximum(least, around), least)
     nearness = np.where(groups == GROUND, ground, np.maximum(nearness, least))
     nearness[gaps] *= _BEHIND[classes.BUILDING]

@@ -1,31 +1,27 @@
 """Fog: each thing fades into the fog's own light, the more the farther away it is."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Annotated, ClassVar
 
+import numpy as np
 from pydantic import Field
 
 from corruptions.core.classes import SKY
 from corruptions.core.conditions import Condition
+from corruptions.core.jit import kernel
 from corruptions.core.records import Levels, MaskRule, Range, Record, Share, at
 from corruptions.core.seeding import Rng
-from corruptions.effects.air.fog.air import Air, through_fog
-from corruptions.effects.air.overcast import (
-    Overcast,
-    cloud_to_add,
-    clouded,
-    open_ground,
-    overcast_grade,
-    shadow_gain,
-    under_cloud,
-)
+from corruptions.effects.air.gloom import Paving, even_row, in_gloom, under_gloom
+from corruptions.effects.air.glow import lit_lamps
+from corruptions.effects.air.night.records import Lamp
+from corruptions.effects.air.overcast import Overcast
+from corruptions.effects.air.veil import Air, Veil, after_air, hidden_solids, veil_of, veil_row
 from corruptions.effects.base import Effect, Stage, Turn
-from corruptions.imaging import overlay
 from corruptions.scene.scene import Frame, Scene
+from corruptions.sensor.film import Rows, read_row, record_row
 
-_CELL_PX = 4.0
 _GRADE_CONTRAST = (0.45, 4.0)  # The grade flattens bright walls, and lifts dull scenes and shadows.
+_WHITE_OVER_FOG = 1.25  # Lit by the fog alone, a white wall is hardly brighter than the horizon.
 
 LightShare = Annotated[float, Field(ge=0.05, le=1)]
 
@@ -42,13 +38,25 @@ class FogSettings(Record):
     patchiness_share: Annotated[float, Field(ge=0, le=0.9)]
     light_share: Range[LightShare]
     sky_colour_share: Share
+    lamp_factor: Annotated[float, Field(ge=0, le=10)]
     invalid_below_transmission: Annotated[float, Field(ge=0.001, le=0.9)]
     overcast: Overcast
 
 
 class FogParameters(Record):
-    seed: Annotated[int, Field(ge=0, lt=1 << 31)]  # Of the patches and the grain.
+    seed: Annotated[int, Field(ge=0, lt=1 << 31)]  # Of the patches.
     light_share: LightShare
+    lamps: tuple[Lamp, ...] = ()
+
+
+@kernel
+def _paint(film: Rows, paving: Paving, veil: Veil) -> None:
+    light = np.empty((4, veil.depth.shape[1]), np.float32)
+    for v in range(len(veil.depth)):
+        read_row(film, v, 0, light)
+        even_row(paving, v, light)
+        veil_row(veil, v, light)
+        record_row(film, v, 0, light)
 
 
 class Fog(Effect[FogSettings, FogParameters]):
@@ -81,37 +89,41 @@ class Fog(Effect[FogSettings, FogParameters]):
         )
 
     def sample(self, scene: Scene, turn: Turn, rng: Rng) -> FogParameters:
-        return FogParameters(seed=rng.seed(), light_share=rng.uniform(*self.settings.light_share))
+        return FogParameters(
+            seed=rng.seed(),
+            light_share=rng.uniform(*self.settings.light_share),
+            lamps=lit_lamps(scene, rng.fork("lamps")) if self.settings.lamp_factor else (),
+        )
 
-    def render_stage(self, stage: Stage, scene: Scene, parameters: FogParameters, severity: float) -> Frame:
-        if stage == Stage.SKY:
-            return under_cloud(
-                scene, self.settings.overcast, at(self.settings.levels.overcast_share, severity)
-            )
-        return self.render(scene, parameters, severity)  # The cloud is there by now, so it adds none.
-
-    def render(self, scene: Scene, parameters: FogParameters, severity: float) -> Frame:
-        settings, levels = self.settings, self.settings.levels
-        cloud = at(levels.overcast_share, severity)
-        dullness, grid = cloud_to_add(scene, cloud), overlay.grid_shape(scene.shape, _CELL_PX)
-        grade = overcast_grade(scene, settings.overcast, dullness)
-        thumbnail = scene.film(grade).thumbnail(grid)
-        fading = dullness * settings.overcast.shadow_loss_share
-        gain = shadow_gain(scene, thumbnail, open_ground(scene, grid), grade, fading)
-        air = Air(
-            visibility_m=at(levels.visibility_m, severity),
-            onset_share=at(levels.onset_share, severity),
+    def _air(self, parameters: FogParameters, severity: float) -> Air:
+        settings = self.settings
+        return Air(
+            visibility_m=at(settings.levels.visibility_m, severity),
+            onset_share=at(settings.levels.onset_share, severity),
             thinning_m=settings.thinning_m,
             patchiness_share=settings.patchiness_share,
             light_share=parameters.light_share,
             sky_colour_share=settings.sky_colour_share,
             seed=parameters.seed,
+            lamps=parameters.lamps,
+            lamp_factor=settings.lamp_factor,
         )
-        film, invalid = through_fog(scene, grade, gain, air, settings.invalid_below_transmission)
-        changes = clouded(scene, film, cloud)
-        if changes.weather:
-            changes = replace(changes, weather=replace(changes.weather, visibility_m=air.visibility_m))
-        return Frame(image=film.image, labels=scene.labels, invalid=invalid, changes=changes)
+
+    def render_stage(self, stage: Stage, scene: Scene, parameters: FogParameters, severity: float) -> Frame:
+        if stage == Stage.AIR:
+            return self.render(scene, parameters, severity)  # The cloud is there by now, so it adds none.
+        cloud, air = at(self.settings.levels.overcast_share, severity), self._air(parameters, severity)
+        return under_gloom(scene, self.settings.overcast, cloud, _WHITE_OVER_FOG * air.daylight(scene))
+
+    def render(self, scene: Scene, parameters: FogParameters, severity: float) -> Frame:
+        cloud, air = at(self.settings.levels.overcast_share, severity), self._air(parameters, severity)
+        film, paving = in_gloom(scene, self.settings.overcast, cloud, _WHITE_OVER_FOG * air.daylight(scene))
+        veil = veil_of(scene, air, self.settings.invalid_below_transmission)
+        _paint(film.rows, paving, veil)
+        changes = after_air(scene, film, cloud, air, veil)
+        return Frame(
+            image=film.image, labels=scene.labels, invalid=hidden_solids(scene, veil), changes=changes
+        )
 
 
 EFFECT = Fog
