@@ -41,7 +41,9 @@ AIR_COLOUR = np.array((1.005, 0.99, 1.06))  # Of the sky in ACDC's fog and snow.
 # The air's light gains this much up to the zenith, and half of it at this slope. Likewise its loss downwards.
 _ZENITH_GAIN, _HALFWAY_UP = 1.9, 0.28
 _NADIR_LOSS, _HALFWAY_DOWN = 0.4, 0.06
-_NEAR_AIR_LIGHT = 0.5  # Of the air between the houses, over that of the open air.
+# The light of the air between the houses, over that of the open air. Its loss goes with t squared, so a
+# black thing at the visibility still has a contrast of 5%.
+_NEAR_AIR_LIGHT = 0.35
 _MOST_GAIN = 3.0
 _PATCH_LIGHT = 0.12  # Twice as dense is this much brighter.
 _CELL_PX = 8.0
@@ -144,7 +146,7 @@ def veil_of(scene: Scene, air: Air, least: float) -> Veil:
     sky, before = find_sky(scene.clean), scene.weather.transmission
     first = before is None  # Else the sky is repainted, and the lamps are lit, by now.
     grid = overlay.grid_shape(scene.shape, _CELL_PX)
-    possible = np.minimum(np.float32(1.3) * sky.possible, 1) * np.float32(air.onset_share * first)
+    possible = np.minimum(np.float32(1.6) * sky.possible, 1) * np.float32(air.onset_share * first)
     density, brightness = _density_and_brightness(scene, air)
     maps = np.stack([resize(plane, grid) for plane in (density, sky.blue, possible, brightness)], axis=1)
     glows = NO_GLOWS
@@ -212,7 +214,7 @@ def veil_row(veil: Veil, v: int, light: F32) -> None:
     kept, added = np.empty(light.shape[1], np.float32), np.empty(light.shape[1], np.float32)
     _transmit(veil, v, maps[_DENSITY], kept)
     for u in range(kept.size):
-        added[u] = (one - kept[u]) * (one - (one - near) * kept[u])
+        added[u] = (one - kept[u]) * (one - (one - near) * kept[u] * kept[u])
     if v < len(veil.blue):
         _repaint_sky(veil, v, maps, kept, added)
     grain, brightness = light[GRAIN], maps[_BRIGHTNESS]
