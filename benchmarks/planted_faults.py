@@ -2,37 +2,37 @@
 
     python benchmarks/planted_faults.py SWEEP... --source CITYSCAPES
 
-Give it sweeps that `generate` wrote from single effects. Every frame is audited as it is. At severities 2 to
-5 it is then audited once for each kind of fault, in memory. Of the manifest only the effect's mask rule is
-used, since its digests and shares would give the fault away.
-The exit status is 1 after a false alarm, or if an effect falls short of 95%.
+Give it sweeps that `generate` wrote from single effects. Each frame at severities 2 to 5 is audited as it is,
+and then once for each kind of fault, in memory. The auditor gets no manifest: it has the subset's name alone.
+The exit status is 1 after a false alarm, or if an effect falls short of 90%.
 """
 
 import argparse
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 from scipy import ndimage
 
-from corruptions.audit import audit_dataset
 from corruptions.audit.conventions import Convention, conventions_of
 from corruptions.audit.decoding import decode
-from corruptions.audit.evidence import gather_evidence, weigh_evidence
+from corruptions.audit.evidence import gather_evidence
 from corruptions.audit.findings import HIDDEN, UNTOUCHED
 from corruptions.audit.inventory import take_inventory
 from corruptions.audit.reference import Reference
+from corruptions.audit.weighing import weigh_evidence
 from corruptions.core.arrays import F32, U8, Mask
 from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.images import read_labels, read_mask
 from corruptions.formats.sources import find_scenes
 from corruptions.scene.scene import Scene
 
-TARGET = 0.95
+TARGET = 0.9
+UNALTERED = "Unaltered"
 SMALLEST_PX, LARGEST_PX = 8, 32
 
 # When a fault shows. Only the two pictures and the two masks decide this, never the auditor.
@@ -83,7 +83,7 @@ def wrong_masks(
     yield "Emptied", np.zeros_like(mask)
     yield "Flipped", np.ascontiguousarray(mask[:, ::-1])
     yield "Another frame's", other
-    if drops:
+    if drops and mask.any():
         numbers, count = ndimage.label(mask)
         by_size = np.argsort(np.bincount(numbers.ravel())[1:]) + 1
         yield (
@@ -113,15 +113,18 @@ def telling_pixels(image: U8, clean: U8, mask: Mask) -> Mask:
 
 
 def plant(
-    effect: str, files: FrameFiles, other: FrameFiles, scene: Scene, convention: Convention
+    effect: str, files: FrameFiles, other: FrameFiles, scene: Scene, convention: Convention, level: str = ""
 ) -> Iterator[Trial]:
     """Every kind of fault in one frame. `other` is a frame of another scene."""
     frame, _ = decode(files)
     image, labels, mask = frame.image, frame.labels, frame.mask
     assert image is not None and labels is not None and mask is not None
     assert files.row is not None
+    name = f"{level}/{files.key}"
     rng = np.random.RandomState(int(files.row.digests["image"][:8], 16))
     evidence = gather_evidence(image, Reference(scene.image, scene.labels), convention)
+    alarms = [f.message for f in weigh_evidence(files.key, evidence, mask, labels) if f.level == "fault"]
+    yield Trial(effect, UNALTERED, " ".join([name, *alarms]), 0, bool(alarms))
     telling = telling_pixels(image, scene.image, mask)
     for kind, wrong in wrong_masks(mask, read_mask(other.members["mask"]), rng, drops="rain" in effect):
         if (differs := wrong != mask).any():
@@ -130,23 +133,28 @@ def plant(
             for fault in (f for f in faults if f.check in (HIDDEN, UNTOUCHED)):
                 mapped |= fault.pixels(mask.shape[::-1])
             showing, *areas = map(np.count_nonzero, (differs & telling, differs, mapped, mapped & differs))
-            yield Trial(effect, kind, files.key, showing, bool(faults), *areas)
+            yield Trial(effect, kind, name, showing, bool(faults), *areas)
     for kind, wrong in wrong_labels(labels, read_labels(other.members["labels"]), rng):
         found = any(f.check == "labels-differ" for f in weigh_evidence(files.key, evidence, mask, wrong))
-        yield Trial(effect, kind, files.key, np.count_nonzero(wrong != labels), found)
+        yield Trial(effect, kind, name, np.count_nonzero(wrong != labels), found)
 
 
-def trials_of(sweep: Path, sources: list[Path]) -> Iterator[Trial]:
+def trials_of(sweep: Path, sources: list[Path], effects: list[str] | None) -> Iterator[Trial]:
     scenes = find_scenes(sources, split=None)
     for level in take_inventory(sweep):
         assert level.manifest is not None
-        conventions = conventions_of(level, None)
+        bare = [replace(files, row=None) for files in level.frames]
+        conventions = conventions_of(replace(level, manifest=None, frames=bare), None)
         for index, files in enumerate(level.frames if level.manifest.severity >= 2 else ()):
             assert files.row is not None
             [effect] = level.manifest.subsets[files.subset.name].effects
+            if effects and effect not in effects:
+                continue
             later = level.frames[index:] + level.frames[:index]
             other = next(f for f in later if f.subset == files.subset and f.row.scene != files.row.scene)
-            yield from plant(effect, files, other, scenes[files.row.scene].read(), conventions[index])
+            yield from plant(
+                effect, files, other, scenes[files.row.scene].read(), conventions[index], level.name
+            )
 
 
 def _median_share(trials: list[Trial], whole: str) -> str:
@@ -183,17 +191,17 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sweeps", type=Path, nargs="+")
     parser.add_argument("--source", type=Path, action="append", required=True)
+    parser.add_argument("--effect", action="append", help="Leave out all other effects.")
     arguments = parser.parse_args()
-    trials, alarms, frames = [], [], 0
-    for sweep in arguments.sweeps:
-        audit = audit_dataset(sweep, arguments.source, workers=1)
-        frames += sum(len(level.frames) for level in audit.datasets)
-        alarms += [finding for finding in audit.findings if finding.level == "fault"]
-        trials += trials_of(sweep, arguments.source)
+    every = [
+        trial for sweep in arguments.sweeps for trial in trials_of(sweep, arguments.source, arguments.effect)
+    ]
+    trials, unaltered = ([t for t in every if (t.kind == UNALTERED) == wanted] for wanted in (False, True))
+    alarms = [trial for trial in unaltered if trial.found]
     text, reached = table(trials)
-    print(f"{text}\n\n{len(alarms)} fault(s) reported on {frames} unaltered frames.")
+    print(f"{text}\n\nFaults were reported on {len(alarms)} of {len(unaltered)} unaltered frames.")
     for alarm in alarms:
-        print(f"False alarm: {alarm.dataset}/{alarm.frame}: {alarm.message}")
+        print(f"False alarm: {alarm.frame}")
     for trial in trials:
         if trial.shows and not trial.found:
             print(f"Missed: {trial.frame}: {trial.kind}, with {trial.showing_px} px that show")

@@ -10,6 +10,7 @@ and varies slowly across the frame; it is fitted where the two pictures agree, w
 Fog and haze leave no clear part to fit it on, so their mask rule states its limits instead.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -32,7 +33,7 @@ _FEWEST_AGREEING = 0.04  # Of the blocks that have texture.
 _FAINT_SHARE, _FAINT_GAIN = 0.2, 0.45
 # Compression, resampling and autoencoders lose the grain. Coarser detail is used if it agrees this much more.
 _STEPS = (1, 2, 4, 8)
-_AMPLE_SHARE, _BETTER, _CHANCE_SHARE = 0.65, 1.3, 0.02
+_AMPLE_SHARE, _BETTER, _CHANCE_SHARE, _STEEPER = 0.65, 1.3, 0.02, 1.1
 _FLATTENED = 0.25  # In a thick veil nothing is much brighter than the veil, so light above this is flattened.
 _DIMMER_THAN_FIT = 0.25  # In the logarithm of the gain: the rim of a drop, or a shadow.
 _TONES = 16
@@ -81,10 +82,13 @@ def measure_pasted(image: U8, scene: Reference) -> Detail | None:
     )
 
 
-def measure_detail(image: U8, light: F32, scene: Reference, *, veil: float | None = None) -> Detail | None:
+def measure_detail(
+    image: U8, light: F32, scene: Reference, *, veil: float | None = None, step: int | None = None
+) -> Detail | None:
     """None if the pictures share no detail at any scale.
 
-    `light` is the image's luminance. A `veil` is the gain to assume, in place of a fitted one.
+    `light` is the image's luminance. A `veil` is the gain to assume, in place of a fitted one. Both
+    pictures are reduced by `step`, or else as far as the frame has lost its grain.
     """
     clipped = reaching(image, CLIPPED)
 
@@ -97,18 +101,29 @@ def measure_detail(image: U8, light: F32, scene: Reference, *, veil: float | Non
     steps = [step for step in _STEPS if min(light.shape) // step >= 2 * BLOCK_PX]
     if not steps:
         return None
-    best = compared(1)
-    for step in steps[1:]:
-        if best.share > _AMPLE_SHARE:
-            break
-        if (coarser := compared(step)).share > _BETTER * best.share + _CHANCE_SHARE:
+    best = None if step else _finest_sound(map(compared, steps), fitted=not veil)
+    step = best.step if best else step or 1
+    highlights = grown(scene.light > (SHOULDER if (veil or 1) == 1 else _FLATTENED), 2 * step)
+    if veil:
+        return _unfitted(best if best and veil == 1 else compared(step, veil), veil, highlights)
+    return _fitted(best, scene.darkest, highlights) if best and best.share > _FEWEST_AGREEING else None
+
+
+def _finest_sound(comparisons: Iterator["_Comparison"], *, fitted: bool) -> "_Comparison":
+    """Of ever coarser comparisons. Fresh noise lowers the agreement too, but leaves the slopes as they are.
+
+    So it is a reason to go on only if the gain is to be `fitted`, and too few blocks agree for that.
+    """
+    best = next(comparisons)
+    while best.share <= _AMPLE_SHARE and (coarser := next(comparisons, None)):
+        lost = (
+            fitted and best.share <= _FEWEST_AGREEING
+        ) or coarser.usual_slope > _STEEPER * best.usual_slope
+        if lost and coarser.share > _BETTER * best.share + _CHANCE_SHARE:
             best = coarser
         elif best.share > _FEWEST_AGREEING:
             break
-    highlights = grown(scene.light > (SHOULDER if (veil or 1) == 1 else _FLATTENED), 2 * best.step)
-    if veil:
-        return _unfitted(best if veil == 1 else compared(best.step, veil), veil, highlights)
-    return _fitted(best, scene.darkest, highlights) if best.share > _FEWEST_AGREEING else None
+    return best
 
 
 class _Comparison:
@@ -123,6 +138,7 @@ class _Comparison:
         self.agreeing = textured & (xy > _AGREEING * np.sqrt(xx * yy))
         self.slopes = np.where(self.agreeing, xy / np.maximum(xx, 1e-6), 1)
         self.share = float(self.agreeing[textured].mean()) if textured.any() else 0.0
+        self.usual_slope = float(np.median(xy[textured] / xx[textured])) if textured.any() else 0.0
 
 
 def _unfitted(pair: _Comparison, gain: float, highlights: Mask) -> Detail:

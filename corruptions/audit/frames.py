@@ -7,7 +7,7 @@ import numpy as np
 
 from corruptions.audit.conventions import Convention
 from corruptions.audit.decoding import Decoded, decode
-from corruptions.audit.evidence import gather_evidence, weigh_evidence
+from corruptions.audit.evidence import gather_evidence
 from corruptions.audit.findings import HIDDEN, Finding, finding
 from corruptions.audit.labels import check_labels
 from corruptions.audit.objects import (
@@ -22,6 +22,7 @@ from corruptions.audit.pictures import Fineness, make_pictures, with_close_up
 from corruptions.audit.reference import Reference
 from corruptions.audit.result import AuditedFrame, SeenObject
 from corruptions.audit.subsets import check_share
+from corruptions.audit.weighing import weigh_evidence
 from corruptions.core.arrays import bounding_box, pixel_digest
 from corruptions.core.errors import InputError
 from corruptions.formats.frame_files import FrameFiles

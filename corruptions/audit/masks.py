@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from corruptions.audit.bands import CELL_PX, ROUNDING_NOISE, XX, YY, cell_sums
-from corruptions.audit.conventions import Convention
+from corruptions.audit.bands import CELL_PX, COUNT, ROUNDING_NOISE, XX, YY, cell_sums
+from corruptions.audit.conventions import Convention, Veil
 from corruptions.audit.detail import Detail
-from corruptions.audit.regions import at_size, grown, shrunk
+from corruptions.audit.regions import at_size, grown, resized, shrunk
 from corruptions.core.arrays import F64, REFERENCE_HEIGHT, U8, Mask
 
 _UNJUDGED, _VALID, _OUTSIDE_EDGE, _INSIDE_EDGE, _INVALID = range(5)
@@ -36,6 +36,11 @@ _UNTOUCHED_MARGIN = 0.36
 _SOLID_BELOW = 0.18
 _FADED_LEAVES = 0.25
 _VEIL_MARGIN = 0.04  # No gain is fitted under a veil, so there is none of its error.
+_FEWEST_EDGE_CELLS = 60
+_SOFT_RISE = 0.25  # Of the transmission, from one rim to the other.
+# Haze takes about as much at the edge as from clear glass: that is this percentile of the valid cells.
+_CLEAR_PERCENTILE, _HAZE_UNEVENNESS = 75, 0.92
+_MOST_IMBALANCE = 0.06  # Between the transmissions at edges that face opposite ways.
 _STEEPEST = 1.6
 _VIVID = 3.0
 _ONLY_DIMMED = 0.95  # The correlation that a shadow leaves.
@@ -175,12 +180,57 @@ def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Conve
                 opaque = fit.below(hidden_below / fit.shade) if fading else True
                 foreign[zone] |= doubted & fit.foreign() & opaque
 
+    if veil and veil.alone and not veil.thick:
+        hidden[_OUTSIDE_EDGE], untouched[_INSIDE_EDGE] = np.logical_or(
+            (hidden[_OUTSIDE_EDGE], untouched[_INSIDE_EDGE]), _misplaced_soft_edge(sums, zones, veil)
+        )
     inside = fits[_INVALID]
     replaced[_INVALID] = inside[1].below(hidden_below) | inside[3].below(hidden_below)
     if solid and not fading:
         shaded[_INVALID] = inside[1].alike() & (inside[1].correlation > _ONLY_DIMMED) & ~untouched[_INVALID]
     found = (at_size(_pixels(zones, chosen), mask.shape) for chosen in cells)
     return Contradictions(*found)
+
+
+def _misplaced_soft_edge(sums: F64, zones: U8, veil: Veil) -> tuple[Mask, Mask]:
+    """The cells in which the edge of a mask lies too far in, and those in which it lies too far out.
+
+    Defocused drops fade too slowly for any one stretch of edge to tell. But along all of a right mask's edge
+    the same share of the detail gets through, whichever way the edge faces.
+    """
+    rims = sums[[_INSIDE_EDGE, _OUTSIDE_EDGE]]
+    along = (rims[..., COUNT] >= _FEWEST_PX / 4).all(axis=0)
+    too_far_in, too_far_out = np.zeros((2, *along.shape), np.bool_)
+
+    def at_edge(cells: Mask) -> tuple[float, float]:
+        """The transmission, and its error. NaN if these cells are too few, or the edge is sharp."""
+        inside, outside = (_together(rim[cells]) for rim in rims)
+        if (
+            np.count_nonzero(cells) < _FEWEST_EDGE_CELLS
+            or outside.transmission - inside.transmission > _SOFT_RISE
+        ):
+            return np.nan, np.nan
+        errors = np.hypot(inside.error, outside.error).item() / 2
+        return (inside.transmission + outside.transmission).item() / 2, _STANDARD_ERRORS * errors
+
+    through, error = at_edge(along)
+    valid = _Regression.of(sums[_VALID], 3)
+    known = valid.transmission[valid.enough & (valid.error < _VEIL_MARGIN)]
+    clear = min(np.percentile(known, _CLEAR_PERCENTILE), 1) if known.size >= _FEWEST_EDGE_CELLS else 0
+    least = max(veil.least_valid, veil.at_edge * _HAZE_UNEVENNESS * clear)
+    too_far_in |= along & (through + error < least * (1 - _VEIL_MARGIN))
+    too_far_out |= along & (through - error > veil.most_invalid * (1 + _VEIL_MARGIN / 2))
+    fine = resized(
+        (zones >= _INSIDE_EDGE).view(np.uint8) * np.uint8(255), (4 * len(along), 4 * along.shape[1])
+    )
+    down, across = (resized(slope, along.shape) for slope in np.gradient(fine.astype(np.float32)))
+    for this, other in ((down, across), (across, down)):
+        for sign in (1, -1):
+            facing, opposite = along & (sign * this > np.abs(other)), along & (-sign * this > np.abs(other))
+            (here, error), (there, other_error) = at_edge(facing), at_edge(opposite)
+            if there - here > _MOST_IMBALANCE + np.hypot(error, other_error):
+                too_far_in, too_far_out = too_far_in | facing, too_far_out | opposite
+    return too_far_in, too_far_out
 
 
 def _lift(sums: F64, pool: int) -> F64:

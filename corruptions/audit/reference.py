@@ -1,5 +1,6 @@
 """A clean scene, with what every comparison needs of it. Frames of one scene share this."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -49,6 +50,10 @@ class Reference:
     @cached_property
     def _scales(self) -> dict[int, "Scale"]:
         return {}
+
+    def of_classes(self, train_ids: Collection[int]) -> Mask:
+        table = np.isin(np.arange(256), list(train_ids)).astype(np.uint8)
+        return cv2.LUT(self.labels, table).view(np.bool_)
 
     def at(self, step: int) -> "Scale":
         """The scene, reduced by this factor."""

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from corruptions.audit.regions import resized
-from corruptions.core.arrays import F32, U8
+from corruptions.audit.regions import at_size, resized
+from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.images import read_rgb
@@ -46,6 +46,12 @@ def likeness(these: Sequence[Signature], those: Sequence[Signature]) -> F32:
     """The correlation of each of `these` with each of `those`."""
     a, b = (np.array(signatures, np.float32) for signatures in (these, those))
     return a @ b.T / np.maximum(np.outer(np.linalg.norm(a, axis=1), np.linalg.norm(b, axis=1)), 1)
+
+
+def likeness_outside(mask: Mask, this: Signature, that: Signature) -> float:
+    """The likeness of what a mask leaves valid, scaled down as far as its smaller area favours chance."""
+    valid = ~at_size(mask, _SIGNATURE_SHAPE).ravel()
+    return float(likeness([this * valid], [that * valid])[0, 0] * np.sqrt(valid.mean()))
 
 
 def file_signature(member: Member) -> Signature | None:

@@ -1,0 +1,109 @@
+"""Where a scene that was lit anew, as at night, is lost in the frame's noise.
+
+Lamps multiply the scene, and their glare adds a smooth veil. So within a patch the frame's slope on the scene
+is the lamps' gain, and that times the scene's light is the scene's own light in the frame. Shot noise has a
+variance in proportion to all the light, which the plainest patches give. And since the mask ends where the
+scene's own light sinks below a limit, its valid side is the brighter one all along its edge.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from corruptions.audit.patches import Patches, PatchFit, beyond_chance, pixels_of, reduction, sides_of
+from corruptions.audit.reference import Reference
+from corruptions.audit.regions import resized
+from corruptions.core.arrays import F32, F64, Mask
+
+_PLAINEST_PERCENTILE = 30
+_DARK_PERCENTILE = 50  # The noise is measured on the darker patches, which have least else in them.
+_BLACK_PERCENTILE = 0.1
+# A patch's plane takes up some of the noise, which demosaicing spreads, and the plainest patches have less.
+_MISSED_VARIANCE = 1.4
+_SAMPLED_BAND_PX, _SAMPLED_EVERY_PX = 16, 64  # The rows in which the noise is measured at full size.
+_DEPENDENT_PX = 2.0  # Neighbouring pixels share their noise, so this many count as one sample.
+_STANDARD_ERRORS = 2.0
+_LARGEST_ERROR = 0.35  # Of the threshold, for a patch to be tested.
+_MOST_UNEXPLAINED = 1.3  # Times the noise's variance. More is an edge of the light, or a lit window.
+# In deviations of the noise above the frame's darkest. What is brighter may be smeared road, or near a lamp.
+_DARK = 10.0
+_CHANCE = 0.025  # The share of a right mask's patches that may be suspects.
+
+
+@dataclass(frozen=True)
+class Darkness:
+    patches: Patches  # Of the reduced pictures.
+    scene_black: float
+    darkest: float  # Of the frame.
+    variance_per_light: float  # Of the frame's noise.
+    reduced_variance_per_light: float
+
+    def contradictions(self, mask: Mask, unjudged: Mask, edge: float) -> tuple[Mask, Mask]:
+        """The valid pixels whose signal is under `edge` times the noise, and the invalid ones above it."""
+        valid, invalid = sides_of(mask, unjudged, self.patches.shape)
+        outside, inside = self.patches.fit(valid), self.patches.fit(invalid)
+
+        ratio, error = self._signal_to_noise(outside)
+        tested = (error < _LARGEST_ERROR * edge) & self._dark(outside)
+        tested &= outside.scatter < _MOST_UNEXPLAINED * self._reduced_variance(outside)
+        hidden = beyond_chance(
+            tested & (np.maximum(ratio, 0) + _STANDARD_ERRORS * error < edge), tested, _CHANCE
+        )
+
+        ratio, error = self._signal_to_noise(inside)
+        tested = (inside.count > 0) & self._dark(inside)
+        along_edge, suspects = (
+            tested & (outside.count > 0),
+            tested & (ratio - _STANDARD_ERRORS * error > edge),
+        )
+        showing = beyond_chance(suspects, tested, _CHANCE) | beyond_chance(
+            suspects & along_edge, along_edge, 2 * _CHANCE
+        )
+        # Far from the dark, the frame may be glare. But then it has none of the scene's contrast.
+        bright = (inside.count > 0) & ~tested
+        showing |= beyond_chance(bright & (ratio - _STANDARD_ERRORS * error > 2 * edge), bright, 8 * _CHANCE)
+
+        samples = 1 / (1 / np.maximum(outside.count, 1) + 1 / np.maximum(inside.count, 1)) / _DEPENDENT_PX
+        step = (outside.frame_mean - inside.frame_mean) * np.sqrt(samples / self._reduced_variance(inside))
+        tested = along_edge & (np.abs(step) > _STANDARD_ERRORS)
+        reversed_ = beyond_chance(
+            tested & (step < 0) & (outside.scene_mean < inside.scene_mean), tested, _CHANCE
+        )
+        return pixels_of(hidden | reversed_, valid, mask.shape), pixels_of(
+            showing | reversed_, invalid, mask.shape
+        )
+
+    def _reduced_variance(self, fit: PatchFit) -> F64:
+        return self.reduced_variance_per_light * np.maximum(fit.frame_mean, 1e-5)
+
+    def _deviation(self, fit: PatchFit) -> F64:
+        return np.sqrt(self.variance_per_light * np.maximum(fit.frame_mean, 1e-5))
+
+    def _dark(self, fit: PatchFit) -> Mask:
+        return (fit.count > 0) & (fit.frame_mean < self.darkest + _DARK * self._deviation(fit))
+
+    def _signal_to_noise(self, fit: PatchFit) -> tuple[F64, F64]:
+        """The scene's own light over the noise, and its standard error."""
+        own = np.maximum(fit.scene_mean - self.scene_black, fit.scene_mean / 4) / self._deviation(fit)
+        scatter = np.maximum(fit.scatter, self._reduced_variance(fit))
+        return fit.slope * own, np.sqrt(_DEPENDENT_PX * scatter / fit.xx) * own
+
+
+def measure_darkness(light: F32, scene: Reference) -> Darkness | None:
+    """None if the frame is too small, or has no noise."""
+    if min(light.shape) < _SAMPLED_BAND_PX * reduction(light.shape):
+        return None
+    clean = scene.at(reduction(light.shape))
+    patches = Patches(resized(light, clean.light.shape), clean.light)
+    rows = np.arange(light.shape[0]) % _SAMPLED_EVERY_PX < _SAMPLED_BAND_PX
+    reduced, whole = patches.fit(), Patches(light[rows], scene.light[rows]).fit()
+    if not (variance := _variance_per_light(reduced)) > 0:
+        return None
+    black, darkest = np.percentile([reduced.scene_mean, reduced.frame_mean], _BLACK_PERCENTILE, axis=(1, 2))
+    return Darkness(patches, black, darkest, _variance_per_light(whole), variance)
+
+
+def _variance_per_light(fit: PatchFit) -> float:
+    dark = fit.frame_mean <= np.percentile(fit.frame_mean, _DARK_PERCENTILE)
+    shares = fit.scatter[dark] / (fit.frame_mean[dark] + 1e-6)
+    return _MISSED_VARIANCE * float(np.percentile(shares, _PLAINEST_PERCENTILE))
