@@ -25,6 +25,9 @@ from corruptions.scene.light import Light
 _PROBES = 16000  # About the most points at which light is measured.
 _BATCH = 10_000  # Fragments shaded at a time: few enough to stay in the cache.
 _FINE_PIXELS = 30_000  # A smaller body is always drawn pixel for pixel.
+# Demosaicing and denoising keep a strong outline, and lose faint texture and print at about this share of
+# the pixels' resolution.
+_DETAIL_SHARE = 0.6
 _LENS_SHARE = 0.7  # Of the lens's variance, what a coarser grid may take.
 _COARSEST, _COARSEST_LIVING = 1.22, 1.45  # In pixels. Straight edges are the first to show steps.
 
@@ -49,9 +52,11 @@ def _lit(probes: Surface, sky: Views, sun: Views, light: Light, *, translucent: 
     )
 
 
-def _setting(model: Assembly, light: Light, camera: Camera, px_per_m: float, dust: float) -> Setting:
+def _setting(
+    model: Assembly, light: Light, camera: Camera, px_per_m: float, dust: float, detail_share: float
+) -> Setting:
     artwork = model.artwork
-    if artwork is not None and (texels_per_px := model.artwork_px_per_m / px_per_m) > 1.3:
+    if artwork is not None and (texels_per_px := model.artwork_px_per_m / (detail_share * px_per_m)) > 1.3:
         artwork = blur(artwork, 0.35 * min(texels_per_px, 8.0))
     x, y, z = map(float, light.towards_sun)  # NumPy's own scalars would widen float32 in some versions.
     return Setting(
@@ -62,6 +67,7 @@ def _setting(model: Assembly, light: Light, camera: Camera, px_per_m: float, dus
         px_per_m=px_per_m,
         artwork=artwork,
         artwork_px_per_m=model.artwork_px_per_m,
+        detail_share=detail_share,
         dust=dust,
     )
 
@@ -95,7 +101,11 @@ def _drawn(
     colour, alpha = np.zeros((*grid, 3), np.float32), np.zeros(grid, np.float32)
     height_m, spots_of_hair, roots = float(mesh.rough_points[:, 1].max()), [], []
     for spots, surface, shaded in _shaded(mesh, screen, grid, sky, sun, setting):
-        light = weathered(shaded, surface, height_m, setting.px_per_m, setting.dust) if worn else shaded
+        light = (
+            weathered(shaded, surface, height_m, setting.px_per_m * setting.detail_share, setting.dust)
+            if worn
+            else shaded
+        )
         fragments.add_fragments(spots, light, colour, alpha)
         if surface.hair is not None:
             spots_of_hair.append(spots)
@@ -156,7 +166,14 @@ def render_model(
     pitch, blurred_px = _coarseness(body, blur_px, living=any(material.hide for material in mesh.materials))
     if body:
         grid = math.ceil(body.rows / pitch), math.ceil(body.columns / pitch)
-        setting = _setting(model, light, camera, float(camera.fy) / (pitch * nearest_m), float(dust))
+        setting = _setting(
+            model,
+            light,
+            camera,
+            float(camera.fy) / (pitch * nearest_m),
+            float(dust),
+            _DETAIL_SHARE if blur_px else 1.0,
+        )
         layers = _drawn(mesh, _screen(u, v, z, body, grid), grid, sky, sun, setting, worn)
         for whole, layer in zip((colour, alpha), layers, strict=True):
             whole[body.within(patch)] = resize(layer, (body.rows, body.columns)) if blurred_px else layer

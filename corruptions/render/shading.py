@@ -22,7 +22,7 @@ from corruptions.scene.light import Light
 
 _ROAD_ALBEDO = 0.18
 _DUST = (0.2, 0.195, 0.18)
-_WALL_BOUNCE = 0.16  # Of the sunlight, onto an upright surface that has its back to the sun.
+_WALL_BOUNCE = 0.11  # Of the sunlight, onto an upright surface that has its back to the sun.
 _SPLASH_M = 0.16  # Road dirt reaches this high.
 _FOOT_M = 0.04  # Below this, a surface faces the dark seam that it makes on the ground.
 _COAT_REFLECTANCE = 0.045  # Head on, for a refractive index a little over 1.5.
@@ -40,6 +40,7 @@ class Setting:
     px_per_m: float
     artwork: F32 | None = None
     artwork_px_per_m: float = 0.0
+    detail_share: float = 1.0  # Of the finest pattern that a pixel could show, how fine a one is drawn.
     dust: float = 0.0  # How much of every surface a coat of road dust covers.
 
 
@@ -68,7 +69,7 @@ def _overprint(colour: F32, artwork: F32, x: F32, y: F32) -> None:
 
 
 def _tiled(tile: Tile, surface: Surface, setting: Setting) -> F32:
-    texels = pattern(tile.name, level_for(min(tile.u_m, tile.v_m) * setting.px_per_m))
+    texels = pattern(tile.name, level_for(min(tile.u_m, tile.v_m) * setting.px_per_m * setting.detail_share))
     return look_up(texels, surface.u, surface.v, TEXELS / tile.u_m, TEXELS / tile.v_m)
 
 

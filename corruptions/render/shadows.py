@@ -17,7 +17,7 @@ from corruptions.scene.camera import Camera
 CLIP_M = 0.2  # Nothing nearer to the camera is drawn.
 _PROBES = 6000  # About the most for a soft shadow.
 _SKY_REACH = 1.1  # How far the contact shadow spreads, in heights of the mesh, or widths if those are less.
-_LENS_PX = (0.8, 1.2)  # The blur of a hard edge, down and across.
+_LENS_PX = (0.6, 0.9)  # The blur of a hard edge, down and across.
 # The bright haze round the sun gives this share of its light, and blurs a shadow this far down and across.
 _AUREOLE_SHARE, _AUREOLE_M = 0.22, (0.007, 0.02)
 _SEAM = (0.72, 0.95)  # Where the sky is this much hidden, the sun is too.

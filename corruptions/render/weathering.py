@@ -10,8 +10,8 @@ from corruptions.render.patterns import TEXELS, level_for, pattern
 
 _TILE_M = 0.55
 _GRIME_M, _GRIME_SHARE = 0.24, 0.3  # It reaches this high, but on low things only this share of their height.
-_GRIME_TAKES = np.array([[0.5], [0.54], [0.6]], np.float32)  # Of each channel, where it is thickest.
-_DUST_TINT = np.array([[1.06], [1.0], [0.9]], np.float32)
+_GRIME_TAKES = np.array([[0.42], [0.43], [0.47]], np.float32)  # Of each channel, where it is thickest.
+_DUST_TINT = np.array([[1.01], [1.0], [0.94]], np.float32)
 _FADED, _DUSTY = 0.1, 0.22  # How far a colour goes towards that of dust: everywhere, and more in patches.
 
 
@@ -23,4 +23,4 @@ def weathered(light: F32, surface: Surface, height_m: float, px_per_m: float, du
     grime = (low * (low + 3 * marks)).clip(0.0, 1.0)
     faded = _FADED + _DUSTY * (4 * marks + np.float32(0.5) * surface.normal[1]).clip(0.0, 1.0)
     light = light + (_DUST_TINT * luminance(*light) - light) * faded
-    return light * (1 + np.float32(0.45 + 0.6 * dust) * marks - _GRIME_TAKES * grime)
+    return light * (1 + np.float32(0.3 + 0.6 * dust) * marks - _GRIME_TAKES * grime)

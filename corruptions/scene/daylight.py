@@ -5,6 +5,7 @@ neutral, and lit as the feet of anything on it are.
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,14 +20,56 @@ from corruptions.scene.sun import USUAL_ELEVATION_DEG, Bearing, bearing_by_shado
 
 _GRID_ROWS = 256
 _SPARSE = np.s_[::2, ::2]  # Enough cells for a quantile.
-# Red over blue: asphalt in sunlight is above this, and under cloud or in shade it is below.
-_WARM = 1.08
-_USUAL_SHADOW = (0.19, 0.22, 0.26)
+# The numbers below were set by eye on Cityscapes frames, with those of Lost and Found for the shadows. Levels
+# are linear and above black. tests/objects/test_real_scenes.py holds them to model-labelled verdicts.
+
+
+@dataclass(frozen=True)
+class _Sign:
+    """A sign of sun: a measure counts for nothing up to `absent`, and for its `weight` from `present` on."""
+
+    weight: float
+    absent: float
+    present: float
+
+    def __call__(self, measure: float) -> float:
+        return self.weight * _step(self.absent, self.present, measure)
+
+
+_WARM_ASPHALT = _Sign(0.4, 0.78, 0.88)  # Red over green, in the brightest quarter of the road.
+_BRIGHT_ASPHALT = _Sign(0.35, 0.1, 0.16)  # The road's upper quartile.
+_DEEP_SHADOWS = _Sign(0.6, 0.035, 0.1)  # The share of the road that is darker than `_DEEP` times that.
+_GLARING_WALLS = _Sign(0.4, 0.22, 0.45)  # The level that a twelfth of all but the sky exceeds.
+_DEEP = 0.3
+_CLOUDY, _SUNNY = 0.3, 0.7  # Sums of weights: one sign alone makes a hazy sun, and two a clear one.
+
+_WARM = 1.08  # Red over blue: asphalt in sunlight is above this, and under cloud or in shade it is below.
+_USUAL_ROAD, _DARKEST_ROAD = 0.07, 0.004  # For a frame that shows no road, and for a black one.
+_OPEN_SHARE = 0.8  # Asphalt is in the open from this share of the lit road's level on.
+_TINT_LIMITS = (0.7, 1.3)  # Over green. Past them it is the paving that has a colour.
+_SKY_OVER_ROAD = 9.0  # Under cloud, since asphalt reflects about a ninth of the light.
+
+_USUAL_SHADOW = (0.19, 0.22, 0.26)  # What a shadow leaves of red, green and blue.
+_LIT_FROM, _SHADED_UP_TO = 0.65, 0.42  # Shares of the lit road's level.
+_PENUMBRA_CELLS = (3, 10)  # Down and across: cells this far apart lie on either side of a shadow's edge.
 _FEWEST_EDGE_CELLS = 40
+# Foliage and soft edges take only part of the sun, so it is the darker shadows that a solid thing's matches.
+_SOLID_SHADOW_RANK = 0.25
+_SHADOW_LIMITS = (0.1, 0.34)  # Of green: under a clear sky, and under haze.
+_LEAST_RED, _MOST_BLUE = 0.65, 1.45  # In a shadow, over green.
+_LEAST_COOLING = 0.85  # Shade is taken to have at most this share of the sun's red over blue.
+
+# A frame without labelled ground is taken to show a lane this wide, over this stretch beyond the bonnet.
+_LANE_HALF_WIDTH_M, _LANE_M = 2.5, (5.5, 30.0)
+_SKY_SHARE, _DARKEST_SKY = 0.7, 0.25  # Its sky has this share of its brightest level, and at least this one.
 
 
 def _step(low: float, high: float, value: float) -> float:
     return float(exact.smoothstep(low, high, value))
+
+
+def _within(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
 
 
 def _ramp(values: F32, low: float, high: float) -> F32:
@@ -39,8 +82,8 @@ def _guessed_labels(green: F32, camera: Camera) -> U8:
     x, z = camera.ground_point(u, np.maximum(v, camera.horizon_v + 1e-3))
     above = np.broadcast_to(v < camera.horizon_v, green.shape)
     labels = np.where(above, classes.BUILDING, classes.VOID).astype(np.uint8)
-    labels[above & (green > max(0.7 * quantile(green[above], 0.98), 0.25))] = classes.SKY
-    labels[(np.abs(x) < 2.5) & (z > 5.5) & (z < 30)] = classes.ROAD
+    labels[above & (green > max(_SKY_SHARE * quantile(green[above], 0.98), _DARKEST_SKY))] = classes.SKY
+    labels[(np.abs(x) < _LANE_HALF_WIDTH_M) & (z > _LANE_M[0]) & (z < _LANE_M[1])] = classes.ROAD
     return labels
 
 
@@ -59,34 +102,34 @@ def _sunniness(red: F32, green: F32, levels: F32, highlight: float) -> float:
     upper = quantile(levels, 0.75)
     warmth = (red / (green + np.float32(1e-4)))[levels >= upper]
     evidence = (
-        0.4 * _step(0.78, 0.88, quantile(warmth, 0.5))
-        + 0.35 * _step(0.1, 0.16, upper)
-        + 0.6 * _step(0.035, 0.1, np.count_nonzero(levels < 0.3 * upper) / max(levels.size, 1))
-        + 0.4 * _step(0.22, 0.45, highlight)
+        _WARM_ASPHALT(quantile(warmth, 0.5))
+        + _BRIGHT_ASPHALT(upper)
+        + _DEEP_SHADOWS(np.count_nonzero(levels < _DEEP * upper) / max(levels.size, 1))
+        + _GLARING_WALLS(highlight)
     )
-    return _step(0.3, 0.7, evidence)
+    return _step(_CLOUDY, _SUNNY, evidence)
 
 
 def _lit_road(red: F32, blue: F32, levels: F32, sunny: float) -> float:
-    lit = max(quantile(levels, 0.6, 0.07), 0.004)
-    sunlit = levels[(red > blue * np.float32(_WARM)) & (levels > 0.8 * lit)]
+    lit = max(quantile(levels, 0.6, _USUAL_ROAD), _DARKEST_ROAD)
+    sunlit = levels[(red > blue * np.float32(_WARM)) & (levels > _OPEN_SHARE * lit)]
     return quantile(sunlit, 0.5) if sunny > 0.5 and sunlit.size > 0.05 * levels.size else lit
 
 
 def _shadow_colour(light: list[F32], ground_light: F32, road: Mask) -> Tint:
     """What a shadow leaves of each channel, from cells on either side of the edges of the scene's own."""
-    bright, dark = road & (ground_light > 0.65), road & (ground_light < 0.42)
-    ratios = []
-    for one, other in ((np.s_[3:], np.s_[:-3]), (np.s_[:, 10:], np.s_[:, :-10])):
+    bright, dark = road & (ground_light > _LIT_FROM), road & (ground_light < _SHADED_UP_TO)
+    ratios, (down, across) = [], _PENUMBRA_CELLS
+    for one, other in ((np.s_[down:], np.s_[:-down]), (np.s_[:, across:], np.s_[:, :-across])):
         for inside, outside in ((one, other), (other, one)):
             edge = dark[inside] & bright[outside]
             ratios.append([c[inside][edge] / (c[outside][edge] + np.float32(1e-4)) for c in light])
     red, green, blue = (np.concatenate(channel) + np.float32(1e-3) for channel in zip(*ratios, strict=True))
     if green.size < _FEWEST_EDGE_CELLS:
         return _USUAL_SHADOW
-    left = min(max(quantile(green, 0.4), 0.1), 0.45)  # Under the median, since soft edges are among them.
+    left = _within(quantile(green, _SOLID_SHADOW_RANK), *_SHADOW_LIMITS)
     less_red, more_blue = quantile(red / green, 0.5), quantile(blue / green, 0.5)
-    return left * min(max(less_red, 0.65), 1.0), left, left * min(max(more_blue, 1.0), 1.45)
+    return left * _within(less_red, _LEAST_RED, 1.0), left, left * _within(more_blue, 1.0, _MOST_BLUE)
 
 
 def _shade(light: list[F32], ground_light: F32, paved: Mask, lit: Tint, shadow: Tint) -> F32:
@@ -96,7 +139,8 @@ def _shade(light: list[F32], ground_light: F32, paved: Mask, lit: Tint, shadow: 
     red, blue = (np.pad(channel, ((0, 0), (1, 1)), "edge") for channel in (red, blue))
     red, blue = (channel[:, :-2] + channel[:, 1:-1] + channel[:, 2:] for channel in (red, blue))
     warmth = np.asarray(red / (blue + np.float32(1e-4)), np.float32)
-    cool = min(shadow[0] / shadow[2], 0.85)
+    cool = min(shadow[0] / shadow[2], _LEAST_COOLING)
+    # Each ramp leaves a margin of about a fifth at the level of shade and at that of sun, for patchy asphalt.
     warmth = _ramp(warmth, (0.2 + 0.8 * cool) * lit[0] / lit[2], (0.8 + 0.2 * cool) * lit[0] / lit[2])
     broad = _ramp(ground_light * (1 + np.float32(0.5) * warmth), 1.35 * shadow[1], 0.38 + shadow[1])
     flecks = _ramp(green, 1.5 * shadow[1] * lit[1], 0.8 * lit[1]) * warmth
@@ -115,6 +159,7 @@ def _sun(bearing: Bearing, sunny: float, shadow: Tint) -> Light:
         towards_sun=(bearing[0], 0.0, bearing[1]),
         sun_share=CLOUD_SHARE + sunny * (1 - shadow[1] - CLOUD_SHARE),
         softness=CLOUD_SOFTNESS + (SUN_SOFTNESS - CLOUD_SOFTNESS) * math.sqrt(sunny),
+        sky_tint=(1 + sunny * (shadow[0] / shadow[1] - 1), 1.0, 1 + sunny * (shadow[2] / shadow[1] - 1)),
     ).raised_to(USUAL_ELEVATION_DEG, sunny)
 
 
@@ -141,20 +186,22 @@ def estimate_light(
     red, green, blue, road_levels = (layer[road] for layer in (*light, levels))
     sunny = min(_sunniness(red, green, road_levels, quantile(levels[solid], 0.92)), most_sunny)
     lit = _lit_road(red, blue, road_levels, sunny)
-    grey = _median_colour(light, road & (levels > 0.8 * lit), (lit, lit, lit))
-    tint = [min(max((value + 0.001) / (grey[1] + 0.001), 0.7), 1.3) for value in grey]
+    grey = _median_colour(light, road & (levels > _OPEN_SHARE * lit), (lit, lit, lit))
+    tint = [_within((value + 0.001) / (grey[1] + 0.001), *_TINT_LIMITS) for value in grey]
     asphalt = to_linear(without_markings(cells[1], paved, camera))
     ground_light = np.maximum(asphalt - np.float32(black[1]), 0) * np.float32(1 / lit)
 
-    bearing = bearing_by_walls(levels, few, min(max(int(camera.u0) // 2, 0), few.shape[1]), lit)
     shadow, shade = _USUAL_SHADOW, np.zeros_like(ground_light)
     if sunny:
         fine = above_black([to_linear(channel) for channel in cells])
         shadow = _shadow_colour(fine, ground_light, labels == classes.ROAD)
         shade = _shade(fine, ground_light, paved, (lit * tint[0], lit, lit * tint[2]), shadow)
+    middle = min(max(int(camera.u0) // 2, 0), few.shape[1])
+    bearing = bearing_by_walls(levels, shade[_SPARSE], few, middle, lit)
+    if sunny:
         bearing = bearing_by_shadows(shade, labels, camera, bearing)
 
-    overcast = min(9 * lit, 1.0)
+    overcast = min(_SKY_OVER_ROAD * lit, 1.0)
     return SceneLight(
         sunny=sunny,
         sun=_sun(bearing, sunny, shadow),

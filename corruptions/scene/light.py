@@ -25,6 +25,8 @@ class Light:
     towards_sun: tuple[float, float, float]  # A unit vector: x right, y up, z away from the camera.
     sun_share: float
     softness: float  # The tangent of the sun's angular radius: about 0.02 when clear, 0.5 when overcast.
+    # The colour of shade over that of open ground, if it was measured. Otherwise a clear sky is assumed.
+    sky_tint: Tint | None = None
     # Where the street's own shadows fall on the thing: the gain on the sun at arrays of the ground's (x, z).
     dapples: Callable[[Any, Any], F32] | None = None
 
@@ -33,6 +35,8 @@ class Light:
         """The colours of the sun and of the sky. A clear sky is blue, and the two still add up to white."""
         clear, rest = max(self.sun_share - 0.3, 0.0), 1 - self.sun_share
         red, blue = -0.25 * clear, 0.32 * clear
+        if self.sky_tint:
+            red, blue = self.sky_tint[0] - 1, self.sky_tint[2] - 1
         odds = rest / max(self.sun_share, 0.3)
         return (1 - odds * red, 1.0, 1 - odds * blue), (1 + red, 1.0, 1 + blue)
 

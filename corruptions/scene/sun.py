@@ -10,7 +10,7 @@ from corruptions.core.jit import kernel
 from corruptions.core.ranks import quantile
 from corruptions.scene.camera import Camera
 
-Bearing = tuple[float, float]  # A level unit vector (x, z) towards the sun.
+Bearing = tuple[float, float]  # A level vector (x, z) towards the sun.
 
 # One frame does not tell the sun's height: a vehicle hides too much of its own shadow.
 USUAL_ELEVATION_DEG = 46.0
@@ -20,22 +20,57 @@ _VEHICLE_MIDDLE_M = 1.5  # Behind its outline.
 # A shadow that was foretold but is not there refutes a sun. One that is there may be a house's.
 _SHADED, _LIT, _EDGE = 0.1, -1.0, 1.0
 _WALLS_WEIGHT = 80.0  # In such votes.
+# These were set by eye on sunny frames of Cityscapes and of Lost and Found.
+_WALL_OVER_ROAD = 1.5  # For a wall that is neither lit nor shaded.
+_WALL_OVER_FOLIAGE = 3.0  # Plaster reflects about 0.4 of the light, and leaves 0.13.
+_SIDELIT_OVER_ROAD = 3.5  # For the brighter walls and cars, with the sun to one side.
+_PALEST_ASPHALT = 0.15  # A road that is brighter still is of pale stone, and does not shine.
+_SHADE_WEIGHT = 1.5
+_SURE_FROM = 0.4  # Weaker signs give a shorter vector, which counts for less beside the shadows.
+_LEAST_UPRIGHT_SHARE = 0.02
+_DARKEST = 0.002
 
 
-def bearing_by_walls(levels: F32, labels: U8, middle: int, lit_road: float) -> Bearing:
-    """From the luminance of walls and cars; column `middle` looks straight ahead."""
-    walls = (labels >= classes.BUILDING) & (labels <= classes.FENCE)
-    # Walls on the left face right. A side without walls counts as neither lit nor shaded.
-    on_left, on_right = (
-        quantile(side, 0.75) + 0.002 if side.size > labels.size // 100 else 1.5 * lit_road
-        for side in (levels[:, :middle][walls[:, :middle]], levels[:, middle:][walls[:, middle:]])
+def _upright_level(levels: F32, labels: U8, otherwise: float) -> float:
+    """How bright walls are in a part of the frame or, going by its foliage, would be."""
+    walls = levels[(labels >= classes.BUILDING) & (labels <= classes.FENCE)]
+    foliage = levels[labels == classes.VEGETATION]
+    if walls.size + foliage.size < _LEAST_UPRIGHT_SHARE * labels.size:
+        return otherwise
+    by_walls, by_foliage = quantile(walls, 0.75), _WALL_OVER_FOLIAGE * quantile(foliage, 0.75)
+    return (by_walls * walls.size + by_foliage * foliage.size) / (walls.size + foliage.size) + _DARKEST
+
+
+def _shadier_side(shade: F32, labels: U8, middle: int) -> float:
+    """From -1 to 1: how much more of the paving is in shade on the right than on the left."""
+    paved, shaded = classes.paved(labels), shade > 0.5
+    left, right = (
+        np.count_nonzero(shaded[side] & paved[side]) / max(np.count_nonzero(paved[side]), 1)
+        for side in (np.s_[:, :middle], np.s_[:, middle:])
     )
-    x = (on_left - on_right) / (on_left + on_right)
+    return right - left
+
+
+def bearing_by_walls(levels: F32, shade: F32, labels: U8, middle: int, lit_road: float) -> Bearing:
+    """From the luminance of walls, trees and cars, and their shade; column `middle` looks straight ahead."""
+    # Walls on the left face right. A side without any counts as neither lit nor shaded.
+    on_left, on_right = (
+        _upright_level(levels[side], labels[side], _WALL_OVER_ROAD * lit_road)
+        for side in (np.s_[:, :middle], np.s_[:, middle:])
+    )
+    x = (on_left - on_right) / (on_left + on_right) + _SHADE_WEIGHT * _shadier_side(shade, labels, middle)
     # With the sun ahead, the road shines and all that faces the camera is in shade.
-    facing = quantile(levels[walls | (labels == classes.CAR)], 0.85, 2.5 * lit_road)
-    z = (3.5 * lit_road - facing) / (3.5 * lit_road + facing)
+    upright = (labels >= classes.BUILDING) & (labels <= classes.FENCE) | (labels == classes.CAR)
+    sidelit = _SIDELIT_OVER_ROAD * min(lit_road, _PALEST_ASPHALT)
+    facing = max(
+        quantile(levels[upright], 0.85, 0.7 * sidelit),
+        _WALL_OVER_FOLIAGE * quantile(levels[labels == classes.VEGETATION], 0.85),
+    )
+    z = (sidelit - facing) / (sidelit + facing)
     length = math.sqrt(x * x + z * z)
-    return (x / length, z / length) if length > 1e-6 else (1.0, 0.0)
+    if length < 1e-6:
+        return 1e-6, 0.0
+    return x / max(length, _SURE_FROM), z / max(length, _SURE_FROM)
 
 
 def _casters(labels: U8, camera: Camera) -> F64:

@@ -20,6 +20,10 @@ _SPRITE_VARIANCE = 0.25
 _GRAIN_MISSED = 1.6
 _SIDE = 4  # Pixels on either side of an edge.
 _FEWEST_EDGES = 30
+_SHARP_SHARE = 0.3  # Of a street's edges. The others are slanting, rounded or smeared by motion.
+_EDGE_BEND = 12  # In 8-bit steps: well above the noise.
+# Pictures whose colour was stored at half size, and so has no fringes, reach the first of these shares.
+_TRUE_COLOUR_SHARE, _MOST_FRINGING = 0.1, 0.4
 _ROUNDING_VARIANCE = 1 / 12  # Of an 8-bit step. Recording adds it again.
 _MOST_NOISE = 8.0  # In 8-bit steps.
 _CLIPPED = (4, 235)  # Beyond these bytes the response flattens the noise.
@@ -50,7 +54,7 @@ def _blur_and_sharpening(rows: Rows) -> tuple[float, float]:
     """The sigma of the sharper edges in pixels, and how far they overshoot as a share of their step."""
     edges = _edges(rows)
     slopes = edges[:, _SIDE] - edges[:, _SIDE - 1]
-    slope = quantile(slopes, 0.7, 0.5)
+    slope = quantile(slopes, 1 - _SHARP_SHARE, 0.5)
     # A Gaussian edge's slope is 0.4 / sigma. Pixels, and the step between two, add a variance of 1/6.
     sigma = 0.4 / min(max(slope, 0.15), 1.0)
     sharp = edges[slopes >= quantile(slopes, 0.5)]
@@ -58,6 +62,16 @@ def _blur_and_sharpening(rows: Rows) -> tuple[float, float]:
     beyond = [quantile(sharp[:, _SIDE + k] - sharp[:, _SIDE - 1 - k], 0.5, 1.0) - 1 for k in (1, 2)]
     overshoot = max(beyond) / 2 if len(sharp) >= _FEWEST_EDGES else 0.0
     return math.sqrt(max(sigma * sigma - 1 / 6 - _SPRITE_VARIANCE, 0.09)), min(max(overshoot, 0.0), 0.25)
+
+
+def _fringing(rows: NDArray[np.int16]) -> float:
+    """From rows of RGB: how far colour bends where brightness bends most, beyond what true colours do."""
+    bends = 2 * rows[:, 1:-1] - rows[:, :-2] - rows[:, 2:]
+    red, green, blue = bends[np.abs(bends[..., 1]) > _EDGE_BEND].astype(np.float32).T
+    if green.size < _FEWEST_EDGES:
+        return 0.0
+    shares = (np.abs(red - green) + np.abs(blue - green)) / np.abs(green)
+    return min(max(quantile(shares, 0.5) - _TRUE_COLOUR_SHARE, 0.0), _MOST_FRINGING)
 
 
 def _noise(rows: Rows) -> float:
@@ -111,12 +125,14 @@ def estimate_sensor(image: U8, labels: U8) -> Sensor:
     grid = np.s_[step // 2 :: step, min(step, image.shape[1]) // 2 :: step]
     shown, road = [to_linear(image[grid][..., c]) for c in range(3)], _road(labels[grid])
     black = _black(shown, labels[grid], road)
-    rows = image[step // 2 :: max(len(image) // _SAMPLED_EDGE_ROWS, 1), :, 1].astype(np.int16)
+    coloured = image[step // 2 :: max(len(image) // _SAMPLED_EDGE_ROWS, 1)].astype(np.int16)
+    rows = np.ascontiguousarray(coloured[..., 1])
     blur_px, sharpening = _blur_and_sharpening(rows)
     return Sensor(
         black=black,
         cast=_cast(shown, road, black),
         blur_px=blur_px,
         sharpening=sharpening,
+        fringing=_fringing(coloured[::2]),
         noise=_noise(rows),
     )

@@ -27,6 +27,7 @@ class Sensor:
     cast: Tint = (1.0, 1.0, 1.0)  # The colour that it gives to grey, with a luminance of 1.
     blur_px: float = 0.0  # The sigma of its sharper edges, beyond that of a resampled picture.
     sharpening: float = 0.0  # How far they overshoot, as a share of their step.
+    fringing: float = 0.0  # The false colour along them, as a share of their fine detail.
     noise: float = 0.0  # The deviation of its shot noise, in 8-bit steps.
     noise_floor: float = 0.006  # The light whose shot noise equals the noise in the dark.
 

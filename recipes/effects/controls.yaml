@@ -22,7 +22,7 @@ max_enlargement: 2
 # How often a place behind the edge of a vehicle, person or pole is preferred, if the scene has one.
 partly_hidden_chance: 0.15
 # The sun's height, which one frame does not tell. Its bearing and hardness are read from the scene.
-sun_elevation_deg: [40, 52]
+sun_elevation_deg: [34, 50]
 # 1 gives contact and cast shadows in full, and 0 none.
 shadow_strength: 1
 # How much of the scene's colour cast an object takes on.

@@ -14,7 +14,7 @@ distance_factor: [0.85, 1.15]
 # the levels close up. With 1 they never do, and fewer scenes can be used.
 reach_share: 0.8
 # The sun's height, which one frame does not tell. Its bearing and hardness are read from the scene.
-sun_elevation_deg: [40, 52]
+sun_elevation_deg: [34, 50]
 # 1 gives contact and cast shadows in full, and 0 none.
 shadow_strength: 1
 # How much of the scene's colour cast an object takes on.

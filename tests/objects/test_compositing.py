@@ -182,3 +182,25 @@ def test_dust_takes_an_object_towards_the_road_and_leaves_its_mask(tmp_path, nam
     assert gaps[0] == gaps[1] > gaps[2] > gaps[3]
     assert gaps[3] < 0.35 * gaps[1]
     np.testing.assert_array_equal(frames[3].invalid, frames[1].invalid)
+
+
+def test_edges_have_false_colour_only_if_the_cameras_own_do(tmp_path):
+    effect = objects(write_block(tmp_path, colour=(20, 20, 20)))
+    spreads = []
+    for fringing in (0.0, 0.35):
+        frame = effect.render(taken_with(square(), fringing=fringing), standing_at(effect, 0, 10), 3)
+        rim = frame.invalid & ~ndimage.binary_erosion(frame.invalid)
+        colour = frame.image[..., 0].astype(int) - frame.image[..., 2]
+        assert np.std(colour[ndimage.binary_erosion(frame.invalid, iterations=3)]) < 1
+        spreads.append(np.std(colour[rim]))
+    assert spreads[0] < 1 and spreads[1] > 3
+
+
+def test_what_burns_out_glows_past_its_outline(tmp_path):
+    bank, beside = write_block(tmp_path, colour=(240, 240, 240)), []
+    for stops in (0, 3):
+        effect = objects(bank, exposure_stops=stops, shadow_strength=0)
+        frame = effect.render(taken_with(square()), standing_at(effect, 0, 10), 3)
+        row = ground(0, 10)[0] - 30
+        beside.append(int(frame.image[row, np.argmax(frame.invalid[row]) - 3, 1]))
+    assert beside[0] == 80 and beside[1] > 90

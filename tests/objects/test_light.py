@@ -7,6 +7,7 @@ from scipy import ndimage
 from corruptions.core import classes
 from corruptions.effects.world.objects.exposure import exposure_at
 from corruptions.effects.world.objects.placement import Body, Stand
+from corruptions.effects.world.objects.sunshine import Sunshine
 from tests.objects.stage import CAMERA, SHAPE, box, labelled, square
 
 BODY = Body(width_m=0.6, height_m=0.3, depth_m=0.4)
@@ -70,3 +71,33 @@ def test_a_blank_frame_has_some_light(level, train_id):
     scene = replace(labelled(square(), (train_id, np.s_[:])), image=np.full((*SHAPE, 3), level, np.uint8))
     exposure = exposure_at(scene, Stand.at_pixel(200, 180, CAMERA), BODY, 46)
     assert 0 < min(exposure.white) <= max(exposure.white) < 20
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_the_sun_is_behind_the_trees_that_shade_the_road(side):
+    scene = labelled(square(road=(150, 150, 130), wall=(110, 120, 80)), (classes.VEGETATION, np.s_[:100]))
+    image = scene.image.copy()
+    image[(scene.labels == classes.ROAD) & (side * (np.arange(SHAPE[1]) - CAMERA.u0) > 90)] = (75, 82, 76)
+    assert side * replace(scene, image=image).light.sun.towards_sun[0] > 0.5
+
+
+def test_a_fleck_of_sun_in_the_shade_reaches_an_object_and_paint_does_not():
+    def sun_on(colour):
+        scene = sunny_square(1)
+        image = scene.image.copy()
+        image[176:185, 466:471] = colour
+        stand = Stand.at_pixel(468, 180, CAMERA)
+        return Sunshine(replace(scene, image=image), stand, BODY)(
+            np.array([stand.x_m]), np.array([stand.z_m])
+        )
+
+    assert sun_on((112, 114, 100)) > 0.8
+    assert sun_on((98, 114, 112)) < 0.2
+
+
+def test_fringes_are_read_from_edges():
+    stripes = np.tile(np.where(np.arange(SHAPE[1]) // 16 % 2, 60, 180)[:, None], (SHAPE[0], 1, 3))
+    specks = np.random.RandomState(0).randint(-12, 13, (*SHAPE, 3)) * (1, 0, 1)
+    clean, speckled = (replace(square(), image=(stripes + k * specks).astype(np.uint8)) for k in (0, 1))
+    assert clean.sensor.fringing == 0
+    assert speckled.sensor.fringing > 0.1

@@ -17,14 +17,15 @@ from corruptions.render.shapes import beam, block, lathe, sheet, steps, xyz
 
 _PRINT_PX_PER_M = 260.0
 _BLACK = rgb(0x302A26)
+_SOAKED_INKS = rgb(0x585048), rgb(0x645A50), rgb(0x94584A), rgb(0x56626C)  # The card shows through.
 
 
 def _cardboard(rng: Rng) -> Material:
-    colour = pick(rng, 0xAE8E68, 0xA48260, 0xBC9E78, 0xB4926A, 0xC2A67E)
+    colour = pick(rng, 0xAA9272, 0xA0886A, 0xB8A280, 0xB09874, 0xBEAA88)
     return Material(
         colour=dimmed(colour, 1.1), second=dimmed(colour, 0.85), figure=Tile("cloud", 1.5, 0.9),
         relief=Tile("creases", 0.9, 0.9), relief_m=rng.uniform(0.008, 0.016), grain=Tile("ribs", 0.42, 0.42),
-        mottle=0.3, gloss=0.2, roughness=0.6, dirt=rng.uniform(0.15, 0.6), dirt_colour=dimmed(colour, 0.35),
+        mottle=0.12, gloss=0.2, roughness=0.6, dirt=rng.uniform(0.15, 0.6), dirt_colour=dimmed(colour, 0.35),
         wear=rng.uniform(0.35, 0.55), worn_colour=(0.55, 0.43, 0.29),
     )  # fmt: skip
 
@@ -40,11 +41,11 @@ def _label(rng: Rng, canvas: Canvas, x: float, y: float) -> None:
 def _print_side(
     rng: Rng, canvas: Canvas, left: float, top: float, width: float, height: float, *, end: bool, hole: bool
 ) -> None:
-    ink = rng.choice((_BLACK, _BLACK, rgb(0x96281E), rgb(0x27405E)))
-    x, size = left + width / 2, min(0.13 * width, 0.15 * height)
+    ink = rng.choice(_SOAKED_INKS)
+    x, size = left + width / 2, min(0.13 * width, 0.15 * height) * rng.uniform(0.55, 1.0)
     if end and hole:  # A hand hole.
         canvas.lines([x - 0.035, top + 0.22 * height, x + 0.035, top + 0.22 * height], 0.028, rgb(0x1A140E))
-    if not end or rng.chance(0.4):
+    if rng.chance(0.3 if end else 0.6):
         word = rng.choice(("FRAGILE", "THIS SIDE UP", "UMZUG", "VORSICHT", "KEEP DRY", "EXPRESS"))
         canvas.text(word, x, top + 0.5 * height, 0.62 * width, size, ink, weight=rng.uniform(1.5, 2.1))
         canvas.small_print(

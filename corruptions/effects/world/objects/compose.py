@@ -18,13 +18,22 @@ from corruptions.render.window import Window, union
 from corruptions.scene.light import CLOUD_SHARE
 from corruptions.scene.scene import Scene
 from corruptions.sensor.film import GRAIN, Film
+from corruptions.sensor.fringes import add_fringes
 
 # Ground under an object still gets light that has bounced, so it never goes quite black.
 _LEAST_LIGHT = 0.04
 # Houses and trees hide the low sky, so what an object hides overhead counts for more. In the sun it counts
 # for less, since the scene's own shadows, which ours match, have lost some sky too.
-_STREET_SKY, _SUNNY_SKY = 3.3, 1.6
+_STREET_SKY, _SUNNY_SKY = 3.3, 1.15
 _FAINTEST_SHADOW, _FAINTEST_COVER = 0.008, 0.002  # Less changes no byte.
+_FRINGE_REACH = 6.0  # A pixel has the full fringes from about one part in this of cover.
+_RAGGEDNESS = np.float32(8)
+# A lens scatters some light widely. So the road veils a small dark thing beyond the frame's black level,
+_VEIL_SHARE = 0.015
+# and what burns out glows: this share of its light above white spreads over this sigma.
+_BLOOM_SHARE, _BLOOM_PX = 0.3, 1.8
+_BLOOM_REACH_PX = 5
+_SPILL_SHARE = 0.3  # It also spills into the other channels, so that a colour burns out to white.
 _ONE, _ZERO = np.float32(1), np.float32(0)
 
 
@@ -77,11 +86,15 @@ def _darken(
             is_ground = kind <= classes.SIDEWALK or kind == classes.TERRAIN
             if sun[v, u] + sky[v, u] < _FAINTEST_SHADOW or not is_ground:
                 continue
+            around = (greens[max(x - 2, 0)] + greens[x] + greens[min(x + 2, last)]) * np.float32(1 / 3)
+            around = max(around, np.float32(1e-4))
+            # Stones that stand proud are the brighter ones, and the last to lose the sun: edges are ragged.
+            proud = min(max(_RAGGEDNESS * (greens[x] / around - _ONE), -_ONE), _ONE)
+            hidden = sun[v, u] - blocks_sun * proud * sun[v, u] * (_ONE - sun[v, u])
             in_shade = min(above[cells[u]], shade[cell, cells[u]], below[cells[u]])
             if kind == labels[y, place[0] + u]:
                 # The pixel's own level finds a shadow's edge, and the map tells paint in shade from sun.
-                around = (greens[max(x - 2, 0)] + greens[x] + greens[min(x + 2, last)]) * np.float32(1 / 3)
-                sunlit = max(_ONE - shaded / max(around, np.float32(1e-4)), _ZERO)
+                sunlit = max(_ONE - shaded / around, _ZERO)
                 sunlit = min(sunlit / max(sun_shares[1], np.float32(1e-3)), _ONE)
                 sunlit *= min(np.float32(4) * (_ONE - in_shade), _ONE)
             else:  # New ground is not as bright as asphalt, so only the map can tell.
@@ -90,7 +103,7 @@ def _darken(
             dimmed += cloud * (sun[v, u] - dimmed)
             for c in range(3):
                 part = sunlit * sun_shares[c]
-                lost = part * blocks_sun * sun[v, u] + (_ONE - part) * dimmed
+                lost = part * blocks_sun * hidden + (_ONE - part) * dimmed
                 kept = _ONE - min(lost, np.float32(1 - _LEAST_LIGHT)) * strength
                 row[c, x] = no_light[c] + (row[c, x] - no_light[c]) * kept
                 if c == 1:
@@ -104,7 +117,7 @@ def _paint(light: F32, corner: tuple[int, int], layers: F32, shown: F32, own_noi
         row = light[corner[1] + v]
         for u in range(shown.shape[1]):
             x, cover = corner[0] + u, layers[v, u, 3] * shown[v, u]
-            if abs(cover) < _FAINTEST_COVER:
+            if abs(cover) + abs(layers[v, u, 1] * shown[v, u]) < _FAINTEST_COVER:
                 continue
             for c in range(3):
                 row[c, x] += shown[v, u] * layers[v, u, c] - cover * row[c, x]
@@ -125,6 +138,16 @@ def _dusted(layers: F32, road: F32, likeness: float, *, markings: bool) -> F32:
     return np.asarray(colour + np.float32(likeness) * (dust - colour), np.float32)
 
 
+def _bloomed(layers: F32) -> F32:
+    """Premultiplied RGBA, whose highlights spill past its outline."""
+    if (box := bounding_box(layers[..., 1] > 1)) is not None:
+        colour = layers[Window(*box).grown(_BLOOM_REACH_PX, layers.shape).slices][..., :3]
+        excess = np.maximum(colour - _ONE, _ZERO)
+        glow = blur(excess, _BLOOM_PX)
+        colour += np.float32(_BLOOM_SHARE) * (glow - excess) + np.float32(_SPILL_SHARE) * glow[..., 1:2]
+    return layers
+
+
 def _patch(sprite: Sprite) -> Window:
     return Window(sprite.left, sprite.top, sprite.alpha.shape[1], sprite.alpha.shape[0])
 
@@ -135,7 +158,7 @@ class Plate:
     def __init__(self, scene: Scene, figures: list[Figure]) -> None:
         self._scene, self._film = scene, scene.film()
         patches = [patch for figure in figures if (patch := _patch(figure.sprite))]
-        self._window = union(patches).grown(scene.sensor.reach_px, scene.shape)
+        self._window = union(patches).grown(max(scene.sensor.reach_px, _BLOOM_REACH_PX), scene.shape)
         self._light = self._film.read(self._window.slices)
 
     def _corner(self, window: Window) -> tuple[int, int]:
@@ -177,17 +200,18 @@ class Plate:
         layers = np.concatenate([sprite.colour[body.slices], sprite.alpha[body.slices][..., None]], axis=2)
         if sprite.is_recorded:
             own_noise = sensor.variance_per_light, sensor.noise_floor
-            sensor = replace(sensor, blur_px=0.0, sharpening=0.0)
+            sensor = replace(sensor, sharpening=0.0, fringing=0.0)
         else:
             own_noise = 0.0, 0.0
-            layers *= np.array([*figure.exposure.white, 1.0], np.float32)
+            for c, (white, road) in enumerate(zip(figure.exposure.white, figure.exposure.road, strict=True)):
+                layers[..., c] = layers[..., c] * white + layers[..., 3] * (_VEIL_SHARE * road)
         if road_likeness:
             road = np.array(figure.exposure.road, np.float32)
             layers[..., :3] = _dusted(layers, road, road_likeness, markings=not sprite.dusted)
         body = replace(body, left=sprite.left + body.left, top=sprite.top + body.top)
-        window = body.grown(sensor.reach_px, scene.shape)
+        window = body.grown(max(sensor.reach_px, _BLOOM_REACH_PX), scene.shape)
         layers = laid(layers, body.left - window.left, body.top - window.top, (window.rows, window.columns))
-        layers = sensor.blurred(layers, sprite.blur_px)
+        layers = layers if sprite.is_recorded else _bloomed(sensor.blurred(layers, sprite.blur_px))
         # A thing that is nowhere a pixel thick still shows, and its outline is where it has half its peak.
         outline = layers[..., 3] / min(layers[..., 3].max() * np.float32(1.001), _ONE)
         depth_m = depth_by_column(scene, window, outline, figure.stand, figure.body)
@@ -203,7 +227,9 @@ class Plate:
             shown,
             np.array(own_noise, np.float32),
         )
-        return Shown(window=window, cover=outline * shown, depth_m=depth_m)
+        cover = outline * shown
+        add_fringes(self._light, self._corner(window), np.clip(_FRINGE_REACH * cover - 0.1, 0, 1), sensor)
+        return Shown(window=window, cover=cover, depth_m=depth_m)
 
     def recorded(self) -> Film:
         """The whole frame, with this part rounded once."""

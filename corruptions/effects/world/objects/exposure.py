@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from corruptions.core import classes, exact
 from corruptions.core.arrays import F32
 from corruptions.core.ranks import quantile
 from corruptions.effects.world.objects.placement import Body, Stand
-from corruptions.imaging.filters import blur, resize_nearest
+from corruptions.effects.world.objects.sunshine import Sunshine
 from corruptions.scene.light import CLOUD_SHARE, CLOUD_SOFTNESS, Light, Tint
 from corruptions.scene.scene import Scene
 from corruptions.sensor.estimate import ASPHALT, CAST_LIMITS
@@ -22,8 +21,13 @@ WHITE_OVER_ROAD = 9.0
 _ROAD_SHEEN, _MIRRORED_WARMTH = 1.1, 0.09
 # In the sun it is also at least this much brighter than the brightest walls, which tells on dark asphalt.
 _WHITE_OVER_WALLS = 1.3
-# A camera exposes so that little more than white things burn out.
-_BRIGHTEST_WHITE = 1.25
+# A road that is brighter than this is so partly for being paler, by this power of the excess.
+_USUAL_ROAD, _PALENESS = 0.12, 0.25
+_TOWARDS_ROAD = 0.12  # The power with which the whole road counts beside the paving at the feet.
+_BRIGHTEST_WHITE = 3.5  # Beyond it, the paving has burnt out and tells nothing.
+# Its colour beside a grey thing, whose light has partly bounced off it and off foliage. From the first half
+# of benchmarks/real_obstacles.py.
+_ASPHALT_BESIDE_THINGS = (1.04, 1.0, 0.99)
 _LEAST_SUN = 0.04  # With less of it in the sun, a body is wholly in the shade.
 _FEWEST_SAMPLES = 4
 # Points (x, y, z) spread through a box of unit size that stands on the origin.
@@ -63,31 +67,14 @@ def _paving(scene: Scene, stand: Stand, half_width_m: float) -> list[float]:
     return [level * share for share in ASPHALT]
 
 
-class _Sunshine:
-    """How much of the sun reaches points of the ground. What is not paved is taken to be as the feet are."""
-
-    def __init__(self, scene: Scene, stand: Stand, half_width_m: float) -> None:
-        shade = scene.light.shade
-        self._camera = stand.camera.scaled_to(shade.shape, stated=scene.shape, squeezed=True)
-        self._map = 1 - shade * np.float32(1 / scene.light.sunny)
-        across, along = _LATTICE[[0, 2]]
-        self.at_feet = _mean(self(stand.x_m + 2 * across * (half_width_m + 0.2), stand.z_m + 0.8 * along))
-        paved = classes.paved(resize_nearest(scene.clean.labels, (shade.shape[0], shade.shape[1])))
-        self._map = blur(np.where(paved, self._map, np.float32(self.at_feet)), 0.5, 1.2)
-
-    def __call__(self, x_m: Any, z_m: Any) -> F32:
-        u, v = self._camera.project(x_m, 0.0, np.maximum(z_m, 1.0))
-        rows, columns = self._map.shape
-        u, v = np.clip(u, 0, columns - 1), np.clip(v, 0, rows - 1)
-        left, top = u.astype(np.int64), v.astype(np.int64)
-        right, bottom = np.minimum(left + 1, columns - 1), np.minimum(top + 1, rows - 1)
-        s, t = (u - left).astype(np.float32), (v - top).astype(np.float32)
-        above, below = (self._map[row, left] * (1 - s) + self._map[row, right] * s for row in (top, bottom))
-        return np.asarray(above + (below - above) * t, np.float32)
-
-
 def grey(colour: Sequence[float]) -> float:
     return 0.2126 * colour[0] + 0.7152 * colour[1] + 0.0722 * colour[2]
+
+
+def _towards(tint: Tint, share: float) -> Tint:
+    """This share of the way from white to a tint."""
+    red, green, blue = (1 + share * (value - 1) for value in tint)
+    return red, green, blue
 
 
 def _mean(values: F32) -> float:
@@ -99,17 +86,23 @@ def _white(scene: Scene, paving: list[float], in_sun: float) -> Tint:
     daylight = scene.light
     # Patches and paint vary the asphalt, and shade is filled by sunlit walls: lean towards the whole road.
     level = min(grey(paving), 1.5 * daylight.lit_road)
-    white = WHITE_OVER_ROAD * math.sqrt(level * math.sqrt(level * daylight.lit_road))
+    white = WHITE_OVER_ROAD * level * float(exact.power(daylight.lit_road / level, _TOWARDS_ROAD))
+    white *= float(exact.power(min(_USUAL_ROAD / daylight.lit_road, 1.0), _PALENESS))
     ahead = in_sun * daylight.sun.towards_sun[2]
-    white *= (1 + 0.12 * in_sun) * max(1 - _ROAD_SHEEN * ahead, 0.5)
+    white *= (1 + 0.12 * in_sun) * max(1 - _ROAD_SHEEN * max(ahead, 0.3 * ahead), 0.5)
     white += in_sun * max(_WHITE_OVER_WALLS * daylight.highlight - white, 0.0)
     white = min(white, _BRIGHTEST_WHITE)
     # With the sun ahead, asphalt mirrors a warmth that nothing upright gets.
-    asphalt = ASPHALT[0] * (1 + _MIRRORED_WARMTH * ahead), *ASPHALT[1:]
+    asphalt = (
+        _ASPHALT_BESIDE_THINGS[0] * (1 + _MIRRORED_WARMTH * max(ahead, 0.0)),
+        *_ASPHALT_BESIDE_THINGS[1:],
+    )
     cast = scene.sensor.cast
     red, green, blue = (
-        min(max(value / paving[1] / own, low * cast[1] / gain), high * cast[1] / gain)
-        for value, own, gain, (low, high) in zip(paving, asphalt, cast, CAST_LIMITS, strict=True)
+        min(max(value / paving[1], low * usual * cast[1] / gain), high * usual * cast[1] / gain) / own
+        for value, usual, own, gain, (low, high) in zip(
+            paving, ASPHALT, asphalt, cast, CAST_LIMITS, strict=True
+        )
     )
     gain = white / grey([red, green, blue])
     return gain * red, gain * green, gain * blue
@@ -121,7 +114,7 @@ def exposure_at(scene: Scene, stand: Stand, body: Body, sun_elevation_deg: float
     red, green, blue = _paving(scene, stand, body.width_m / 2)
     light, paving, sunlit = daylight.sun.raised_to(sun_elevation_deg, daylight.sunny), [red, green, blue], 0.0
     if daylight.sunny:
-        sunshine = _Sunshine(scene, stand, body.width_m / 2)
+        sunshine = Sunshine(scene, stand, body)
         x, y, z = _LATTICE * np.array([[body.width_m], [body.height_m], [body.depth_m]])
         sunlit = _mean(replace(light, dapples=sunshine).sun_at(stand.x_m + x, y, stand.z_m + z))
         # The grey card as it would be in the body's light, which need not be that of its feet.
@@ -132,9 +125,8 @@ def exposure_at(scene: Scene, stand: Stand, body: Body, sun_elevation_deg: float
             for value, left in zip(paving, shadow, strict=True)
         ]
         if sunlit < _LEAST_SUN:
-            light = replace(
-                light.raised_to(sun_elevation_deg, 0.0), sun_share=CLOUD_SHARE, softness=CLOUD_SOFTNESS
-            )
+            light = replace(light, sun_share=CLOUD_SHARE, softness=CLOUD_SOFTNESS, sky_tint=None)
+            light = light.raised_to(sun_elevation_deg, 0.0)
         elif sunlit < 1 - _LEAST_SUN:
             # The sun is weakened to its mean, as is all that it bounces off, and the flecks make up for that.
             mean = light.sun_share * sunlit
@@ -142,6 +134,7 @@ def exposure_at(scene: Scene, stand: Stand, body: Body, sun_elevation_deg: float
             light = replace(
                 light,
                 sun_share=mean / (1 - light.sun_share + mean),
+                sky_tint=None if light.sky_tint is None else _towards(light.sky_tint, sunlit),
                 dapples=lambda x_m, z_m: sunshine(x_m, z_m) * gain,
             )
     in_sun = daylight.sunny * sunlit
