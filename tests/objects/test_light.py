@@ -85,6 +85,7 @@ def test_a_fleck_of_sun_in_the_shade_reaches_an_object_and_paint_does_not():
     def sun_on(colour):
         scene = sunny_square(1)
         image = scene.image.copy()
+        image[:20] = 0  # Something black, or the shade would pass for the black level.
         image[176:185, 466:471] = colour
         stand = Stand.at_pixel(468, 180, CAMERA)
         return Sunshine(replace(scene, image=image), stand, BODY)(
