@@ -22,6 +22,8 @@ from corruptions.core.colour import LINEAR_OF_BYTE
 WHITE = 252  # In every channel. Published flare masks ask for a mean above 99% of white.
 _LOSSY_WHITE = 240  # Compression bleeds the colour of the glare into its core.
 _DIRECTIONS, _FEWEST_DIRECTIONS = 360, 45
+_ANGLES = np.arange(_DIRECTIONS) * (2 * np.pi / _DIRECTIONS)
+_WAYS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
 _FEWEST_WHITE_PX = 30
 _FAINTEST = 0.08  # Added light below this is lost in the veil and in the exposure's error.
 _BELOW_SHOULDER = 0.75  # Cameras compress light above this, so the falloff is measured below it.
@@ -41,6 +43,9 @@ _LIKE_SKY = 0.6  # Of the light nearer the sun. What is darker is a roof or tree
 _SKYLINE_PX = 12  # Labels miss the sky's edge by this much.
 _LEAST_SKY_BLUE = 60  # A byte. What is darker has no sky in it.
 _RAY_DIRECTIONS = 15  # A ray is narrower than this, and its light falls off more slowly than the rest.
+_SECTOR = 30  # The directions over which the white's reach beyond a mask is taken, so that no ray decides it.
+_SAME_SKY = 0.1  # The share by which the light of two patches of sky may differ.
+_MOST_GAP_RATIO, _LEAST_GAP_PX = 1.35, 6
 
 
 @dataclass(frozen=True)
@@ -66,48 +71,86 @@ def find_glare(
     image: U8, luminance: F32, reference: Reference, exposure: float, *, lossy: bool = False
 ) -> Glare | None:
     """The frame's blinding light, if it has one. `exposure` is the gain on the scene's light."""
-    clean, scene_labels = reference.image, reference.labels
     white = cv2.inRange(image, (_LOSSY_WHITE if lossy else WHITE,) * 3, (255,) * 3) > 0
-    if np.count_nonzero(white) < _FEWEST_WHITE_PX:
+    if np.count_nonzero(white) < _FEWEST_WHITE_PX or not (window := around(white, 0)):
         return None
     # The channel in which the glare is weakest turns white last.
-    sparse = LINEAR_OF_BYTE[image[::4, ::4]] - exposure * LINEAR_OF_BYTE[clean[::4, ::4]]
+    sparse = LINEAR_OF_BYTE[image[::16, ::16]] - exposure * LINEAR_OF_BYTE[reference.image[::16, ::16]]
     channel = int(np.maximum(sparse, 0).sum(axis=(0, 1)).argmin())
-    light = cv2.LUT(cv2.extractChannel(image, channel), LINEAR_OF_BYTE)
-    behind = cv2.extractChannel(clean, channel)
-    added = light - np.float32(exposure) * cv2.LUT(behind, LINEAR_OF_BYTE)
-    numbers, areas = components(white)
-    gains = np.bincount(numbers[white], added[white], areas.size)
+    numbers, areas = components(white[window])
+    rows, columns = np.nonzero(white[window])
+    parts, rows, columns = numbers[rows, columns], rows + window[0].start, columns + window[1].start
+    added, own = (LINEAR_OF_BYTE[picture[rows, columns, channel]] for picture in (image, reference.image))
+    added -= np.float32(exposure) * own
+    gains = np.bincount(parts, added, areas.size)
     if gains.max() < _FEWEST_WHITE_PX * _FAINTEST:
         return None
-    patch = numbers == gains.argmax()
-    sky = grown(scene_labels == SKY, _SKYLINE_PX) | (scene_labels == VEGETATION) | (scene_labels == VOID)
-    sky &= clean[..., 2] > _LEAST_SKY_BLUE
-    scene = np.float32(exposure) * cv2.LUT(behind, _SCENE_LIGHT)
-    rows, columns = np.nonzero(patch)
-    centre = np.average([columns, rows], axis=1, weights=np.maximum(added[patch], 1e-3) ** 2)
+    rows, columns, added = (values[parts == gains.argmax()] for values in (rows, columns, added))
+    patch, burnt = np.zeros_like(white), np.zeros_like(white)
+    patch[rows, columns] = True
     reach = int(4 * np.sqrt(rows.size / np.pi)) + 16
+    window = around(patch, reach) or window
+    centre = np.average(
+        [columns - window[1].start, rows - window[0].start], axis=1, weights=np.maximum(added, 1e-3) ** 2
+    )
+    clean, labels = reference.image[window], reference.labels[window]
+    light = cv2.LUT(cv2.extractChannel(image[window], channel), LINEAR_OF_BYTE)
+    scene = cv2.LUT(cv2.extractChannel(clean, channel), np.float32(exposure) * _SCENE_LIGHT)
+    sky = grown(labels == SKY, _SKYLINE_PX) | (labels == VEGETATION) | (labels == VOID)
+    sky &= clean[..., 2] > _LEAST_SKY_BLUE
     for _ in range(4):  # The patch leans towards the sky, so its middle is only a first guess.
         if (outlines := _burnt_outlines(light, scene, sky, centre, reach)) is None:
             return None
-        centre = outlines[0].mean(axis=0)
+        before, centre = centre, outlines[0].mean(axis=0)
+        if np.hypot(*(centre - before)) < 1:
+            break
     assert outlines is not None
     on_sky, on_solids = (
-        cv2.fillPoly(np.zeros(white.shape, np.uint8), [np.rint(outline).astype(np.int32)], (1,)).view(
-            np.bool_
-        )
+        cv2.fillPoly(np.zeros(sky.shape, np.uint8), [np.rint(outline).astype(np.int32)], (1,)).view(np.bool_)
         for outline in outlines[1:]
     )
-    lit = luminance - np.float32(exposure) * reference.light > STRONG_GLARE
-    return Glare(white, ((on_sky & sky) | on_solids) & patch, lit)
+    burnt[window] = ((on_sky & sky) | on_solids) & patch[window]
+    lit = cv2.scaleAdd(reference.light, -exposure, luminance) > STRONG_GLARE
+    return Glare(white, burnt, lit)
+
+
+def offset_in_sky(mask: Mask, white: Mask, scene: Reference) -> tuple[int, int] | None:
+    """How far down and across a glare's mask is off the middle of the white around it, if it plainly is.
+
+    In open sky the white reaches well beyond the mask. But where the sky is as bright on two opposite sides,
+    it does so by about as much on both.
+    """
+    if not (window := around(mask, 0)):
+        return None
+    rows, columns = np.nonzero(mask[window])
+    centre = np.array([columns.mean() + window[1].start, rows.mean() + window[0].start])
+    radii = np.arange(1, int(4 * np.sqrt(rows.size / np.pi)) + 16)
+    points = (centre + _WAYS[:, None] * radii[:, None]).astype(np.float32)
+    marked, bright, labels, light = (
+        cv2.remap(layer, points, None, cv2.INTER_NEAREST)
+        for layer in (mask.view(np.uint8), white.view(np.uint8), scene.labels, scene.light)
+    )
+    first, last = marked.argmin(axis=1), bright.argmin(axis=1)
+    between = (radii > first[:, None] - _SKYLINE_PX // 2) & (radii <= last[:, None] + _SKYLINE_PX // 2)
+    is_open = (last >= first) & (first > 0) & ((labels == SKY) | ~between).all(axis=1)
+    sectors = (np.arange(_DIRECTIONS)[:, None] + np.arange(-_SECTOR // 2, _SECTOR // 2 + 1)) % _DIRECTIONS
+    gap = np.median((last - first)[sectors], axis=1)
+    sky = np.median(light[np.arange(_DIRECTIONS), last][sectors], axis=1)
+    is_open = is_open[sectors].all(axis=1)
+    far_gap, far_sky, far_open = (np.roll(values, _DIRECTIONS // 2) for values in (gap, sky, is_open))
+    uneven = is_open & far_open & (np.abs(sky - far_sky) < _SAME_SKY * sky)
+    uneven &= far_gap > _MOST_GAP_RATIO * gap + _LEAST_GAP_PX
+    if np.count_nonzero(uneven) < _RAY_DIRECTIONS:
+        return None
+    way = np.argmax((far_gap - gap) * uneven)
+    across, down = np.rint(_WAYS[way] * (far_gap - gap)[way] / 2)
+    return int(down), int(across)
 
 
 def _burnt_outlines(light: F32, scene: F32, sky: Mask, centre: F32, reach: int) -> list[F32] | None:
     """Where the glare alone is white: a guess, and surely on sky and on solids. None if it is no glare."""
-    angles = np.arange(_DIRECTIONS) * (2 * np.pi / _DIRECTIONS)
-    ways = np.stack([np.cos(angles), np.sin(angles)], axis=1)
     radii = np.arange(1, reach + 1)
-    points = (centre + ways[:, None] * radii[:, None]).astype(np.float32)
+    points = (centre + _WAYS[:, None] * radii[:, None]).astype(np.float32)
     light, scene = (
         cv2.remap(layer, points, None, cv2.INTER_NEAREST, borderValue=np.nan) for layer in (light, scene)
     )
@@ -143,7 +186,7 @@ def _burnt_outlines(light: F32, scene: F32, sky: Mask, centre: F32, reach: int) 
     on_sky, on_solids = bounds.max(axis=1), (bounds * solid).max(axis=1)
     whole = np.where(cut_off, np.maximum(on_sky, np.percentile(on_sky[~cut_off], 25)), on_sky)
     return [
-        centre + ways * ndimage.grey_opening(radius, _RAY_DIRECTIONS, mode="wrap")[:, None]
+        centre + _WAYS * ndimage.grey_opening(radius, _RAY_DIRECTIONS, mode="wrap")[:, None]
         for radius in (whole, on_sky, on_solids)
     ]
 

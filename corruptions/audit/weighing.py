@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import ndimage
 
 from corruptions.audit.detail import Detail
 from corruptions.audit.evidence import Evidence
 from corruptions.audit.findings import HIDDEN, UNTOUCHED, Finding, finding, located
+from corruptions.audit.glare import offset_in_sky
 from corruptions.audit.labels import check_labels, pasted_things
 from corruptions.audit.masks import contradictions
 from corruptions.audit.outlines import outlined
@@ -131,6 +133,11 @@ def _against_detail(
         elsewhere = mask & ~parts_touching(mask, glare.white & glare.lit)
         if not (convention.chained or without_specks(elsewhere | found.replaced, smallest).any()):
             untouched |= _unless_few(mask & ~elsewhere & ~grown(glare.white, 1))
+            if not untouched.any() and (
+                offset := offset_in_sky(mask & ~elsewhere, glare.white, evidence.scene)
+            ):
+                centred = ndimage.shift(mask, np.negative(offset), order=0)
+                hidden, untouched = hidden | (centred & glare.white & ~mask), mask & ~centred
     return hidden, untouched, shaded
 
 
