@@ -84,6 +84,8 @@ def kept_renderer(recipe: Recipe, library: AssetLibrary) -> Renderer:
 def train_ids(labels: Any, shape: tuple[int, ...], advice: str, void: int | None = None) -> U8:
     """A caller's labels as bytes. Negative ones, which losses ignore, are void, as is `void` if no class."""
     values = as_map("labels", labels, shape)
+    if values.dtype == np.uint8 and (values + np.uint8(1)).max() <= CLASS_COUNT:  # Void wraps round to 0.
+        return values.copy()
     if (stray := values[(values >= CLASS_COUNT) & ~np.isin(values, (VOID, void or VOID))]).size:
         advice = "if that is void, set it to 255" if stray.max() == CLASS_COUNT else advice
         raise InputError(f"labels hold {stray.max():g}, but train ids are 0 to 18 and 255; {advice}")

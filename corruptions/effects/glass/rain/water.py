@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from corruptions.core import exact
-from corruptions.core.arrays import F32
+from corruptions.core.arrays import F32, F64
 from corruptions.core.jit import helper, kernel
 from corruptions.core.seeding import Rng
 from corruptions.effects.glass.rain.records import MAX_DROPS, Drop, RainSettings
@@ -129,6 +129,20 @@ def _add_spray(depth: F32, count: float, sigma: float, seed: int) -> None:
                 depth[v, u] = max(depth[v, u], own - thinning)
 
 
+@kernel
+def _first_free(depth: F32, tries: F64, radius: float, patch: float, seed: int) -> int:
+    """Of rows of across, down and chance: the first place that is free and holds a drop, or the driest."""
+    driest, least = 0, np.inf
+    for number in range(len(tries)):
+        x, y = tries[number, 0] * depth.shape[1], tries[number, 1] * depth.shape[0]
+        here = depth[int(y), int(x)]
+        if here < -0.7 * radius and tries[number, 2] < gathering(seed, x / patch, y / patch):
+            return number
+        if here < least:
+            driest, least = number, here
+    return driest
+
+
 class Glass:
     """A grid over the frame, on which water collects."""
 
@@ -154,16 +168,12 @@ class Glass:
         _add_spray(self.depth, count, defocus_sigma_px * self._per_px, self._seed + 1)
 
     def landing_place(self, radius_px: float, rng: Rng) -> tuple[float, float]:
-        """The (across, down) of the first of a few places that is free and where it stays, or the driest."""
-        (rows, columns), patch = self.depth.shape, _PATCH_PX * self._per_px
-        tried = []
-        for across, down, chance in rng.randoms(_PLACES_TRIED, 3).tolist():
-            depth = self.depth.item(int(down * rows), int(across * columns))
-            stays = chance < gathering(self._seed, across * columns / patch, down * rows / patch)
-            if stays and depth < -0.7 * radius_px * self._per_px:
-                return across, down
-            tried.append((depth, across, down))
-        return min(tried, key=lambda place: place[0])[1:]
+        """The (across, down) where a drop of this radius lands."""
+        tries = rng.randoms(_PLACES_TRIED, 3)
+        chosen = _first_free(
+            self.depth, tries, radius_px * self._per_px, _PATCH_PX * self._per_px, self._seed
+        )
+        return tries.item(chosen, 0), tries.item(chosen, 1)
 
 
 def landed(drops: Sequence[Drop], cover_share: float) -> list[tuple[Drop, float]]:

@@ -7,15 +7,15 @@ serves every wavelength.
 """
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
-import scipy.fft
 
 from corruptions.core import exact
 from corruptions.core.arrays import F32, F64
 from corruptions.core.jit import kernel
 from corruptions.core.seeding import Rng
+from corruptions.formats.cache import built_once
 
 # A pattern has this many angles over half a turn (the other half is the same), and this many radii.
 ANGLES = 1024
@@ -183,6 +183,12 @@ def _spectral_weights() -> tuple[F64, F32]:
 @lru_cache(maxsize=32)
 def ray_pattern(pattern: int) -> F32:
     """One of the bank's patterns as (RADII, ANGLES + 1, 3): its light, over the mean at that radius."""
+    return built_once(f"flare-rays-{pattern}", partial(_diffracted, pattern))
+
+
+def _diffracted(pattern: int) -> F32:
+    import scipy.fft  # Slow to import, and seldom needed.
+
     spectrum = scipy.fft.rfft2(_aperture(pattern))
     power = (spectrum.real * spectrum.real + spectrum.imag * spectrum.imag).astype(np.float32)
     angles = exact.PI * np.arange(ANGLES) / ANGLES

@@ -149,7 +149,7 @@ def compose(
     street = _Street(
         top=band.start,
         surfaces=scene.surfaces[band],
-        own_car=own_car(scene, band).copy(),
+        own_car=own_car(scene, band),
         depth_m=scene.depth[band],
         drops=drops(scene, band),
         camera_height_m=float(scene.camera.height_m),

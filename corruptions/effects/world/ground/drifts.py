@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from corruptions.effects.world.ground.packing import U32, byte, pack, packed
 from corruptions.effects.world.ground.patterns import grain, wave_train
 from corruptions.effects.world.ground.plants import tuft
 from corruptions.effects.world.ground.relief import SWELL_SHAPE, Relief
+from corruptions.formats.cache import kept
 from corruptions.imaging.filters import WithTaps, enlarge_row
 from corruptions.imaging.noise import tiling_noise
 from corruptions.render.materials import Colour
@@ -45,7 +46,7 @@ def _footprints(rng: Rng, softness: float) -> F32:
     return trail
 
 
-@cache
+@kept
 def _sand() -> Relief:
     rng = Rng("ground", "sand")
     wave, quarter = wave_train(rng, _TILE, (15, 33), (32, 20))
@@ -65,7 +66,7 @@ def _sand() -> Relief:
     return Relief.of(rng, fine_m, tone, _TILE_M, swell_m, strength)
 
 
-@cache
+@kept
 def _snow() -> Relief:
     rng = Rng("ground", "snow")
     trail, crumbs = _footprints(rng, 0.5), tiling_noise(rng, _TILE, (62, 70), 4, 0.55)
@@ -152,6 +153,7 @@ SAND = Drift(
     sunlight=(0.55, 0.52, 0.47),
     skylight=(0.33, 0.29, 0.3),
     strewn=Scatter(
+        "sand",
         Species(
             _SUNKEN_STONE, clumps=5, spacing_m=(0.5, 0.45), rise_m=0.04, rarity=(1.3, 2.1), sizes=(0.4, 1.1)
         ),
@@ -167,6 +169,7 @@ SNOW = Drift(
     sunlight=(0.47, 0.44, 0.35),
     skylight=(0.29, 0.33, 0.42),
     strewn=Scatter(
+        "snow",
         Species(_STUBBLE, clumps=4, spacing_m=(0.6, 0.4), rise_m=0.05, rarity=(2.1, 3.0), sizes=(0.5, 1.2)),
     ),
 )

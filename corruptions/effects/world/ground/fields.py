@@ -20,6 +20,7 @@ from corruptions.effects.world.ground.atlas import (
 from corruptions.effects.world.ground.fill import Canvas, Edge, Fill, Site
 from corruptions.effects.world.ground.patterns import mottle
 from corruptions.effects.world.ground.view import View
+from corruptions.formats.cache import built_once
 from corruptions.render.mesh import Part
 
 _CLOSEST_PX = (0.9, 8.0)  # (down, across) between the farthest clumps.
@@ -103,11 +104,14 @@ def _stamps(species: Species, first_clump: int, site: Site, maps: F32, rng: Rng)
 class Scatter:
     """Clumps, photographed when first needed. Sparse ones cast shadows if the ground is `bare`."""
 
-    def __init__(self, *mix: Species, bare: bool = True) -> None:
-        self._mix, self._bare = mix, bare
+    def __init__(self, name: str, *mix: Species, bare: bool = True) -> None:
+        self._name, self._mix, self._bare = name, mix, bare
 
     @cached_property
     def _atlas(self) -> Atlas:
+        return built_once(f"clumps-{self._name}", self._photographed)
+
+    def _photographed(self) -> Atlas:
         return build_atlas(
             photograph(parts, light, alone=self._bare and bool(species.rarity))
             for index, species in enumerate(self._mix)

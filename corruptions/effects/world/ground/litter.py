@@ -95,6 +95,7 @@ FOREST_FLOOR = Field(
     dappling=1.0,
     soil=0x0A121E,
     clumps=Scatter(
+        "forest-floor",
         Species(
             _fallen_leaves,
             clumps=8,
@@ -113,6 +114,7 @@ PEBBLES = Field(
     standing_m=0.06,
     soil=0x0C0E10,
     clumps=Scatter(
+        "pebbles",
         Species(_SHINGLE, clumps=8, spacing_m=(0.15, 0.19), rise_m=0.017, sizes=(0.65, 1.3), greening=0.0),
         Species(
             _BOULDER,

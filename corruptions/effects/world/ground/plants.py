@@ -150,6 +150,7 @@ GRASS = Field(
     standing_m=0.06,
     soil=0x0A2418,
     clumps=Scatter(
+        "grass",
         Species(_LAWN, clumps=6, spacing_m=(0.14, 0.18), rise_m=0.022, sizes=(0.65, 1.15), unevenness=0.12),
         Species(_TUSSOCK, clumps=3, spacing_m=(0.5, 0.35), rise_m=0.02, rarity=(0.5, 1.3), sizes=(0.6, 1.1)),
         Species(_DAISIES, clumps=4, spacing_m=(0.3, 0.25), rise_m=0.012, rarity=(0.6, 2.0)),
@@ -161,6 +162,7 @@ MEADOW = Field(
     standing_m=0.18,
     soil=0x0A2216,
     clumps=Scatter(
+        "meadow",
         Species(_LONG_GRASS, clumps=5, spacing_m=(0.27, 0.22), rise_m=0.058, unevenness=0.13),
         Species(_seed_heads, clumps=3, spacing_m=(0.45, 0.35), rise_m=0.06, rarity=(-0.3, 0.5)),
         Species(_POPPIES, clumps=8, spacing_m=(0.26, 0.25), rise_m=0.03, rarity=(-0.6, 0.1), unevenness=0.04),
@@ -173,6 +175,7 @@ RAPESEED = Field(
     standing_m=0.3,
     soil=0x082C20,
     clumps=Scatter(
+        "rapeseed",
         Species(
             _LONG_GRASS, clumps=2, spacing_m=(0.6, 0.4), rise_m=0.12, rarity=(0.0, 0.5), sizes=(1.1, 1.5)
         ),

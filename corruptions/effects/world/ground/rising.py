@@ -38,7 +38,10 @@ def own_car(scene: Scene, band: slice) -> Mask:
     """What is never covered: the car that carries the camera, and the frame's margins."""
     if scene.label_ids is not None:
         return (scene.label_ids[band] <= _LAST_FRAME_ID) & (scene.labels[band] == VOID)
-    return np.logical_and.accumulate(scene.labels[band][::-1] == VOID, axis=0)[::-1]
+    own = scene.labels[band] == VOID
+    for v in range(len(own) - 2, -1, -1):  # Only what is void all the way down.
+        own[v] &= own[v + 1]
+    return own
 
 
 def drops(scene: Scene, band: slice) -> F32:
@@ -48,9 +51,10 @@ def drops(scene: Scene, band: slice) -> F32:
 
 def _underfoot(values: F32, ground: Mask) -> F32:
     """For each cell, the value at the first ground at or below it, or 0."""
-    rows = np.arange(len(ground), dtype=np.int16)[:, None]
-    first = np.minimum.accumulate(np.where(ground, rows, rows[-1])[::-1], axis=0)[::-1]
-    return np.take_along_axis(values * ground, first, axis=0)
+    below, above_ground = values * ground, ~ground
+    for v in range(len(below) - 2, -1, -1):
+        np.copyto(below[v], below[v + 1], where=above_ground[v])
+    return below
 
 
 def surface_level(site: Site, cells: U8, surface_m: F32 | float, banks_m: tuple[float, float]) -> F32:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from corruptions.effects.world.ground.patterns import mottle, slopes, to_bytes, 
 from corruptions.effects.world.ground.relief import SWELL_SHAPE, Relief
 from corruptions.effects.world.ground.view import View
 from corruptions.effects.world.ground.water_light import BED_TEXELS, light_water
+from corruptions.formats.cache import kept
 from corruptions.imaging.filters import blur_tile, resize
 from corruptions.imaging.noise import tiling_noise
 from corruptions.render.materials import Colour
@@ -43,12 +43,12 @@ def _waves(name: str, trains: tuple[tuple[int, float], ...], swell_m: float) -> 
     )
 
 
-@cache
+@kept
 def _choppy() -> Relief:
     return _waves("choppy", ((5, 0.018), (11, 0.018), (23, 0.016), (47, 0.014), (89, 0.012)), 0.009)
 
 
-@cache
+@kept
 def _calm() -> Relief:
     return _waves("calm", ((6, 0.002), (13, 0.003), (31, 0.004), (67, 0.003)), 0.0015)
 
@@ -66,7 +66,7 @@ def _caustics(rng: Rng, cells: int, focus: float) -> F32:
     return blur_tile((counts / 4).astype(np.float32), 0.7)
 
 
-@cache
+@kept
 def _bed() -> U8:
     """Light on the bed in 64ths, the lace in which foam lasts longest, and that lace a little way on."""
     rng = Rng("ground", "bed")

@@ -1,0 +1,68 @@
+"""What is costly to build and the same in every run, kept on disk beside the compiled kernels."""
+
+import pickle
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial, wraps
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+from corruptions.formats.files import write_file
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+_CHECKSUM_BYTES = 4
+
+
+@cache
+def _code_checksum() -> int:
+    """Of all our source and of the NumPy that reads the files, so that nothing outlives an upgrade."""
+    checksum = zlib.crc32(np.__version__.encode())
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        checksum = zlib.crc32(path.read_bytes(), checksum)
+    return checksum
+
+
+@cache
+def _folder() -> Path | None:
+    """Where Numba keeps this package's kernels, if any place is writable."""
+    try:
+        return Path(numba.njit(cache=True)(_seal).stats.cache_path)
+    except RuntimeError:
+        return None
+
+
+def _seal(content: bytes | memoryview) -> bytes:
+    return zlib.crc32(content, _code_checksum()).to_bytes(_CHECKSUM_BYTES, "big")
+
+
+def built_once(name: str, build: Callable[[], T]) -> T:
+    """What `build` gives, from the file of that `name` if this very code has written it and it is whole."""
+    if (folder := _folder()) is None:
+        return build()
+    path = folder / f"{name}.kept"
+    with suppress(OSError):
+        stored = memoryview(path.read_bytes())
+        if stored[:_CHECKSUM_BYTES] == _seal(stored[_CHECKSUM_BYTES:]):
+            return cast(T, pickle.loads(stored[_CHECKSUM_BYTES:]))
+    value = build()
+    content = pickle.dumps(value)
+    with suppress(OSError):  # A full disk only costs the next run some time.
+        write_file(path, _seal(content) + content)
+    return value
+
+
+def kept(build: F) -> F:
+    """Keep a function's results in memory and on disk. Its arguments are whole numbers or plain words."""
+
+    @cache
+    @wraps(build)
+    def remembered(*arguments: int | str) -> Any:
+        name = "-".join(map(str, (build.__module__, build.__name__, *arguments)))
+        return built_once(name, partial(build, *arguments))
+
+    return cast(F, remembered)
