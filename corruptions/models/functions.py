@@ -32,6 +32,6 @@ class NamedFunction:
         if not callable(self._function):
             raise InputError(f"--model {name}: {where} has no function {attributes!r}")
 
-    def __call__(self, image: U8) -> Any:
+    def __call__(self, *arguments: Any) -> Any:
         with self.code.active():
-            return self._function(image)
+            return self._function(*arguments)
