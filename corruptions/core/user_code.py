@@ -7,7 +7,7 @@ import os
 import sys
 import sysconfig
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder
 from pathlib import Path
@@ -62,9 +62,9 @@ def _place(spec: ModuleSpec | None) -> str | None:
     return spec.origin if spec.has_location else next(iter(spec.submodule_search_locations or ()), None)
 
 
-def _family(name: str) -> dict[str, ModuleType]:
-    """A loaded module with its submodules."""
-    return {key: module for key, module in sys.modules.copy().items() if key.partition(".")[0] == name}
+def _families(names: Collection[str]) -> dict[str, ModuleType]:
+    """The loaded modules of these names, with their submodules."""
+    return {key: module for key, module in sys.modules.copy().items() if key.partition(".")[0] in names}
 
 
 def _imported_names(file: Path, package: str) -> Iterator[str]:
@@ -139,7 +139,7 @@ class IsolatedModule:
                 yield
                 return
             own = {*self._shadowed, *(name for name in self._modules if "." not in name)}
-            hidden = {key: sys.modules.pop(key) for name in own & sys.modules.keys() for key in _family(name)}
+            hidden = {key: sys.modules.pop(key) for key in _families(own)}
             known, path = set(sys.modules), list(sys.path)
             sys.modules.update(self._modules)
             sys.path[:0] = self._path
@@ -158,8 +158,8 @@ class IsolatedModule:
         added = [entry for entry in dict.fromkeys(sys.path) if entry not in path or entry == self._folder]
         self._path = [entry for entry in added if entry == self._folder or not _is_installed(entry)]
         sys.path[:] = path + [entry for entry in added if entry not in self._path]
-        brought = [name for name in new if name in own or _is_own(name, places[name])]
-        self._modules = {key: sys.modules.pop(key) for name in brought for key in _family(name)}
+        brought = {name for name in new if name in own or _is_own(name, places[name])}
+        self._modules = {key: sys.modules.pop(key) for key in _families(brought)}
 
     def files(self) -> list[Path]:
         """Its file, and those of the user's that it has imported or has statements to import."""
@@ -181,7 +181,7 @@ def _is_own(name: str, place: str | None) -> bool:
     """Whether a module that a user's code has just loaded from `place` is no library."""
     if place is None or _is_installed(place):
         return False
-    specs = (_spec_of(module) for module in _family(name).values())
+    specs = (_spec_of(module) for module in _families({name}).values())
     if any(str(spec.origin).endswith(tuple(EXTENSION_SUFFIXES)) for spec in specs if spec):
         return False
     found = (finder.find_spec(name, None) for finder in sys.meta_path if hasattr(finder, "find_spec"))

@@ -14,7 +14,7 @@ from corruptions.models.functions import FUNCTION_NAME, ModelFunction, NamedFunc
 from corruptions.models.hub import load_hub_model
 from corruptions.models.networks import scaled_to_height
 from corruptions.models.onnx_files import OnnxModel
-from corruptions.models.options import PREPROCESSING_KEYS, Inference, ModelSettings, Runtime
+from corruptions.models.options import PREPROCESSING_KEYS, ClassAxis, Inference, ModelSettings, Runtime
 from corruptions.models.outputs import OutputReader
 from corruptions.models.preprocessing import Preprocessing
 from corruptions.models.scores import ScoreKind, Scores
@@ -61,9 +61,9 @@ class Model:
         self._network, self.name, self.kind = network, network.name, network.kind
         self.inference, self.preprocessing = own.over(inference), network.preprocessing
         self.stated_in = network.stated_in | (dict.fromkeys(own.stated(), path) if path else {})
-        self.reader = OutputReader(self.name, self.inference.output, self.inference.class_axis)
-        if network.output:
-            self.reader = OutputReader(self.name, network.output, "first")
+        told = self.inference if self.heeds("output") else Inference()
+        known_axis: ClassAxis | None = "first" if network.output else None
+        self.reader = OutputReader(self.name, told.output or network.output, told.class_axis or known_axis)
         self.height = self.inference.height or network.height
         idle = [f"{key} is for {who_heeds(key)}" for key in own.model_fields_set if not self.heeds(key)]
         if "overlap" in own.model_fields_set and not self.inference.window:
@@ -134,7 +134,7 @@ def _onnx_network(path: Path, settings: ModelSettings, own: SettingsFile, runtim
         model,
         model.files,
         model.preprocessing,
-        output=(settings.output or "masks") if model.is_mask_classifier else None,
+        output="masks" if model.is_mask_classifier else None,
         fixed_shape=model.fixed_shape,
         stated_in=dict.fromkeys(PREPROCESSING_KEYS, model.processor_file) if model.processor_file else {},
     )

@@ -1,6 +1,5 @@
 """How models are run."""
 
-from fractions import Fraction
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
@@ -21,8 +20,8 @@ def _number(value: Any) -> Any:
         return value
     try:
         above, _, below = value.partition("/")
-        return float(Fraction(above) / Fraction(below or 1))
-    except (ValueError, ZeroDivisionError, OverflowError) as error:
+        return float(above) / float(below or 1)
+    except (ValueError, ZeroDivisionError) as error:
         raise ValueError("give numbers such as 0.485, or shares such as 123.675/255") from error
 
 
@@ -81,7 +80,8 @@ class ModelSettings(Record):
     mean: Mean | None = None  # Of red, green and blue, also with `bgr`.
     std: Deviation | None = None
     bgr: bool = False  # Whether blue goes in first.
-    onnx_output: str | None = None  # The name of the output to score, where the file has several.
+    # The name of the output to score, where the file has several. PyTorch names them by number.
+    onnx_output: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     # Of a function's or an ONNX model's scores. None: as its first output shows, if that leaves no doubt.
     output: ScoreKind | None = None
     class_axis: ClassAxis | None = None

@@ -36,7 +36,19 @@ def settings_path(model: Path) -> Path:
     usual, short = Path(f"{stem}.yaml"), Path(f"{stem}.yml")
     if usual.is_file() and short.is_file():
         raise InputError(f"{model} has settings in both {usual.name} and {short.name}; keep one")
-    return short if short.is_file() else usual
+    if short.is_file():
+        return short
+    if not usual.is_file() and model.is_file() and _holds_settings(near := model.with_suffix(".yaml")):
+        raise InputError(f"{near} holds a model's settings, but is not read; rename it to {usual.name}")
+    return usual
+
+
+def _holds_settings(path: Path) -> bool:
+    """Whether a file has only our keys. Other tools keep their configurations under such names too."""
+    try:
+        return bool(read_settings(path).model_fields_set)
+    except InputError:
+        return False
 
 
 def read_settings(path: Path | None) -> SettingsFile:

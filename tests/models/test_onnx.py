@@ -102,6 +102,9 @@ def test_the_chosen_head_is_scored(tmp_path):
     assert_given(load(model, preprocess="unit", onnx_output="logits"), INPUTS["unit"])
     with pytest.raises(InputError, match="has no output 'main'"):
         load(model, preprocess="unit", onnx_output="main")
+    (tmp_path / "m.onnx.yaml").write_text("onnx_output: 497")
+    with pytest.raises(InputError, match="has no output '497'"):
+        load(model, preprocess="unit")
     (tmp_path / "m.onnx.yaml").write_text("onnx-output: aux")
     assert_given(load(model, preprocess="unit"), INPUTS["unit"], -WEIGHTS)
 

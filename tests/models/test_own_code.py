@@ -146,3 +146,12 @@ def test_a_wrong_file_of_settings_is_refused_by_name(text, message):
     with pytest.raises(InputError, match=message) as refusal:
         load_predictor(name)
     assert "run.py.yaml" in str(refusal.value)
+
+
+def test_settings_under_a_nearly_right_name_are_not_passed_over():
+    name = model("a", 1)
+    write("a/run.yaml", "optimizer: sgd\nheight: 16")
+    assert answers(name) == [1, 1]
+    write("a/run.yaml", "height: 16")
+    with pytest.raises(InputError, match=r"rename it to run\.py\.yaml"):
+        load_predictor(name)
