@@ -23,8 +23,9 @@ from corruptions.audit.patches import (
 )
 from corruptions.audit.reference import Reference, Scale
 from corruptions.audit.regions import at_size, grown, resized, shrunk
-from corruptions.core.arrays import F32, F64, Mask
-from corruptions.core.classes import SKY
+from corruptions.core.arrays import F32, F64, U8, Mask
+from corruptions.core.classes import CAR, CLASS_COUNT, SKY, TRAFFIC_LIGHT
+from corruptions.core.colour import LINEAR_OF_BYTE
 
 _THICK = 0.3  # A patch whose slope is steeper says too little of the veil's light.
 _GAIN_ERROR = 0.3  # The share by which a patch's gain may differ from that of others like it.
@@ -45,6 +46,8 @@ _UNEVENNESS = 0.002  # Of the veil's light, in detail that is finer than the fit
 _DARK = 0.4  # The least contrast with the veil that a thing must have had, to be judged.
 _MOST_LIFT = 2.0  # Only shadows on the road are lifted by more than a stop.
 _WINDOW_PX, _FEWEST_IN_WINDOW = 7, 14
+_LAMP_OVER_VEIL = 1.06
+_GLOW_SHARE = 0.05  # Of the frame's height: how far a lamp glows.
 _MARGIN = 0.1  # Of the transmission at the mask's edge.
 
 
@@ -56,6 +59,7 @@ class Airlight:
     error: F32  # How far that may be off.
     least_own: F32  # The contrast that the scene would have had in clear air, at least and at most.
     most_own: F32
+    glowing: Mask  # Near a lamp, whose glow may make up for what is darker than the veil.
 
     def transmission(self, among: Mask) -> tuple[F32, F32]:
         """The least and the most that gets through, around each of these pixels. NaN where nothing tells."""
@@ -72,12 +76,12 @@ class Airlight:
     def contradictions(self, mask: Mask, unjudged: Mask, edge: float) -> tuple[Mask, Mask]:
         """The valid pixels that get less than `edge` through, and the invalid ones that get more."""
         valid, invalid = sides_of(mask, unjudged, self.contrast.shape)
-        hidden = self.transmission(valid)[1] < edge * (1 - _MARGIN)
+        hidden = self.transmission(valid & ~self.glowing)[1] < edge * (1 - _MARGIN)
         untouched = self.transmission(invalid)[0] > edge * (1 + _MARGIN)
         return at_size(hidden, mask.shape), at_size(untouched, mask.shape)
 
 
-def fit_airlight(light: F32, scene: Reference, gains: tuple[float, float]) -> Airlight | None:
+def fit_airlight(image: U8, light: F32, scene: Reference, gains: tuple[float, float]) -> Airlight | None:
     """None if no part of the frame is thickly veiled. The scene's grade multiplies its light by `gains`."""
     clean = scene.at(reduction(light.shape))
     light = resized(light, clean.light.shape)
@@ -95,7 +99,17 @@ def fit_airlight(light: F32, scene: Reference, gains: tuple[float, float]) -> Ai
         error=np.float32(_STANDARD_ERRORS) * np.sqrt(error * error + scatter),
         least_own=1 - most_gain * own,
         most_own=1 - np.float32(gains[0]) * own,
+        glowing=_near_lamps(resized(image, light.shape), veil, clean.labels),
     )
+
+
+def _near_lamps(image: U8, veil: F32, labels: U8) -> Mask:
+    """Around vehicles and traffic lights that outshine the veil. No lamp of theirs is blue."""
+    red, green = (cv2.LUT(cv2.extractChannel(image, channel), LINEAR_OF_BYTE) for channel in (0, 1))
+    lit = (labels == TRAFFIC_LIGHT) | ((labels >= CAR) & (labels < CLASS_COUNT))
+    lamps = grown(lit, 2) & (cv2.blur(np.maximum(red, green), (2, 2)) > np.float32(_LAMP_OVER_VEIL) * veil)
+    side = 2 * round(_GLOW_SHARE * len(veil)) + 1
+    return cv2.dilate(lamps.view(np.uint8), np.ones((side, side), np.uint8)).view(np.bool_)
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,8 @@ _LARGEST_ERROR = 0.35  # Of the threshold, for a patch to be tested.
 _MOST_UNEXPLAINED = 1.3  # Times the noise's variance. More is an edge of the light, or a lit window.
 # In deviations of the noise above the frame's darkest. What is brighter may be smeared road, or near a lamp.
 _DARK = 10.0
-_CHANCE = 0.025  # The share of a right mask's patches that may be suspects.
+# The shares of a right mask's patches that may be suspects.
+_CHANCE, _CHANCE_AT_EDGE, _CHANCE_IN_GLARE = 0.025, 0.05, 0.2
 
 
 @dataclass(frozen=True)
@@ -38,40 +39,47 @@ class Darkness:
     variance_per_light: float  # Of the frame's noise.
     reduced_variance_per_light: float
 
+    def lost(self, mask: Mask, unjudged: Mask, edge: float) -> Mask:
+        """The valid pixels whose signal is under `edge` times the noise."""
+        valid, _ = sides_of(mask, unjudged, self.patches.shape)
+        return pixels_of(self._below(self.patches.fit(valid), edge), valid, mask.shape)
+
     def contradictions(self, mask: Mask, unjudged: Mask, edge: float) -> tuple[Mask, Mask]:
-        """The valid pixels whose signal is under `edge` times the noise, and the invalid ones above it."""
+        """The valid pixels that are `lost`, and the invalid ones that are not."""
         valid, invalid = sides_of(mask, unjudged, self.patches.shape)
         outside, inside = self.patches.fit(valid), self.patches.fit(invalid)
+        along_edge = self._dark(inside) & (outside.count > 0)
+        backwards = self._brighter_inside(outside, inside, along_edge)
+        return (
+            pixels_of(self._below(outside, edge) | backwards, valid, mask.shape),
+            pixels_of(self._above(inside, edge, along_edge) | backwards, invalid, mask.shape),
+        )
 
-        ratio, error = self._signal_to_noise(outside)
-        tested = (error < _LARGEST_ERROR * edge) & self._dark(outside)
-        tested &= outside.scatter < _MOST_UNEXPLAINED * self._reduced_variance(outside)
-        hidden = beyond_chance(
+    def _below(self, fit: PatchFit, edge: float) -> Mask:
+        ratio, error = self._signal_to_noise(fit)
+        tested = (error < _LARGEST_ERROR * edge) & self._dark(fit)
+        tested &= fit.scatter < _MOST_UNEXPLAINED * self._reduced_variance(fit)
+        return beyond_chance(
             tested & (np.maximum(ratio, 0) + _STANDARD_ERRORS * error < edge), tested, _CHANCE
         )
 
-        ratio, error = self._signal_to_noise(inside)
-        tested = (inside.count > 0) & self._dark(inside)
-        along_edge, suspects = (
-            tested & (outside.count > 0),
-            tested & (ratio - _STANDARD_ERRORS * error > edge),
+    def _above(self, fit: PatchFit, edge: float, along_edge: Mask) -> Mask:
+        ratio, error = self._signal_to_noise(fit)
+        least, dark = ratio - _STANDARD_ERRORS * error, self._dark(fit)
+        bright = (fit.count > 0) & ~dark  # Rightly invalid under glare, where lamps mimic the scene's own.
+        return (
+            beyond_chance(dark & (least > edge), dark, _CHANCE)
+            | beyond_chance(along_edge & (least > edge), along_edge, _CHANCE_AT_EDGE)
+            | beyond_chance(bright & (least > 2 * edge), bright, _CHANCE_IN_GLARE)
         )
-        showing = beyond_chance(suspects, tested, _CHANCE) | beyond_chance(
-            suspects & along_edge, along_edge, 2 * _CHANCE
-        )
-        # Far from the dark, the frame may be glare. But then it has none of the scene's contrast.
-        bright = (inside.count > 0) & ~tested
-        showing |= beyond_chance(bright & (ratio - _STANDARD_ERRORS * error > 2 * edge), bright, 8 * _CHANCE)
 
-        samples = 1 / (1 / np.maximum(outside.count, 1) + 1 / np.maximum(inside.count, 1)) / _DEPENDENT_PX
-        step = (outside.frame_mean - inside.frame_mean) * np.sqrt(samples / self._reduced_variance(inside))
+    def _brighter_inside(self, outside: PatchFit, inside: PatchFit, along_edge: Mask) -> Mask:
+        """The patches whose invalid pixels are brighter than their valid ones, in frame and scene alike."""
+        variance = _DEPENDENT_PX * self._reduced_variance(inside)
+        variance *= 1 / np.maximum(outside.count, 1) + 1 / np.maximum(inside.count, 1)
+        step = (outside.frame_mean - inside.frame_mean) / np.sqrt(variance)
         tested = along_edge & (np.abs(step) > _STANDARD_ERRORS)
-        reversed_ = beyond_chance(
-            tested & (step < 0) & (outside.scene_mean < inside.scene_mean), tested, _CHANCE
-        )
-        return pixels_of(hidden | reversed_, valid, mask.shape), pixels_of(
-            showing | reversed_, invalid, mask.shape
-        )
+        return beyond_chance(tested & (step < 0) & (outside.scene_mean < inside.scene_mean), tested, _CHANCE)
 
     def _reduced_variance(self, fit: PatchFit) -> F64:
         return self.reduced_variance_per_light * np.maximum(fit.frame_mean, 1e-5)

@@ -61,7 +61,9 @@ class Evidence:
     def airlight(self) -> Airlight | None:
         veil = self.convention.veil
         return (
-            fit_airlight(self.light, self.scene, veil.gains) if veil and veil.thick and veil.alone else None
+            fit_airlight(self.image, self.light, self.scene, veil.gains)
+            if veil and veil.thick and veil.alone
+            else None
         )
 
     @cached_property

@@ -49,7 +49,10 @@ def weigh_evidence(key: str, evidence: Evidence, mask: Mask | None, labels: U8 |
 
 def _check_scene(key: str, evidence: Evidence, mask: Mask | None) -> list[Finding]:
     convention, (rows, columns) = evidence.convention, evidence.scene.labels.shape
-    if convention.unruled or convention.degraded or (convention.chained and rows < _FEWEST_ROWS_FOR_A_CHAIN):
+    little_left = rows < _FEWEST_ROWS_FOR_A_CHAIN or (
+        mask is not None and 2 * np.count_nonzero(mask) > mask.size
+    )
+    if convention.unruled or convention.degraded or (convention.chained and little_left):
         return []
     pair = evidence.signature, evidence.scene.signature
     alike = float(likeness(pair[:1], pair[1:])[0, 0])
@@ -65,8 +68,10 @@ def _why_not_judged(evidence: Evidence) -> str | None:
     convention = evidence.convention
     if convention.unruled:
         return f"The effect {convention.unruled[0]} does not say where its mask ends; give --opacity."
-    if convention.below_signal_to_noise and convention.chained:
-        return "The mask unites what is lost in the dark with other effects' masks, so it cannot be judged."
+    if convention.below_signal_to_noise and convention.degraded:
+        return (
+            "A later effect has changed the noise in which the scene was lost, so the mask cannot be judged."
+        )
     if (evidence.darkness if convention.below_signal_to_noise else evidence.detail) is None:
         return "The frame keeps too little of its scene's detail to judge the mask."
     return None
@@ -80,9 +85,12 @@ def _check_mask(key: str, evidence: Evidence, mask: Mask, unjudged: Mask) -> lis
     if convention.degraded:  # That the scene does not show proves nothing.
         unjudged |= ~shrunk(mask, round(_SMEARED_REFERENCE_PX * labels.shape[0] / REFERENCE_HEIGHT))
     shaded = np.zeros_like(mask)
-    if convention.below_signal_to_noise:
+    if edge := convention.below_signal_to_noise:
         assert evidence.darkness is not None
-        hidden, untouched = evidence.darkness.contradictions(mask, unjudged, convention.below_signal_to_noise)
+        if convention.chained:  # Another effect may take half of a valid pixel's light, or mask a bright one.
+            hidden, untouched = evidence.darkness.lost(mask, unjudged, edge / 2), np.zeros_like(mask)
+        else:
+            hidden, untouched = evidence.darkness.contradictions(mask, unjudged, edge)
     else:
         assert evidence.detail is not None
         hidden, untouched, shaded = _against_detail(evidence, evidence.detail, mask, unjudged)
