@@ -45,9 +45,10 @@ def corrupt(
     layout: str | Path | None = None,
     library: AssetLibrary | None = None,
 ) -> Frame:
-    """Corrupt one RGB image: a PIL image, an array or a tensor, of bytes or of floats from 0 to 1.
+    """Corrupt one RGB `image`: a PIL image, an array or a tensor, of bytes or of floats from 0 to 1.
 
-    The result holds new NumPy arrays, with the image as (rows, columns, 3) bytes.
+    Returns a `Frame` of new NumPy arrays, with the image as (rows, columns, 3) bytes. The `severity` and the
+    `seed` are the recipe's unless given. `library` holds your own objects, textures and flares.
 
     `effect` names an effect, such as 'rain' or 'fog', or a subset of `recipe` if one is given. Objects and
     ground need `labels` (train ids) or `label_ids` (Cityscapes ids); the others use them if they are given.
@@ -74,7 +75,11 @@ def corrupt(
 
 
 class Item(TypedDict):
-    """A frame, in types that PyTorch's default collation takes. The arrays are the caller's own."""
+    """A frame, in types that PyTorch's default collation takes. The arrays are the caller's own.
+
+    `image` is (rows, columns, 3) bytes, `labels` holds train ids, and `invalid` is true where the effect hid
+    the scene. `key` is the frame's name, as in reports, and `subset`, `scene` and `severity` say what it is.
+    """
 
     image: U8  # (rows, columns, 3)
     labels: U8
@@ -88,8 +93,10 @@ class Item(TypedDict):
 class CorruptedDataset:
     """The frames of a recipe on a source, rendered when they are indexed, by any number of workers.
 
-    The arguments are those of `generate`. With several severities, item `i` is frame `i // len(severities)`
-    of `plan`, at severity `i % len(severities)`. `transform` is applied to each `Item`.
+    `recipe`, `sources`, `seed`, `split`, `frames`, `layout` and `library` are as for `generate`, and
+    `subsets`, `limit` and `exclude` as for `Filter`. `severity` is one or several: item `i` is frame
+    `i // len(severities)` of `plan`, at severity `i % len(severities)`. Indexing returns an `Item`, or what
+    `transform` makes of it.
     """
 
     def __init__(

@@ -115,7 +115,7 @@ class ImageEffect(Effect[Any, Draw]):
 
 def image_effect(
     name: str, *levels: ImageFunction, version: int = 1, packages: str | Iterable[str] = ()
-) -> type[ImageEffect]:
+) -> type[Effect[Any, Any]]:
     """Return an effect called `name`, to keep in a plugin's file or to give to `register_effect`.
 
         Blur = image_effect("blur", *(A.GaussianBlur(sigma_limit=(s, s), p=1) for s in (1, 2, 3)))

@@ -40,18 +40,23 @@ _PENALTY = 100.0
 
 
 class BaselineCard(Record):
-    """The content of `baseline.json`."""
+    """The content of `baseline.json`, as the `release` that fitted it wrote it, in its `format_version`.
+
+    `backbone`, `height` and `split` are as they were given. `frames` and `patches` count what the head saw,
+    and `train_accuracy` is the share of their labelled pixels that it gets right. `unseen_classes` were in no
+    patch, and so are never predicted. `format` names the kind of file.
+    """
 
     format: Literal["bravo-corruptions-baseline"] = "bravo-corruptions-baseline"
     format_version: Literal[1] = 1
     release: str
-    backbone: str  # Where the copy came from.
-    height: Side  # The number of rows that images were scaled to.
+    backbone: str
+    height: Side
     split: str
     frames: int
     patches: int
-    unseen_classes: tuple[str, ...]  # In no training patch, and so never predicted.
-    train_accuracy: float  # Over the labelled pixels of the training patches.
+    unseen_classes: tuple[str, ...]
+    train_accuracy: float
 
 
 def _load_backbone(name: str, runtime: Runtime) -> Network:
@@ -116,9 +121,11 @@ def fit_baseline(
     runtime: Runtime | None = None,
     progress: Progress = no_progress,
 ) -> BaselineCard:
-    """Fit the head on a Cityscapes split, and save a model that `load_predictor` takes in a new folder.
+    """Fit the head on a `split` of Cityscapes' `sources`, and return the `BaselineCard` of what was fitted.
 
-    `limit` takes that many frames, drawn evenly from all cities by a fixed seed.
+    The model is saved in the new folder `out`, for `load_predictor`. `backbone` is a DINOv2's Hugging Face id
+    or folder, which runs as `runtime` says, on images that are scaled to `height` rows. `limit` takes that
+    many frames, drawn evenly from all cities by a fixed seed. `progress` is told (done, total).
     """
     out, sources = Path(out), as_paths(sources)
     Inference(height=height)  # Refuses a height that the saved model could not run at.

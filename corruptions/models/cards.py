@@ -13,7 +13,7 @@ _SHOWN_DIGITS = 12
 
 
 class ModelCard(Record):
-    """One model. It names no folder.
+    """One model, by its `name` and `kind`. It names no folder.
 
     `digest` is the SHA-256 of its one file or, of several, that of their sorted digests, each on a line. It
     is None for a function that was passed as an object. `files` has the names of what it covers.

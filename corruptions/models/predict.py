@@ -43,9 +43,14 @@ class RunRecord(Record):
 
 @dataclass(frozen=True)
 class PredictSummary:
+    """How many frames were `predicted` now, and how many were `resumed` from an earlier run.
+
+    `submissions` has the output folder, or each level's folder in it.
+    """
+
     predicted: int
-    resumed: int  # Frames that an earlier run had finished.
-    submissions: tuple[Path, ...]  # The output folder, or each level's folder in it.
+    resumed: int
+    submissions: tuple[Path, ...]
 
 
 class _Submission:
@@ -150,7 +155,7 @@ def predict(
     runtime: Runtime | None = None,
     progress: Progress = no_progress,
 ) -> PredictSummary:
-    """Write the classes and confidences of `models` into `out`, and return how many frames that took.
+    """Write the classes and confidences of `models` into `out`, and return a `PredictSummary`.
 
     `datasets` are folders or archives: a dataset, the official images, Cityscapes, whatever `layout` (a name
     or a YAML file) describes, or any pictures. Together they make one submission, or one for each level of a

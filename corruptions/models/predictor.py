@@ -28,6 +28,7 @@ class Predictor:
     """Call it with one RGB image for a `Prediction` of that size.
 
     The image is a PIL image, an array or a tensor, with its channels first or last, of bytes or floats to 1.
+    Get one from `load_predictor`, which loads its `models` with `inference` and `runtime`.
     """
 
     models: tuple[Model, ...]
@@ -80,10 +81,11 @@ class Predictor:
         return [replace(self, models=(model,)) for model in self.models]
 
     def __call__(self, image: Any) -> Prediction:
+        """Return the `Prediction` for one RGB `image`."""
         return self.start(image)()
 
     def start(self, image: Any) -> Callable[[], Prediction]:
-        """Run the models. The function returned does the rest, on any thread, while they go on."""
+        """Run the models on an `image`. The function returned does the rest, on any thread."""
         image = as_rgb(image)
         finish = partial(decide, shape=image.shape[:2], confidence=self.inference.confidence)
         # Scores are copied before the next call of any model, which may reuse its buffer.
@@ -146,7 +148,7 @@ def load_predictor(
     inference: Inference | None = None,
     runtime: Runtime | None = None,
 ) -> Predictor:
-    """Load one model, or several whose probabilities are averaged, as a `Predictor`.
+    """Return a `Predictor` of one model, or of several whose probabilities are averaged.
 
     Each of `models` is an ONNX file, a Hugging Face id or folder, a baseline's folder, 'module:function' or
     a function. `inference` holds for every model, as far as the YAML file beside it says nothing else.

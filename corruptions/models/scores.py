@@ -47,10 +47,13 @@ class Scores:
 
 
 class Prediction(NamedTuple):
-    """What a submission holds for one frame."""
+    """What a submission holds for one frame: the `classes` as train ids, and their `confidence`.
 
-    classes: U8  # Train ids.
-    confidence: U16 | None  # Level v stands for (v + 0.5) / 65536. None if the model gives only classes.
+    A level v of confidence stands for (v + 0.5) / 65536. There is none if the model ends in an argmax.
+    """
+
+    classes: U8
+    confidence: U16 | None
 
 
 def resized_scores(values: Any, shape: tuple[int, int]) -> Any:

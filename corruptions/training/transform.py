@@ -105,7 +105,7 @@ class RandomCorruption:
         self._invalid_is_a_target |= "invalid" in additional_targets
 
     def __call__(self, *sample: Any, force_apply: bool = False, **named: Any) -> Any:
-        """The `sample` in the form given, or for `image=` and `mask=` a dict of all that was `named`.
+        """Return the `sample` in the form given, or for `image=` and `mask=` a dict of all that was `named`.
 
         That dict also has `invalid`, a map that is true where the effect hid the scene, and `applied`, with
         the `effect` and its `severity`. A dict that is the sample gets them if it has those keys.

@@ -18,6 +18,8 @@ def backbone(monkeypatch):
     stand_in = SimpleNamespace(
         module=SimpleNamespace(config=SimpleNamespace(hidden_size=19)),
         save=lambda folder: (folder / "config.json").write_text("{}"),
+        files=list,
+        preprocessing=None,
     )
 
     def features(_, image):
