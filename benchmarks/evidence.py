@@ -26,14 +26,15 @@ from corruptions import corrupt
 from corruptions.core.arrays import F64, U8, pixel_digest
 from corruptions.evaluation.figures.bootstrap import Estimate, mean_estimate
 from corruptions.evaluation.options import Bootstrap
+from corruptions.evaluation.results.scores import DEFAULT_SEVERITY, Scores
+from corruptions.evaluation.results.table import RELATIVE, Level
 from corruptions.evaluation.scorer import Scorer
-from corruptions.evaluation.sweeps import DEFAULT_SEVERITY, SweepEvaluation
 from corruptions.formats.files import write_file
 from corruptions.formats.images import read_map, read_rgb
 from corruptions.formats.trees import file_member
 from corruptions.generation.job import Job
 from corruptions.generation.recipe import load_recipe
-from corruptions.models.benchmark import benchmark_each
+from corruptions.models.benchmark import benchmark_scores
 from corruptions.models.decide import decide
 from corruptions.models.options import Inference, Runtime
 from corruptions.models.predictor import load_predictor
@@ -94,6 +95,10 @@ class CachedModel:
         return Prediction(classes.reshape(shape), np.frombuffer(data, np.uint16, pixels).reshape(shape))
 
 
+def row(scores: Scores, subset: str, level: Level, figure: str) -> Estimate:
+    return scores.table.estimate(scores.model, subset, level, figure)
+
+
 def job_of(effect: str, arguments: argparse.Namespace) -> Job:
     recipe, frames = RECIPES[effect], 500 * (arguments.objects_per_scene if effect in OBJECTS else 1)
     return Job(load_recipe(recipe, f"subsets.{recipe}.frames_per_500_scenes={frames}"), arguments.source)
@@ -105,26 +110,31 @@ def sweeps(
     arguments: argparse.Namespace,
     severities: Sequence[float] | None = None,
     confidences: Sequence[Confidence] = CONFIDENCES[:1],
-) -> list[list[SweepEvaluation]]:
+) -> list[list[Scores]]:
     """Each model's result under each confidence."""
     also = CONFIDENCES if effect in OBJECTS else ()
     predictors = {f"{m.name} {c}": partial(m, confidence=c, also=also) for m in models for c in confidences}
-    results = benchmark_each(predictors, job_of(effect, arguments), severities=severities, workers=1)
+    results = benchmark_scores(predictors, job_of(effect, arguments), severities=severities, workers=1)
     return [[results[f"{m.name} {c}"] for c in confidences] for m in models]
 
 
 def print_table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    print(*(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows)), "", sep="\n", flush=True)
+    print(
+        *(f"| {' | '.join(line)} |" for line in (head, ["---"] * len(head), *rows)), "", sep="\n", flush=True
+    )
 
 
 def ladder(effect: str, models: Sequence[CachedModel], arguments: argparse.Namespace) -> list[list[Estimate]]:
-    """For each level from 0, each model's mIoU on the pixels valid at every level, or its objects found."""
-    figure = "objects_found" if effect in OBJECTS else "miou_valid"
+    """For each level from 0, each model's clean mIoU less its drop there, or its objects found."""
+
+    def score(scores: Scores, severity: float) -> Estimate:
+        figure = partial(row, scores, RECIPES[effect])
+        if effect in OBJECTS:
+            return figure(severity, "objects_found")
+        return figure(0, "miou_present") - figure(severity, "miou_drop")
+
     results = [own[0] for own in sweeps(effect, models, arguments)]
-    return [
-        [result.estimates[RECIPES[effect], figure, f"at_{severity:g}"] for result in results]
-        for severity in results[0].severities
-    ]
+    return [[score(result, severity) for result in results] for severity in results[0].severities]
 
 
 def step_text(lighter: Sequence[Estimate], heavier: Sequence[Estimate]) -> str:
@@ -166,7 +176,7 @@ def miou(model: CachedModel, images: Sequence[U8], labels: Sequence[U8]) -> Esti
     scorer = Scorer()
     for image, truth in zip(images, labels, strict=True):
         scorer.update(*model(image, also=CONFIDENCES), truth)
-    return scorer.estimates()["val", "miou_present"]
+    return row(scorer.scores(), "val", None, "miou_present")
 
 
 def baselines(models: Sequence[CachedModel], arguments: argparse.Namespace) -> dict[str, Standings]:
@@ -219,8 +229,8 @@ def rank_drops(
     ours, imitations = {}, {}
     for effect in (effect for effect in DROPS if effect in arguments.effects):
         results = sweeps(effect, models, arguments, [0, DEFAULT_SEVERITY])
-        key = (RECIPES[effect], "miou_valid", "rpc")
-        ours[f"{effect}, mIoU kept"] = [[own[0].estimates[key]] for own in results]
+        key = (RECIPES[effect], RELATIVE, "miou_present")
+        ours[f"{effect}, mIoU kept"] = [[row(own[0], *key)] for own in results]
         imitations[effect] = [
             corrupt(image, effect, DEFAULT_SEVERITY, layout="folder").image for image in dry
         ]
@@ -237,7 +247,7 @@ def rank_drops(
     )
 
 
-def real_detection(model: CachedModel, folder: Path) -> list[dict[tuple[str, str], Estimate]]:
+def real_detection(model: CachedModel, folder: Path) -> list[Scores]:
     scorers = [Scorer({"real": "ood"}) for _ in CONFIDENCES]
     for path in sorted((folder / "images").iterdir()):
         image = read_rgb(file_member(path))
@@ -247,20 +257,20 @@ def real_detection(model: CachedModel, folder: Path) -> list[dict[tuple[str, str
             scorer.update(
                 *prediction, np.where(truth == 255, truth, 0), truth == 1, subset="real", scene=path
             )
-    return [scorer.estimates() for scorer in scorers]
+    return [scorer.scores() for scorer in scorers]
 
 
 def rank_obstacles(
     models: Sequence[CachedModel], known: Mapping[str, Standings], arguments: argparse.Namespace
 ) -> None:
     figures = [real_detection(model, arguments.obstacles) for model in models]
-    real = {key: [[d["real", key] for d in own] for own in figures] for key in DETECTION.values()}
+    real = {key: [[row(d, "real", None, key) for d in own] for own in figures] for key in DETECTION.values()}
     ours = {}
     for effect in (effect for effect in OBJECTS if effect in arguments.effects):
         results = sweeps(effect, models, arguments, [0, DEFAULT_SEVERITY], CONFIDENCES)
-        levels = [[result.levels[DEFAULT_SEVERITY].estimates for result in own] for own in results]
         ours[f"{effect}, the same figure"] = {
-            key: [[d[RECIPES[effect], key] for d in own] for own in levels] for key in real
+            key: [[row(d, RECIPES[effect], DEFAULT_SEVERITY, key) for d in own] for own in results]
+            for key in real
         }
     ours |= {name: dict.fromkeys(real, own) for name, own in known.items()}
     ranges = " and ".join(f"an {name} of {value_range(real[key])}%" for name, key in DETECTION.items())

@@ -14,11 +14,14 @@ from dataclasses import replace
 import numpy as np
 
 from corruptions.evaluation.counting.counts import count_pixels
+from corruptions.evaluation.counting.objects import Sighting
 from corruptions.evaluation.counting.tally import Tally
-from corruptions.evaluation.estimates import figure_estimates
 from corruptions.evaluation.figures.bootstrap import Estimate
-from corruptions.evaluation.figures.metrics import OOD, SEMANTIC
+from corruptions.evaluation.figures.levels import level_figures
+from corruptions.evaluation.figures.traits import OOD, SEMANTIC
 from corruptions.evaluation.options import Bootstrap, even_thresholds
+from corruptions.evaluation.provenance import SubsetInfo
+from corruptions.evaluation.results.summaries import bravo_means
 
 FIGURES = (*SEMANTIC, "auiou", *OOD, "bravo_index", "miou_present", "overconfidence", "objects_found")
 PIXELS = 2000
@@ -50,11 +53,12 @@ class Population:
     """One model's counts on every scene, kept sparse so that a sample's tally is quick to sum."""
 
     def __init__(self, size: int, sharpness: float, skill: float = 2.0) -> None:
-        self.coarse, self.cells, top = [], [], 0
+        self.coarse, self.cells, self.doubts, top = [], [], [], 0
         for number in range(size):
             scene = draw_scene(number, sharpness, skill)
             middle = int(np.quantile(scene[3][scene[1]], 0.5, method="lower"))  # The mask is one object.
-            self._shapes = count_pixels(*scene, even_thresholds(21)).with_objects([middle])
+            self._shapes = count_pixels(*scene, even_thresholds(21))
+            self.doubts.append(65535 - middle)
             packed = self._shapes.packed()
             self.coarse.append(self._shapes.coarse().packed())
             self.cells.append((used := np.flatnonzero(packed), packed[used]))
@@ -67,11 +71,18 @@ class Population:
         for place, number in enumerate(scenes):
             used, counts = self.cells[number]
             total[used] += counts
-            tally.groups.add(f"scene {place}", self.coarse[number])
+            tally.own.groups.add(scene := f"scene {place}", self.coarse[number])
+            tally.records.scenes.add(scene)
+            tally.records.sightings.append(Sighting(scene, (), self.doubts[number], self.doubts[number]))
         stacked = self._shapes.unpacked(total)
-        tally.counts = replace(stacked, **{name: array[0] for name, array in vars(stacked).items()})
-        found = figure_estimates({"subset": tally}, {"subset": "both"}, bootstrap)
-        return {name: estimate for (_, name), estimate in found.items() if name in FIGURES}
+        tally.own.counts = replace(stacked, **{name: array[0] for name, array in vars(stacked).items()})
+        tally.records.has_confidence, tally.levels[Tally.NORMAL] = (
+            True,
+            tally.own.total.levels[:2].sum(axis=0),
+        )
+        found = level_figures(tally, SubsetInfo(scoring="both"), bootstrap)
+        found |= bravo_means({"subset": found})
+        return {name: found[name, ""] for name in FIGURES}
 
 
 def trials(
@@ -88,12 +99,16 @@ def trials(
 def coverage(
     first: Population, second: Population | None, scenes: int, count: int, bootstrap: Bootstrap
 ) -> dict[str, float]:
-    """The share of trials whose interval holds the truth. A missing interval counts as a miss."""
+    """The share of trials whose interval holds the truth. A missing interval counts as a miss.
+
+    A figure that no resample moves has none either, and must then be the truth itself.
+    """
     truth = {name: second.truth[name] - value if second else value for name, value in first.truth.items()}
     held: Counter[str] = Counter()
     for estimates in trials(first, second, scenes, count, bootstrap):
         for name, estimate in estimates.items():
-            interval = estimate.interval(bootstrap.level, -1, 1)
+            unmoved = None if estimate.obstacle() else (estimate.value, estimate.value)
+            interval = estimate.interval(bootstrap.level, -1, 1) or unmoved
             held[name] += bool(interval and interval[0] <= truth[name] <= interval[1])
     return {name: held[name] / count for name in FIGURES}
 

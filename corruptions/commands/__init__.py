@@ -17,7 +17,18 @@ from corruptions import __version__
 from corruptions.core.errors import CorruptionsError
 
 # Each has a `register(app)`.
-_MODULES = ("demo", "generate", "audit", "export", "objects", "models", "evaluate", "submissions", "tuning")
+_MODULES = (
+    "demo",
+    "generate",
+    "audit",
+    "export",
+    "objects",
+    "models",
+    "benchmark",
+    "evaluate",
+    "submissions",
+    "tuning",
+)
 # The groups of `--help`, in its order.
 _TASKS = {
     "Start here": ("demo",),

@@ -5,57 +5,28 @@ from typing import Annotated
 
 import typer
 
-from corruptions.commands.common import (
-    Exclude,
-    JsonFile,
-    ReportFile,
-    Scheduler,
-    Subsets,
-    Workers,
-    comma_list,
-    excluded_names,
-    progress_bar,
-)
+from corruptions.commands.common import progress_bar
+from corruptions.commands.groups import grouped
 from corruptions.commands.scoring import (
     TRUTH_HELP,
-    AcdcSplit,
-    BootstrapSeed,
-    Figures,
     Intervals,
-    LabelIds,
-    Resamples,
-    Resize,
-    Samples,
+    OutputOptions,
     Submission,
-    Tables,
-    Thresholds,
+    SubmissionOptions,
     Truths,
-    checked_outputs,
-    deliver,
-    scoring_options,
+    truth_trees,
 )
 from corruptions.core.errors import InputError
 
 
+@grouped
 def evaluate(
     submission: Submission,
     truth: Truths,
-    samples: Samples = None,
-    subsets: Subsets = None,
-    exclude: Exclude = None,
-    split: AcdcSplit = "val",
-    label_ids: LabelIds = False,
-    resize: Resize = False,
+    *,
+    scoring: SubmissionOptions,
     intervals: Intervals = True,
-    resamples: Resamples = 1000,
-    seed: BootstrapSeed = 0,
-    uiou_thresholds: Thresholds = "21",
-    json: JsonFile = None,
-    report: ReportFile = None,
-    tables: Tables = None,
-    figures: Figures = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
+    places: OutputOptions,
 ) -> None:
     """Score predictions: what each corruption costs, then BRAVO's metrics, on one severity or a sweep.
 
@@ -63,25 +34,16 @@ def evaluate(
     """
     from corruptions.evaluation.evaluate import evaluate as run
 
-    outputs = checked_outputs(json, report, tables, truth, figures)
+    outputs = places.checked(
+        truth_trees(truth), "evaluate", submission, truth, scoring.subsets, scoring.samples
+    )
+    arguments = scoring.arguments(intervals=intervals, pictures=places.shows_scenes)
     with progress_bar("Scoring") as progress:
-        result = run(
-            submission,
-            truth,
-            samples=samples,
-            subsets=comma_list(subsets),
-            exclude=excluded_names(exclude),
-            split=split,
-            label_ids=label_ids,
-            resize=resize,
-            options=scoring_options(intervals, resamples, seed, report, uiou_thresholds),
-            workers=workers,
-            scheduler=scheduler,
-            progress=progress,
-        )
-    deliver(result, outputs, submission)
+        result = run(submission, truth, **arguments, progress=progress)
+    typer.echo(outputs.write(result, submission.resolve().name))
 
 
+@grouped
 def compare(
     results: Annotated[
         list[Path],
@@ -90,21 +52,9 @@ def compare(
     truth: Annotated[
         list[Path] | None, typer.Option(help=f"For submissions: {TRUTH_HELP} Repeatable.")
     ] = None,
-    samples: Samples = None,
-    subsets: Subsets = None,
-    exclude: Exclude = None,
-    split: AcdcSplit = "val",
-    label_ids: LabelIds = False,
-    resize: Resize = False,
-    resamples: Resamples = 1000,
-    seed: BootstrapSeed = 0,
-    uiou_thresholds: Thresholds = "21",
-    json: JsonFile = None,
-    report: ReportFile = None,
-    tables: Tables = None,
-    figures: Figures = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
+    *,
+    scoring: SubmissionOptions,
+    places: OutputOptions,
 ) -> None:
     """Rank any number of models on the same frames, with a paired interval for each difference.
 
@@ -112,25 +62,13 @@ def compare(
     """
     from corruptions.evaluation.compare import compare as run
 
-    outputs = checked_outputs(json, report, tables, truth or [], figures)
-    if json and json.resolve() in [path.resolve() for path in results]:
-        raise InputError(f"{json} is one of the results to compare; give --json another name")
+    outputs = places.checked(truth_trees(truth), "compare", results, truth, scoring.subsets, scoring.samples)
+    if places.json and places.json.resolve() in [path.resolve() for path in results]:
+        raise InputError(f"{places.json} is one of the results to compare; give --json another name")
+    arguments = scoring.arguments(intervals=True, pictures=places.shows_scenes)
     with progress_bar("Scoring") as progress:
-        result = run(
-            results,
-            truth=truth,
-            samples=samples,
-            subsets=comma_list(subsets),
-            exclude=excluded_names(exclude),
-            split=split,
-            label_ids=label_ids,
-            resize=resize,
-            options=scoring_options(True, resamples, seed, None, uiou_thresholds),
-            workers=workers,
-            scheduler=scheduler,
-            progress=progress,
-        )
-    deliver(result, outputs)
+        result = run(results, truth=truth, **arguments, progress=progress)
+    typer.echo(outputs.write(result))
 
 
 def register(app: typer.Typer) -> None:

@@ -8,29 +8,22 @@ import typer
 
 from corruptions.commands.common import (
     Exclude,
-    JsonFile,
-    ReportFile,
-    Scheduler,
     Subsets,
     Workers,
     comma_list,
     excluded_names,
     progress_bar,
 )
+from corruptions.commands.groups import grouped
 from corruptions.commands.scoring import (
     TRUTH_HELP,
-    AcdcSplit,
-    BootstrapSeed,
-    Figures,
     Intervals,
     LabelIds,
-    Resamples,
-    Resize,
-    Tables,
+    OutputOptions,
+    TruthOptions,
     Truths,
-    checked_outputs,
-    deliver,
-    scoring_options,
+    TruthSplit,
+    truth_trees,
 )
 
 if TYPE_CHECKING:
@@ -44,6 +37,7 @@ class Protocol(StrEnum):
     smiyc = "smiyc"
 
 
+@grouped
 def anomaly(
     scores: Annotated[Path, typer.Argument(help="PNG, .npy or HDF5 score maps, or a raw BRAVO submission.")],
     truth: Truths,
@@ -59,45 +53,33 @@ def anomaly(
             metavar="PREDICTED TRUE", help="The smallest components, in pixels.", show_default="the track's"
         ),
     ] = None,
-    subsets: Subsets = None,
-    exclude: Exclude = None,
-    resize: Resize = False,
+    *,
+    scoring: TruthOptions,
     intervals: Intervals = True,
-    resamples: Resamples = 1000,
-    seed: BootstrapSeed = 0,
-    json: JsonFile = None,
-    report: ReportFile = None,
-    tables: Tables = None,
-    figures: Figures = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
+    places: OutputOptions,
 ) -> None:
     """Score anomaly maps with SegmentMeIfYouCan's pixel and component metrics.
 
-    Inserted objects are also counted by distance, over all levels if the truth is a sweep.
+    Inserted objects are also counted by distance, over all levels if the truth is a sweep. Its level 0 is
+    their control.
 
     Example: corruptions anomaly demo/predictions --truth demo/dataset --report anomalies.html
     """
     from corruptions.evaluation.anomaly.components import SizeLimits
     from corruptions.evaluation.anomaly.score import score_anomalies
 
-    outputs = checked_outputs(json, report, tables, truth, figures)
+    outputs = places.checked(truth_trees(truth), "anomaly", scores, truth, scoring.subsets, protocol)
     with progress_bar("Scoring") as progress:
         result = score_anomalies(
             scores,
             truth,
             protocol="smiyc" if protocol is Protocol.smiyc else "exact",
             threshold=threshold,
-            subsets=comma_list(subsets),
-            exclude=excluded_names(exclude),
             size_limits=SizeLimits(*size_limits) if size_limits else None,
-            resize=resize,
-            options=scoring_options(intervals, resamples, seed, report),
-            workers=workers,
-            scheduler=scheduler,
+            **scoring.arguments(intervals=intervals, pictures=places.shows_scenes),
             progress=progress,
         )
-    deliver(result, outputs, scores)
+    typer.echo(outputs.write(result, scores.resolve().name))
 
 
 def _announce(written: "Written", out: Path) -> None:
@@ -109,7 +91,7 @@ def sample(
     out: Archive,
     subsets: Subsets = None,
     exclude: Exclude = None,
-    split: AcdcSplit = "val",
+    split: TruthSplit = "val",
     workers: Workers = None,
 ) -> None:
     """Draw the pixels at which the challenge server scores confidences, as the official sampler does.

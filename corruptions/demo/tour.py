@@ -11,7 +11,7 @@ from corruptions.core.parallel import Progress, no_progress, parallel_map
 from corruptions.demo import predict_street, write_streets
 from corruptions.evaluation.options import Options
 from corruptions.evaluation.results.documents import Result
-from corruptions.evaluation.sweeps import DEFAULT_SEVERITY
+from corruptions.evaluation.results.scores import DEFAULT_SEVERITY
 from corruptions.formats.files import write_file
 from corruptions.formats.guards import FolderGuard, entries, has_mark
 from corruptions.formats.images import read_rgb

@@ -10,16 +10,22 @@ from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.parallel import Progress, no_progress
 from corruptions.evaluation.evaluate import prepare, select_truth
 from corruptions.evaluation.options import DEFAULT_OPTIONS, Bootstrap, Options
+from corruptions.evaluation.results.documents import Change, Evaluation, Result, SweepEvaluation
 from corruptions.evaluation.results.files import read_result
-from corruptions.evaluation.results.ranking import Comparison, Scored, rank_results
+from corruptions.evaluation.results.layouts import comparison_of, result_of
+from corruptions.evaluation.results.ranking import can_be_paired, together, without_resamples
+from corruptions.evaluation.results.scores import Scores
 from corruptions.evaluation.running import Run
-from corruptions.evaluation.stored import is_stored, read_results
+from corruptions.evaluation.stored.files import is_stored, read_runs
+from corruptions.evaluation.stored.runs import ModelRun
 from corruptions.formats.frame_lists import frame_names
+from corruptions.formats.layout_files import LayoutChoice
 from corruptions.formats.trees import Paths
 
 # A result, its JSON file, a folder that `benchmark --out` wrote, or a submission.
-Entry = Scored | Path | str
-_Entries = list[tuple[list[str], Scored | Path]]  # Each with the ever longer names that it may go by.
+Entry = Result | Path | str
+# Each with the ever longer names that it may go by. A path is a submission.
+_Entries = list[tuple[list[str], Result | ModelRun | Path]]
 
 
 def _distinct(candidates: Sequence[Sequence[str]]) -> list[str]:
@@ -37,25 +43,26 @@ def _path_names(path: Path, last: str) -> list[str]:
     return ["/".join(parts[start:]) for start in reversed(range(len(parts)))]
 
 
-def _from_json(path: Path) -> Scored:
-    result = read_result(path)
-    if not isinstance(result, Scored):
+def _of_one_model(result: Result, name: object) -> Result:
+    if not isinstance(result, Evaluation | SweepEvaluation | Change):
         raise InputError(
-            f"{path} is of the kind '{result.kind}'; give one model's scores on labelled frames, "
+            f"{name} is of the kind '{result.kind}'; give one model's scores, "
             "or the folder of `benchmark --out`"
         )
     return result
 
 
-def _given_names(result: Scored) -> list[str]:
+def _given_names(result: Result) -> list[str]:
     """What `benchmark --name` called it. Without that option, a result is called after its models."""
     name, models = result.inputs.get("name", ""), " + ".join(result.inputs.get("models") or ())
     return [name] if name and name.removeprefix("ensemble of ") != models else []
 
 
-def _common_bootstrap(results: Iterable[Scored], asked: Bootstrap | None) -> Bootstrap | None:
+def _common_bootstrap(results: Iterable[Result], asked: Bootstrap | None) -> Bootstrap | None:
     """Finished results cannot be resampled anew, so the others follow them."""
-    stored = [result.bootstrap for result in results if result.bootstrap]
+    stored = [
+        own.bootstrap for own in sorted(results, key=lambda r: not can_be_paired(r.scores)) if own.bootstrap
+    ]
     if asked == DEFAULT_OPTIONS.bootstrap:
         return next(iter(stored), asked)
     for other in stored:
@@ -67,40 +74,52 @@ def _common_bootstrap(results: Iterable[Scored], asked: Bootstrap | None) -> Boo
     return asked
 
 
+def _path_entries(path: Path, name: str) -> _Entries:
+    """What a path holds. A caller's `name` for it stands."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    if path.is_file() and path.suffix.lower() == ".json":
+        result = _of_one_model(read_result(path), path)
+        return [
+            ([name] if name else [*_given_names(result), *_path_names(path.resolve(), path.stem)], result)
+        ]
+    names = [name] if name else _path_names(path.resolve(), path.resolve().name)
+    if not is_stored(path):
+        return [(names, path)]
+    runs = read_runs(path)
+    if name and len(runs) == 1:
+        return [(names, run) for run in runs.values()]
+    return [([model] * (not name) + [f"{own}/{model}" for own in names], run) for model, run in runs.items()]
+
+
 def _entries(given: Entry | Sequence[Entry] | Mapping[str, Entry]) -> _Entries:
-    """Each entry with the names that it may go by, and with JSON files read."""
-    listed = [given] if isinstance(given, Scored | str | PathLike) else given
+    listed = [given] if isinstance(given, Result | str | PathLike) else given
     named = listed.items() if isinstance(listed, Mapping) else [("", entry) for entry in listed]
     entries: _Entries = []
     for name, entry in named:
-        if isinstance(entry, Scored):
-            entries.append(([name or entry.inputs.get("name", "model")], entry))
-            continue
-        if not isinstance(entry, str | PathLike):
+        if isinstance(entry, Result):
+            entries.append(
+                ([name or entry.inputs.get("name", "model")], _of_one_model(entry, name or "A result"))
+            )
+        elif isinstance(entry, str | PathLike):
+            entries += _path_entries(Path(entry), name)
+        else:
             raise InputError(f"A {type(entry).__name__} cannot be compared; give paths, or computed results")
-        path = Path(entry)
-        if not path.exists():
-            raise InputError(f"{path} does not exist")
-        stored = path.is_file() and path.suffix.lower() == ".json"
-        names = _path_names(path.resolve(), path.stem if stored else path.resolve().name)
-        result = _from_json(path) if stored else None
-        names = [*_given_names(result), *names] if result else names
-        entries.append(([name] if name else names, result or path))
     return entries
 
 
-def _with_tallies(entries: _Entries, bootstrap: Bootstrap | None, *, named: bool) -> _Entries:
-    """With each folder of `benchmark --out` replaced by its models. A caller's name for it stands."""
-    expanded: _Entries = []
-    for names, entry in entries:
-        if not (isinstance(entry, Path) and is_stored(entry)):
-            expanded.append((names, entry))
-            continue
-        results = read_results(entry, bootstrap)
-        for model, result in results.items():
-            longer = [f"{name}/{model}" for name in names]
-            expanded.append(((longer if len(results) > 1 else names) if named else [model, *longer], result))
-    return expanded
+def _stored_scores(result: Result, results: Sequence[Result | ModelRun | Path]) -> Scores:
+    """Version 1 of the JSON was resampled in another way, which pairs only with its like."""
+    all_old = all(isinstance(other, Result) and other.format_version == 1 for other in results)
+    return result.scores if all_old or result.format_version > 1 else without_resamples(result.scores)
+
+
+def ranked(results: Mapping[str, Scores]) -> Result:
+    """The comparison of these named models. Those on unlabelled frames are only set side by side."""
+    scores = together(results)
+    return (
+        comparison_of(scores) if any(info.labelled for info in scores.infos.values()) else result_of(scores)
+    )
 
 
 def compare(
@@ -112,31 +131,33 @@ def compare(
     subsets: Collection[str] | None = None,
     exclude: Iterable[str] = (),
     split: str = "val",
+    layout: LayoutChoice = None,
     label_ids: bool = False,
     resize: bool = False,
     options: Options = DEFAULT_OPTIONS,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress = no_progress,
-) -> Comparison:
-    """Rank models on the same frames, with a paired interval for each difference.
+) -> Result:
+    """Rank models on the same frames, and return a `Comparison` with a paired interval for each difference.
 
-    Give two models, or as `first` a list of any number, or a mapping from their names. Each is a result, its
-    JSON file, a folder that `benchmark --out` wrote, or a submission. Submissions are scored as `evaluate`
-    does, by `truth` and the options after it.
+    Give a `first` and a `second` model, or as `first` a list of any number, or a mapping from their names.
+    Each is a result, its JSON file, a folder that `benchmark --out` wrote, or a submission. Submissions are
+    scored as in `evaluate`, which explains `truth`, `samples`, `subsets`, `exclude`, `split`, `layout`,
+    `label_ids`, `resize`, `options`, `workers`, `scheduler` and `progress`. Without labels, models are set
+    side by side.
     """
     entries = _entries(first) + ([] if second is None else _entries(second))
-    finished = sorted((e for _, e in entries if not isinstance(e, Path)), key=lambda e: not e.can_be_paired)
-    options = replace(options, pictures=False, bootstrap=_common_bootstrap(finished, options.bootstrap))
-    entries = _with_tallies(entries, options.bootstrap, named=isinstance(first, Mapping))
-    submissions, exclude = [entry for _, entry in entries if isinstance(entry, Path)], frame_names(exclude)
-    scored: dict[Path, Scored] = {}
-    if submissions:
+    given, exclude = [entry for _, entry in entries], frame_names(exclude)
+    finished = [entry for entry in given if isinstance(entry, Result)]
+    options = replace(options, bootstrap=_common_bootstrap(finished, options.bootstrap))
+    scored: dict[Path, Scores] = {}
+    if submissions := [entry for entry in given if isinstance(entry, Path)]:
         if not truth:
             raise InputError(
                 f"{submissions[0]} is no stored result; to score it as a submission, give --truth"
             )
-        truths = select_truth(truth, subsets=subsets, exclude=exclude, split=split)
+        truths = select_truth(truth, subsets=subsets, exclude=exclude, split=split, layout=layout)
         tasks = {
             s: prepare(s, truths, samples=samples, label_ids=label_ids, resize=resize) for s in submissions
         }
@@ -145,12 +166,25 @@ def compare(
         for n, (path, task) in enumerate(tasks.items()):
             scored[path] = task.score(options, run.within(n * count, len(tasks) * count))
     else:
-        given = {"truth": truth, "samples": samples, "subsets": subsets, "exclude": exclude, "resize": resize}
-        given |= {"split": split != "val", "label-ids": label_ids, "scheduler": scheduler}
-        given |= {"uiou-thresholds": options.uiou_thresholds != DEFAULT_OPTIONS.uiou_thresholds}
+        idle: dict[str, object] = {
+            "truth": truth,
+            "samples": samples,
+            "subsets": subsets,
+            "exclude": exclude,
+            "resize": resize,
+        }
+        idle |= {"split": split != "val", "layout": layout, "label-ids": label_ids, "scheduler": scheduler}
+        idle |= {"uiou-thresholds": options.uiou_thresholds != DEFAULT_OPTIONS.uiou_thresholds}
         refuse_all(
             "These results are scored already, so leave out the options for submissions:",
-            [f"--{name}" for name, value in given.items() if value],
+            [f"--{name}" for name, value in idle.items() if value],
         )
-    results = [scored[entry] if isinstance(entry, Path) else entry for _, entry in entries]
-    return rank_results(dict(zip(_distinct([names for names, _ in entries]), results, strict=True)))
+    others: list[Iterable[str]] = [own.planned for own in given if isinstance(own, ModelRun)]
+    others += [own.levels for own in (*scored.values(), *(result.scores for result in finished))]
+
+    def scores_of(entry: Result | ModelRun | Path) -> Scores:
+        if isinstance(entry, ModelRun):
+            return entry.scores(options.bootstrap, set(entry.planned).intersection(*others) or None)
+        return scored[entry] if isinstance(entry, Path) else _stored_scores(entry, given)
+
+    return ranked(dict(zip(_distinct([names for names, _ in entries]), map(scores_of, given), strict=True)))

@@ -8,68 +8,53 @@ from typing import Any
 
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.parallel import Progress, no_progress
-from corruptions.evaluation.counting.frames import FrameTally, tally_frame
+from corruptions.evaluation.counting.pictures import picture_of
+from corruptions.evaluation.counting.step import tally_frame
 from corruptions.evaluation.options import DEFAULT_OPTIONS, Options
+from corruptions.evaluation.provenance import SubsetInfo, images_digest, truth_infos
 from corruptions.evaluation.reading.files import AnswerFiles, FrameReader
 from corruptions.evaluation.reading.matching import Submission
-from corruptions.evaluation.results.documents import Evaluation, Result
-from corruptions.evaluation.results.provenance import images_digest, truth_infos
+from corruptions.evaluation.results.documents import Result
+from corruptions.evaluation.results.layouts import result_of
+from corruptions.evaluation.results.notes import explain_missing_confidences
+from corruptions.evaluation.results.scores import Scores
 from corruptions.evaluation.running import Problems, Run
-from corruptions.evaluation.scorer import Scorer
-from corruptions.evaluation.sweeps import SweepEvaluation, SweepScorer, common_pixels, tally_level
+from corruptions.evaluation.scorer import Counted, Scorer
 from corruptions.formats.frame_lists import frame_names
 from corruptions.formats.layout_files import LayoutChoice
 from corruptions.formats.manifest import level_folder
 from corruptions.formats.marks import check_samples
 from corruptions.formats.places import split_levels
 from corruptions.formats.trees import Member, Paths, list_tree
-from corruptions.formats.truth import ALL_VOID, Truth, find_levels, read_truth
+from corruptions.formats.truth import ALL_VOID, Truth, find_levels
+
+# One frame at each of its subset's levels, rising.
+_Levels = dict[float | None, tuple[FrameReader, SubsetInfo]]
 
 
-def _count_frame(thresholds: tuple[float, ...], reader: FrameReader) -> tuple[FrameTally, bool]:
-    frame, resized = reader.read()
-    truth = reader.truth
-    tally = tally_frame(
-        frame, key=truth.key, scene=truth.scene, scoring=truth.subset.scoring, thresholds=thresholds
-    )
-    return tally, resized
-
-
-def _count_levels(
-    thresholds: tuple[float, ...], readers: Mapping[float, FrameReader]
-) -> tuple[dict[float, tuple[FrameTally, FrameTally]], int]:
-    problems = Problems()
-    truths = {
-        s: maps for s, reader in readers.items() if (maps := problems.attempt(read_truth, reader.truth))
-    }
+def _count(options: Options, levels: _Levels) -> tuple[Counted, int]:
+    """A frame's tallies, and how many of its levels were resized. Only the clean one is kept meanwhile."""
+    problems, tallies, resized, clean = Problems(), {}, 0, None
+    for level, (reader, info) in levels.items():
+        truth = reader.truth
+        if read := problems.attempt(reader.read):
+            frame, resized = read[0], resized + read[1]
+            clean = frame if level == 0 else clean
+            if not problems.lines:
+                tallies[level] = tally_frame(
+                    frame, clean, key=truth.key, scene=truth.scene, info=info, options=options
+                )
     problems.raise_any()
-    if len({maps.labels.shape for maps in truths.values()}) > 1:
-        raise InputError(
-            f"{readers[min(readers)].truth.key} differs in size between levels; generate it again"
-        )
-    common = common_pixels([(maps.labels, maps.invalid) for maps in truths.values()])
-    tallies, resized = {}, 0
-    for severity, reader in readers.items():
-        if read := problems.attempt(reader.read, truths.pop(severity)):
-            truth = reader.truth
-            tallies[severity] = tally_level(
-                read[0],
-                common,
-                key=truth.key,
-                scene=truth.scene,
-                scoring=truth.subset.scoring,
-                thresholds=thresholds,
-            )
-            resized += read[1]
-    problems.raise_any()
-    return tallies, resized
+    return Counted(truth.subset.name, truth.key, tallies), resized
 
 
-def _add_pictures(scorer: Scorer, readers: Mapping[str, FrameReader]) -> None:
-    if scorer.options.pictures:
-        for subset, tally in scorer.tallies.items():
-            for key in tally.pictured_keys():
-                scorer.offer_picture(subset, key, readers[key].read_for_picture())
+def _add_pictures(scorer: Scorer, frames: Mapping[str, _Levels]) -> None:
+    for subset in {subset for subset, _ in scorer.tallies}:
+        for level, keys in scorer.wanted_pictures(subset).items():
+            for key in keys:
+                clean = frames[key][0][0].read()[0] if level and 0 in frames[key] else None
+                picture = picture_of(frames[key][level][0].read_for_picture(), clean)
+                scorer.tallies[subset, level].keep_pictures({key: picture})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,47 +67,42 @@ class Task:
     notes: list[str]
     inputs: dict[str, Any]
 
-    def score(self, options: Options, run: Run) -> Evaluation | SweepEvaluation:
-        result, resized = (
-            self._score_level(options, run) if None in self.truths else self._score_sweep(options, run)
-        )
-        levels = list(result.levels.values()) if isinstance(result, SweepEvaluation) else [result]
-        refuse_all(
-            ALL_VOID,
-            [name for name, s in levels[0].subsets.items() if not s.valid_pixels + s.invalid_pixels],
-        )
-        excluded = max(truth.excluded for truth in self.truths.values())
-        for part in (result, *(level for level in levels if level is not result)):
-            record_reading(part, self.inputs, excluded=excluded, resized=resized)
-        result.notes = self.notes + result.notes
-        return result
-
-    def _score_level(self, options: Options, run: Run) -> tuple[Evaluation | SweepEvaluation, int]:
-        readers, scorer, resized = self.readers[None], Scorer(truth_infos(self.truths[None]), options), 0
-        count = partial(_count_frame, options.uiou_thresholds)
-        for reader, (tally, was_resized) in run.each(count, list(readers.values())):
-            scorer.add_tally(reader.truth.subset.name, tally)
-            resized += was_resized
-        _add_pictures(scorer, readers)
-        return scorer.compute(sampled=self.sampled), resized
-
-    def _score_sweep(self, options: Options, run: Run) -> tuple[Evaluation | SweepEvaluation, int]:
-        levels = {s: truth_infos(truth) for s, truth in self.truths.items() if s is not None}
-        scorer, resized = SweepScorer(levels, options), 0
-        frames = [{s: self.readers[s][key] for s in levels} for key in self.readers[min(levels)]]
-        for readers, (tallies, count) in run.each(partial(_count_levels, options.uiou_thresholds), frames):
-            scorer.add_tallies(readers[min(levels)].truth.subset.name, tallies)
+    def score(self, options: Options, run: Run) -> Scores:
+        scorer, resized = Scorer({}, options), 0
+        scorer.sweep = None not in self.truths
+        for severity in sorted(self.truths, key=lambda level: level or 0):
+            scorer.declare(truth_infos(self.truths[severity]), severity)
+        frames: dict[str, _Levels] = {
+            key: {
+                level: (self.readers[level if scorer.sweep else None][key], info)
+                for level, info in scorer.levels_of(frame.subset.name).items()
+            }
+            for key, frame in next(iter(self.truths.values())).frames.items()
+        }
+        for _, (counted, count) in run.each(partial(_count, options), list(frames.values())):
+            scorer.add_counted(counted)
             resized += count
-        for severity, level in scorer.levels.items():
-            _add_pictures(level, self.readers[severity])
-        return scorer.compute(), resized
+        _add_pictures(scorer, frames)
+        scores = scorer.scores(sampled=self.sampled)
+        excluded = max(truth.excluded for truth in self.truths.values())
+        record_reading(scores, self.inputs, self.notes, excluded=excluded, resized=resized)
+        return scores
 
 
-def record_reading(result: Result, inputs: Mapping[str, Any], *, excluded: int, resized: int) -> None:
-    """Make a result say how its files were read."""
-    result.inputs = {**inputs, "excluded_frames": excluded, "resized_frames": resized}
-    result.unofficial += [f"partial: {excluded} frame(s) are excluded"] if excluded else []
-    result.unofficial += [f"{resized} frame(s) were resized to their truth"] if resized else []
+def record_reading(
+    scores: Scores, inputs: Mapping[str, Any], notes: Iterable[str], *, excluded: int, resized: int
+) -> None:
+    """Make one model's scores say how its files were read. A subset in which nothing counts is refused."""
+    labelled = {name: own for (name, _), own in reversed(scores.details.items()) if own.info.labelled}
+    refuse_all(
+        ALL_VOID, [name for name, own in labelled.items() if not own.valid_pixels + own.invalid_pixels]
+    )
+    record = scores.models[scores.model]
+    record.inputs = {**inputs, "excluded_frames": excluded, "resized_frames": resized}
+    record.notes = list(dict.fromkeys([*notes, *record.notes]))
+    explain_missing_confidences(record)
+    scores.unofficial += [f"partial: {excluded} frame(s) are excluded"] if excluded else []
+    scores.unofficial += [f"{resized} frame(s) were resized to their truth"] if resized else []
 
 
 def _selected(truth: Truth, subsets: Collection[str] | None, exclude: Sequence[str]) -> Truth:
@@ -220,20 +200,25 @@ def evaluate(
     subsets: Collection[str] | None = None,
     exclude: Iterable[str] = (),
     split: str = "val",
+    layout: LayoutChoice = None,
     label_ids: bool = False,
     resize: bool = False,
     options: Options = DEFAULT_OPTIONS,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress = no_progress,
-) -> Evaluation | SweepEvaluation:
-    """Score a submission, raw or encoded, in a folder or an archive.
+) -> Result:
+    """Score a `submission`, raw or encoded, in a folder or an archive. Bad input raises `InputError`.
 
-    `truth` is one or more datasets, BRAVO trees, or ACDC or SMIYC downloads, of which `split` picks ACDC's.
-    A sweep gives a `SweepEvaluation`. Every pixel is scored, unless `samples` names a sampling archive.
-    `exclude` holds frame keys or scene names. `label_ids` reads predictions as Cityscapes ids, and `resize`
-    scales those of another size to their truth by nearest neighbour. Bad input raises `InputError`.
+    `truth` is one or more datasets, BRAVO trees, downloads or labelled folders. `split` picks a download's
+    split, and `layout` describes a folder that is not recognised without one. Only its `subsets` are scored,
+    without the frame keys or scene names in `exclude`. Every pixel is scored, unless `samples` names a
+    sampling archive. `label_ids` reads predictions as Cityscapes ids, and `resize` scales those of another
+    size to their truth by nearest neighbour. `options` say how intervals are drawn. The work goes to
+    `workers` processes or a Dask `scheduler`, and `progress` hears of each frame.
+
+    The result is an `Evaluation`, for a sweep a `SweepEvaluation`, and without labels a `Change`.
     """
-    truths = select_truth(truth, subsets=subsets, exclude=exclude, split=split)
+    truths = select_truth(truth, subsets=subsets, exclude=exclude, split=split, layout=layout)
     task = prepare(submission, truths, samples=samples, label_ids=label_ids, resize=resize)
-    return task.score(options, Run(workers=workers, scheduler=scheduler, progress=progress))
+    return result_of(task.score(options, Run(workers=workers, scheduler=scheduler, progress=progress)))

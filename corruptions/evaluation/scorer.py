@@ -1,41 +1,38 @@
-"""The object that frames are added to, by a validation loop or by the file reader."""
+"""The one scorer. A validation loop, the file reader and `benchmark` all add their frames to it."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from corruptions.core.errors import InputError, suggestion
-from corruptions.evaluation.answers import unpaired_answers
-from corruptions.evaluation.counting.frames import FrameTally, PredictedFrame, number, tally_frame
+from corruptions.evaluation.counting.frames import PredictedFrame
 from corruptions.evaluation.counting.pictures import picture_of
+from corruptions.evaluation.counting.step import FrameTally, tally_frame
 from corruptions.evaluation.counting.tally import Tally
-from corruptions.evaluation.estimates import figure_estimates
-from corruptions.evaluation.figures.bootstrap import Estimate, uncertainty
-from corruptions.evaluation.figures.metrics import (
-    METRICS_OF,
-    Key,
-    key_text,
-    why_undefined,
-)
-from corruptions.evaluation.figures.traits import TRAITS, bounds_of
+from corruptions.evaluation.figures.bootstrap import Resampler
+from corruptions.evaluation.figures.levels import clean_figures, level_figures
+from corruptions.evaluation.figures.objects import confidence_limit, distance_figures, outcomes
 from corruptions.evaluation.options import DEFAULT_OPTIONS, Options
+from corruptions.evaluation.provenance import SubsetInfo, header_infos, index_reasons
 from corruptions.evaluation.reading.batches import batch_frames, batch_names
-from corruptions.evaluation.results.details import SubsetResult, subset_result
-from corruptions.evaluation.results.documents import Evaluation
-from corruptions.evaluation.results.provenance import SubsetInfo, header_infos, index_reasons
+from corruptions.evaluation.results.details import subset_details
+from corruptions.evaluation.results.documents import Result
+from corruptions.evaluation.results.layouts import result_of
+from corruptions.evaluation.results.notes import COUNTED_BY_EARLIER_RULES, scoring_notes
+from corruptions.evaluation.results.scores import COMMON_PIXELS, UNNAMED, ModelRecord, Place, Scores
+from corruptions.evaluation.results.table import ALL, POOLED, Table
 from corruptions.formats.bravo import OFFICIAL_SUBSETS, Scoring
 from corruptions.formats.manifest import Header
 
 DEFAULT_SUBSET = "val"
 Subsets = Header | Mapping[str, Scoring | SubsetInfo] | None
+Names = str | int | Sequence[str] | ArrayLike | None
+Frames = Mapping[float | None, PredictedFrame]  # One frame at each of its subset's levels.
 
-_HALVES = {"semantic": "semantics", "ood": "OOD"}
-_FEW_LEVELS = 256  # As many as an 8-bit file can have.
 
-
-def subset_infos(subsets: Subsets) -> dict[str, SubsetInfo]:
+def _subset_infos(subsets: Subsets) -> dict[str, SubsetInfo]:
     if isinstance(subsets, Header):
         subsets = header_infos(subsets)
     if subsets is None:
@@ -51,14 +48,18 @@ def subset_infos(subsets: Subsets) -> dict[str, SubsetInfo]:
             raise InputError(
                 f"A subset named {name!r} would share its keys with the overall means; rename it"
             )
-        if info.scoring not in METRICS_OF:
+        if info.scoring not in ("semantic", "ood", "both"):
             raise InputError(f"{name} has the scoring {info.scoring!r}; give 'semantic', 'ood' or 'both'")
-    return infos
+    return {name: info.named(name) for name, info in infos.items()}
 
 
-def scene_name(frame: PredictedFrame) -> str:
-    """A name for an unnamed scene, the same in every process and for every model."""
-    return hashlib.sha256(frame.labels.data).hexdigest()[:16]
+@dataclass(frozen=True)
+class Counted:
+    """One frame's tally at each of its subset's levels. It can be made in a worker."""
+
+    subset: str
+    key: str | None
+    levels: dict[float | None, FrameTally]
 
 
 class Scorer:
@@ -71,14 +72,31 @@ class Scorer:
     0.5
 
     `subsets` maps names to 'semantic', 'ood' or 'both', or is a dataset's manifest. By default BRAVO's nine
-    are known, and 'val'. Only those that receive frames appear in the result.
+    are known, and 'val'. Only those that receive frames appear in the result. `options` say how intervals are
+    drawn. Whatever is refused leaves the scorer as it was.
     """
 
     def __init__(self, subsets: Subsets = None, options: Options = DEFAULT_OPTIONS) -> None:
-        self.infos = subset_infos(subsets)
         self.options = options
-        self._tallies: dict[str, Tally] = {}
-        self._named: set[tuple[str, str]] = set()
+        self.sweep = False  # Whether the result has curves, and not one level beside its clean frames.
+        self.infos: dict[str, dict[float | None, SubsetInfo]] = {}
+        self.tallies: dict[Place, Tally] = {}
+        self.keys: set[tuple[str, str]] = set()  # The subset and key of each frame that has a key.
+        self.declare(subsets)
+
+    def declare(self, subsets: Subsets, severity: float | None = None) -> None:
+        """Make `subsets` known at this `severity`, or else at the one that they state, if they state one."""
+        for name, info in _subset_infos(subsets).items():
+            info = info if severity is None else replace(info, severity=float(severity))
+            self.infos.setdefault(name, {})[info.severity] = info
+
+    def levels_of(self, subset: str) -> dict[float | None, SubsetInfo]:
+        if subset not in self.infos:
+            raise InputError(
+                f"The subset {subset!r} is unknown; declare it, as in Scorer({{{subset!r}: 'semantic'}})"
+                f"{suggestion(subset, self.infos)}"
+            )
+        return self.infos[subset]
 
     def update(
         self,
@@ -88,153 +106,206 @@ class Scorer:
         invalid: ArrayLike | None = None,
         *,
         subset: str | Sequence[str] = DEFAULT_SUBSET,
-        scene: str | int | Sequence[str] | ArrayLike | None = None,
+        scene: Names = None,
     ) -> None:
         """Add a frame of (rows, columns), or a batch of (frames, rows, columns) or a list of frames.
 
-        The maps are those of `predicted_frame`, as arrays or as tensors on any device. `subset` and `scene`
-        are one for all frames or one for each. Frames with the same `scene` are resampled together, and
-        without one, so are frames with the same labels.
+        `prediction` and `labels` are train ids. `confidence` is floats from 0 to 1, uint16 or uint8 levels,
+        or None. `invalid` is set wherever it is not zero. All are arrays, or tensors on any device. `subset`
+        and `scene` are one for all frames or one for each. Frames with the same `scene` are resampled
+        together, and without one, so are frames with the same labels.
         """
-        frames = batch_frames(prediction, confidence, labels, invalid)
-        subsets = batch_names("subset", subset, len(frames))
-        scenes = batch_names("scene", "" if scene is None else scene, len(frames))
-        for name in subsets:  # So that a batch is added whole or not at all.
-            self.scoring_of(name)
-            self._tallies.get(name, Tally()).check_confidence(confidence is not None)
-        for frame, name, own_scene in zip(frames, subsets, scenes, strict=True):
-            self.add(frame, subset=name, scene=own_scene)
+        self._add_batch(batch_frames(prediction, confidence, labels, invalid), subset, scene)
+
+    def _add_batch(self, batch: Sequence[PredictedFrame | Frames], subset: Names, scene: Names) -> None:
+        subsets = batch_names("subset", subset, len(batch))
+        scenes = batch_names("scene", "" if scene is None else scene, len(batch))
+        batch = [self._by_level(frames, name) for frames, name in zip(batch, subsets, strict=True)]
+        counted = list(map(self.count, batch, subsets, [None] * len(batch), scenes))
+        self.add_counted(*counted)
+        for own, frames in zip(counted, batch, strict=True):
+            self._offer_pictures(own, frames)
 
     def add(
         self,
-        frame: PredictedFrame,
+        frames: PredictedFrame | Frames,
         *,
         subset: str = DEFAULT_SUBSET,
         key: str | None = None,
         scene: str | None = None,
     ) -> None:
-        """Add a frame that may have objects and an image. A `key` names it, and is refused a second time."""
-        scene = scene or key or scene_name(frame)
-        scoring, grid = self.scoring_of(subset), self.options.uiou_thresholds
-        self.check_new(subset, key)
-        self.add_tally(
-            subset, tally_frame(frame, key=key or scene, scene=scene, scoring=scoring, thresholds=grid)
-        )
-        self.remember(subset, key)
-        self.offer_picture(subset, key or scene, frame)
+        """Add a checked frame, which may have objects and an image, or a mapping from its levels to such.
 
-    def remember(self, subset: str, key: str | None) -> None:
-        if key is not None:
-            self._named.add((subset, key))
+        A `key` names it in its `subset`, and is refused a second time. `scene` is as in `update`.
+        """
+        frames = self._by_level(frames, subset)
+        self.add_counted(counted := self.count(frames, subset, key, scene))
+        self._offer_pictures(counted, frames)
 
-    def check_new(self, subset: str, key: str | None) -> None:
-        if (subset, key) in self._named:
-            raise InputError(f"{key} is already scored in {subset}; add each frame once")
+    def _by_level(self, frames: PredictedFrame | Frames, subset: str) -> Frames:
+        levels = self.levels_of(subset)
+        if isinstance(frames, PredictedFrame):
+            frames = {next(iter(levels)): frames}
+        if frames.keys() != levels.keys():
+            given, wanted = (sorted(own, key=lambda level: level or 0) for own in (frames, levels))
+            raise InputError(f"The frame has the severities {given}; give {wanted}")
+        return frames
 
-    def scoring_of(self, subset: str) -> Scoring:
-        if subset not in self.infos:
-            raise InputError(
-                f"The subset {subset!r} is unknown; declare it, as in Scorer({{{subset!r}: 'semantic'}})"
-                f"{suggestion(subset, self.infos)}"
+    def count(self, frames: Frames, subset: str, key: str | None, scene: str | None) -> Counted:
+        """Count a frame without adding it."""
+        lowest = frames[min(frames, key=lambda level: level or 0)]
+        # An unnamed scene gets a name that is the same in every process and for every model.
+        scene = scene or key or hashlib.sha256(lowest.labels.data).hexdigest()[:16]
+        levels = {
+            level: tally_frame(
+                frames[level], frames.get(0), key=key or scene, scene=scene, info=info, options=self.options
             )
-        return self.infos[subset].scoring
+            for level, info in self.levels_of(subset).items()
+        }
+        return Counted(subset, key, levels)
 
-    def add_tally(self, subset: str, frame: FrameTally) -> None:
-        """Add a frame that was counted elsewhere, such as in a worker."""
-        self._tallies.setdefault(subset, Tally()).add(frame, grouped=self.options.bootstrap is not None)
+    def _check(self, keys: Iterable[tuple[str, str]], confident: Iterable[tuple[Place, bool | None]]) -> None:
+        """Refuse frames that are scored already, and those that have confidences where others have none."""
+        for subset, key in sorted(self.keys.intersection(keys))[:1]:
+            raise InputError(f"{key} is already scored in {subset}; add each frame once")
+        known: dict[Place, bool | None] = {}
+        for place, has_confidence in confident:
+            earlier = self.tallies[place].records.has_confidence if place in self.tallies else has_confidence
+            if known.setdefault(place, earlier) != has_confidence:
+                raise InputError("Some frames of a subset have confidences and others none; give all or none")
 
-    def offer_picture(self, subset: str, key: str, frame: PredictedFrame) -> None:
-        """Keep a picture of a frame that has been added, if pictures are wanted and it is among the worst."""
-        if self.options.pictures and key in self._tallies[subset].pictured_keys():
-            self._tallies[subset].keep_pictures({key: picture_of(frame)})
+    def add_counted(self, *frames: Counted) -> None:
+        """Add all of these `frames`, or none."""
+        keys = {(own.subset, own.key) for own in frames if own.key is not None}
+        tallies = [((own.subset, level), tally) for own in frames for level, tally in own.levels.items()]
+        self._check(keys, ((place, tally.has_confidence) for place, tally in tallies))
+        for place, tally in tallies:
+            self.tallies.setdefault(place, Tally()).add(tally)
+        self.keys |= keys
 
-    def check_mergeable(self, other: "Scorer") -> None:
-        same_subsets = all(self.infos.get(name) == other.infos[name] for name in other._tallies)
-        if other is self or other.options != self.options or not same_subsets:
-            raise InputError("Only separate scorers with the same subsets and options can be merged")
-        for subset, key in sorted(other._named):
-            self.check_new(subset, key)
-        for name in self._tallies.keys() & other._tallies.keys():
-            self._tallies[name].check_confidence(other._tallies[name].has_confidence)
+    def wanted_pictures(self, subset: str) -> dict[float | None, set[str]]:
+        """By level, the keys of the worst frames so far that lack their picture, if pictures are kept."""
+        levels = list(self.levels_of(subset)) if self.options.pictures else []
+        tallies = {level: self.tallies[subset, level] for level in levels if level != 0 or levels == [0]}
+        return {level: own.pictured_keys() - own.records.pictures.keys() for level, own in tallies.items()}
+
+    def _offer_pictures(self, counted: Counted, frames: Frames) -> None:
+        for level, keys in self.wanted_pictures(counted.subset).items():
+            if (key := counted.levels[level].score.key) in keys:
+                self.tallies[counted.subset, level].keep_pictures(
+                    {key: picture_of(frames[level], frames.get(0))}
+                )
 
     def merge(self, other: "Scorer") -> "Scorer":
-        """Add everything that `other` has seen, as from another process. `other` stays as it is."""
-        self.check_mergeable(other)
-        for name, tally in other._tallies.items():
-            self._tallies.setdefault(name, Tally()).merge(tally)
-        self._named |= other._named
+        """Add everything that `other` has seen, as from another process, and return this scorer."""
+        same_subsets = all(self.infos.get(subset) == other.infos[subset] for subset, _ in other.tallies)
+        if other is self or other.options != self.options or not same_subsets:
+            raise InputError(
+                "Only separate scorers with the same subsets, severities and options can be merged"
+            )
+        self._check(other.keys, ((place, own.records.has_confidence) for place, own in other.tallies.items()))
+        for place, tally in other.tallies.items():
+            self.tallies.setdefault(place, Tally()).merge(tally)
+        self.keys |= other.keys
         return self
 
-    @property
-    def tallies(self) -> dict[str, Tally]:
-        """Those of the subsets that have frames: BRAVO's in their official order, then the others by name."""
-        order = (*OFFICIAL_SUBSETS, *sorted(self._tallies))
-        return {name: self._tallies[name] for name in order if name in self._tallies}
+    def _places(self) -> list[Place]:
+        """Those with frames: BRAVO's subsets in their own order, the others by name, and real sets last."""
+        official = list(OFFICIAL_SUBSETS)
 
-    @property
-    def scoring(self) -> dict[str, Scoring]:
-        return {name: self.infos[name].scoring for name in self.tallies}
+        def order(place: Place) -> tuple[bool, int, str, float]:
+            subset, level = place
+            rank = official.index(subset) if subset in official else len(official)
+            return level is None and self.sweep, rank, subset, level or 0
 
-    def estimates(self, *, true_classes: bool = False) -> dict[Key, Estimate]:
-        """Every figure, with its resamples if the options ask for intervals."""
-        if not self._tallies:
+        return sorted(self.tallies, key=order)
+
+    def scores(self, name: str = UNNAMED, *, sampled: bool = False) -> Scores:
+        """The table of results so far, for a model of this `name`. `sampled` marks the server's protocol."""
+        if not self.tallies:
             raise InputError("There is nothing to score yet; call update first")
-        return figure_estimates(self.tallies, self.scoring, self.options.bootstrap, true_classes=true_classes)
-
-    def why_undefined(self, key: Key) -> str:
-        if key[0]:
-            return why_undefined(key[1], self._tallies[key[0]].total)
-        for half in TRAITS[key[1]].joins:
-            if not {half, "both"} & set(self.scoring.values()):
-                return f"no subset is scored for {_HALVES[half]}"
-        return "one of its terms is undefined"
-
-    def compute(self, *, sampled: bool = False) -> Evaluation:
-        """The result so far. More frames may follow."""
-        figures = self.estimates()
-        estimates = {key: estimate for key, estimate in figures.items() if key[1] in TRAITS}
-        subsets = {name: subset_result(tally, self.infos[name]) for name, tally in self.tallies.items()}
-        metrics: dict[str, object] = {}
-        extras: dict[str, float | None] = {}
-        for key, estimate in estimates.items():
-            if TRAITS[key[1]].family == "extra":
-                extras[key_text(key)] = number(estimate.value)
-            else:
-                metrics[key_text(key)] = number(estimate.value)
-        metrics |= {f"{n}_iou_valid": [row.iou for row in s.classes] for n, s in subsets.items() if s.classes}
-        spread = uncertainty(estimates, self.options.bootstrap, bounds_of)
-        frames = {name: subset.frames for name, subset in subsets.items()}
-        return Evaluation(
+        table, details = Table(self.options.bootstrap), {}
+        for subset, level in self._places():
+            tally, info = self.tallies[subset, level], self.infos[subset][level]
+            table.add(name, subset, level, level_figures(tally, info, table.bootstrap))
+            details[subset, level] = subset_details(tally, info)
+        record = ModelRecord(details=details)
+        scores = Scores(
+            table=table,
+            models={name: record},
             protocol="sampled" if sampled else "all-pixels",
-            metrics=metrics,
-            intervals={key_text(key): interval for key, interval in spread.intervals.items()},
-            bootstrap=self.options.bootstrap,
-            undefined={key_text(k): self.why_undefined(k) for k, e in estimates.items() if np.isnan(e.value)},
-            unofficial=index_reasons(self.infos, frames, sampled),
-            notes=_notes(subsets) + spread.notes,
-            extra_metrics=extras,
+            sweep=self.sweep,
             uiou_thresholds=self.options.uiou_thresholds,
-            dataset_ids=sorted({s.info.dataset_id for s in subsets.values() if s.info.dataset_id}),
-            subsets=subsets,
-            answers=unpaired_answers(self.tallies, figures, self.options.bootstrap),
-            estimates=estimates,
         )
+        if any(tally.common for tally in self.tallies.values()):
+            scores.pixels, scores.earlier_rules = COMMON_PIXELS, True
+            record.warnings.append(COUNTED_BY_EARLIER_RULES)
+        self._add_pooled(scores.summarised())
+        scores.unofficial = index_reasons(scores.infos, scores.frames, sampled)
+        record.notes += scoring_notes(scores)
+        return scores
+
+    def _add_pooled(self, scores: Scores) -> None:
+        """What needs the frames of several tallies: distances, and the clean mIoU of all scenes."""
+        table = scores.table
+        for subset, levels in scores.levels.items():
+            tallies = [self.tallies[subset, level] for level in levels]
+            known = [
+                o
+                for t in tallies
+                if t.records.sightings
+                for o in outcomes(t.records.sightings, confidence_limit(t))
+            ]
+            resampler = Resampler(tallies[0].records.scenes, table.bootstrap)
+            table.add(scores.model, subset, POOLED, distance_figures(known, resampler))
+        at_0 = [self.tallies[subset, 0] for subset in scores.averaged if (subset, 0) in self.tallies]
+        if frames := {frame for tally in at_0 for frame in tally.records.clean_frames}:
+            clean = clean_figures(frames, table.bootstrap)
+            table.add(scores.model, ALL, 0.0, clean)
+            if table.has(scores.model, ALL, 0, "miou_whole"):
+                table.add(scores.model, ALL, 0.0, {("miou_whole", ""): clean["miou_present", ""]})
+
+    def compute(self, *, sampled: bool = False) -> Result:
+        """The result so far, which `sampled` marks as of the server's protocol. More frames may follow."""
+        return result_of(self.scores(sampled=sampled))
 
 
-def _notes(subsets: Mapping[str, SubsetResult]) -> list[str]:
-    findings = {
-        "There are no confidences, so only mIoU is scored": [
-            name for name, s in subsets.items() if not s.confidence_levels and s.valid_pixels
-        ],
-        "The confidences have few distinct levels, which makes the curves coarse": [
-            f"{name} has {s.confidence_levels}"
-            for name, s in subsets.items()
-            if 0 < s.confidence_levels <= _FEW_LEVELS
-        ],
-        "Predictions of no class (19 or 255) count as wrong": [
-            f"{name} has {100 * s.no_class_pixels / s.valid_pixels:.2g}%"
-            for name, s in subsets.items()
-            if s.no_class_pixels and s.classes
-        ],
-    }
-    return [f"{finding}: {', '.join(names)}." for finding, names in findings.items() if names]
+class SweepScorer(Scorer):
+    """The `Scorer` for frames that arrive with all their levels.
+
+    `levels` maps each severity to what `Scorer` takes as `subsets`, such as that level's manifest. Plain
+    severities will do for the default subsets. With severity 0, the result has drops. `options` are
+    `Scorer`'s.
+    """
+
+    def __init__(
+        self, levels: Mapping[float, Subsets] | Iterable[float], options: Options = DEFAULT_OPTIONS
+    ) -> None:
+        super().__init__({}, options)
+        levels = levels if isinstance(levels, Mapping) else dict.fromkeys(map(float, levels))
+        if len(levels) < 2 or not all(0 <= severity < float("inf") for severity in levels):
+            raise InputError("A sweep needs two or more severities of 0 or more")
+        self.sweep = True
+        for severity in sorted(levels):
+            self.declare(levels[severity], severity)
+
+    def update(  # type: ignore[override]
+        self,
+        levels: Mapping[float, Sequence[ArrayLike | None]],
+        *,
+        subset: str | Sequence[str] = DEFAULT_SUBSET,
+        scene: Names = None,
+    ) -> None:
+        """Add a frame or a batch. `levels` maps each severity to the three or four maps of `Scorer.update`.
+
+        `subset` and `scene` are as there.
+        """
+        if not isinstance(levels, Mapping) or not all(
+            isinstance(maps, tuple | list) and len(maps) in (3, 4) for maps in levels.values()
+        ):
+            raise InputError("Map each severity to (prediction, confidence, labels), or to those and invalid")
+        batches = {float(severity): batch_frames(*maps) for severity, maps in levels.items()}
+        if len(set(map(len, batches.values()))) != 1:
+            raise InputError("Give the same number of frames at every severity")
+        batch = [dict(zip(batches, frames, strict=True)) for frames in zip(*batches.values(), strict=True)]
+        self._add_batch(batch, subset, scene)  # type: ignore[arg-type]

@@ -1,190 +1,226 @@
 """Corrupting, predicting and scoring in memory, with the result that the three commands would give."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
+from itertools import count
 from pathlib import Path
-from typing import NoReturn
+from typing import Any
 
-from corruptions.core.errors import InputError
 from corruptions.core.parallel import Progress, no_progress, worker_count
 from corruptions.evaluation.options import DEFAULT_OPTIONS, Options
-from corruptions.evaluation.results.provenance import header_infos
-from corruptions.evaluation.stored import (
-    Basis,
-    BenchmarkResult,
-    ModelTallies,
-    is_stored,
-    read_tallies,
-    tallies_files,
-    tallies_path,
-)
+from corruptions.evaluation.results.documents import Result
+from corruptions.evaluation.results.layouts import result_of
+from corruptions.evaluation.results.scores import Scores
+from corruptions.evaluation.running import Run
+from corruptions.evaluation.stored.files import is_stored
+from corruptions.evaluation.stored.runs import CLEAN_SCENES, ModelRun
+from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.guards import FolderGuard, entries, remove_partials
+from corruptions.formats.layout_files import LayoutChoice
+from corruptions.formats.trees import Paths, as_paths
+from corruptions.formats.truth import find_truth
 from corruptions.generation.job import Job
 from corruptions.generation.plan import PlannedFrame
 from corruptions.generation.selection import Filter
 from corruptions.models.contestants import AnyPredictor, Contestant
-from corruptions.models.overlap import behind
+from corruptions.models.overlap import ahead, behind
 from corruptions.models.predictor import Predictor
-from corruptions.models.shots import Shot, shots
+from corruptions.models.programme import Photograph, Programme, programme
+from corruptions.models.resuming import Earlier
+from corruptions.models.shots import Shoot, shots
+
+Jobs = Job | Sequence[Job]
 
 
-def _basis(job: Job, severities: Iterable[float] | None, options: Options) -> Basis:
-    asked = job.recipe.whole_levels if severities is None else severities
-    levels = sorted(set(map(job.recipe.checked_severity, asked)))
-    if not levels:
-        raise InputError("Give at least one severity")
-    if levels == [0] and not job.labelled:
-        raise InputError("Unlabelled frames are compared with the clean ones; give a severity above 0")
-    counted = {s: header_infos(job.header(s)) for s in sorted({0.0, *levels})}  # Costs are drops from 0.
-    return Basis(tuple(counted if len(levels) > 1 else levels), counted, job.labelled, options)
+class _Work:
+    """The frames that are still to do, each with the models that lack it."""
 
+    def __init__(self, plan: Programme, contestants: Sequence[Contestant]) -> None:
+        def lacking(subset: str, key: str) -> list[Contestant]:
+            return [contestant for contestant in contestants if contestant.lacks(subset, key)]
 
-class _Earlier:
-    """The models that a folder holds. Nothing joins them that is scored on anything else."""
-
-    def __init__(self, out: Path | None, basis: Basis) -> None:
-        self._out, self._basis = out, basis
-        self._models = []
-        for path in tallies_files(out) if out else ():
-            self._models.append(own := read_tallies(path, counts=False))
-            if own.basis.severities != basis.severities:
-                self._refuse(own, "the severities " + ",".join(f"{s:g}" for s in own.basis.severities))
-            if own.basis != basis:
-                self._refuse(own, "another recipe, seed or source, or other assets or scoring options")
-            if path != (proper := tallies_path(path.parent, own.name)):
-                raise InputError(f"{path} has been renamed; call it {proper.name} again")
-
-    def _refuse(self, own: ModelTallies, what: str) -> NoReturn:
-        raise InputError(
-            f"{self._out} holds {own.name}, scored with {what}; use the same, or choose another --out"
+        self.parts = plan.parts
+        self.frames: list[dict[PlannedFrame, list[Contestant]]] = [
+            {
+                planned: own
+                for planned in part.plan
+                if (own := lacking(part.names[planned.subset], planned.key))
+            }
+            for part in plan.parts
+        ]
+        self.photographs = [
+            (files, own)
+            for subset, frames in plan.photographs.items()
+            for files in frames
+            if (own := lacking(subset, files.key))
+        ]
+        shots = (
+            len(frames) * len(part.severities) for part, frames in zip(self.parts, self.frames, strict=True)
         )
+        self.size = sum(shots) + len(self.photographs)
 
-    def check(self, shot: Shot) -> None:
-        for own in self._models:
-            image, truth = own.digests.get(shot.name, (shot.image_digest, shot.truth_digest))
-            if shot.planned and (image, truth) != (shot.image_digest, shot.truth_digest):
-                self._refuse(own, f"other pixels for {shot.name}, so an effect's code or an input changed")
-            if image != shot.image_digest:
-                self._refuse(own, f"another image of {shot.name}")
-            if truth != shot.truth_digest:
-                self._refuse(own, f"other labels of {shot.name}")
+    def check_readable(self, workers: int | None) -> None:
+        """Decode every picture once, so that a damaged file does not end the run hours later."""
+        checked: set[tuple[str, str]] = set()
+        for part, frames in zip(self.parts, self.frames, strict=True):
+            reading = part.job.sources, part.job.recipe.extra_inputs
+            scenes = {(repr(reading), planned.scene) for planned in frames} - checked
+            part.job.check_readable(sorted(scene for _, scene in scenes), workers)
+            checked |= scenes
+        run = Run(workers=workers, refusal="The real sets cannot be read:")
+        list(run.each(_check_photograph, [files for files, _ in self.photographs]))
 
-    def check_finished(self, job: Job, plan: Sequence[PlannedFrame], workers: int) -> None:
-        """Read their scenes again, and render one frame of each subset."""
-        done = [p for p in plan if any((p.subset, p.key) in own.done for own in self._models)]
-        samples, scenes = {p.subset: p for p in done}.values(), {p.scene for p in done}
-        with closing(shots(job, samples, self._basis.severities[-1:], workers, scenes)) as coming:
+    def do(self, earlier: Earlier, workers: int, progress: Progress) -> None:
+        """Other processes render, this thread runs the models, and one more counts."""
+        finished = count(1)
+        progress(0, self.size)
+        with behind(int(workers > 1)) as hand_over:
+            self._rendered(earlier, workers, hand_over, lambda: progress(next(finished), self.size))
+            pictures = (Photograph.read(files) for files, _ in self.photographs)
+            with ahead(pictures, threaded=workers > 1) as coming:
+                for (files, contestants), photograph in zip(self.photographs, coming, strict=True):
+                    earlier.check_picture(files.subset.name, files.key, photograph.digests)
+                    for own in contestants:
+                        hand_over(partial(own.count_photograph, photograph, own.start(photograph.image)))
+                    progress(next(finished), self.size)
+
+    def _rendered(
+        self,
+        earlier: Earlier,
+        workers: int,
+        hand_over: Callable[[Callable[[], None]], object],
+        advance: Callable[[], None],
+    ) -> None:
+        wanting: dict[tuple[int, str], dict[Contestant, None]] = defaultdict(dict)
+        for number, frames in enumerate(self.frames):
+            for planned, contestants in frames.items():
+                wanting[number, planned.scene] |= dict.fromkeys(contestants)
+        shoots = [
+            Shoot(part.job, own, part.severities) for part, own in zip(self.parts, self.frames, strict=True)
+        ]
+        last_clean: dict[Contestant, str] = {}
+        with closing(shots(shoots, workers)) as coming:
             for shot in coming:
-                self.check(shot)
+                if shot.planned is None:
+                    earlier.check_shot(CLEAN_SCENES, shot)
+                    for own in wanting[shot.shoot, shot.scene]:
+                        known, last_clean[own] = last_clean.get(own) == shot.image_digest, shot.image_digest
+                        hand_over(partial(own.count_clean, shot, None if known else own.start(shot.image)))
+                    continue
+                subset = self.parts[shot.shoot].names[shot.planned.subset]
+                earlier.check_shot(subset, shot)
+                for own in self.frames[shot.shoot][shot.planned]:
+                    hand_over(
+                        partial(own.count, subset, shot, own.start(shot.image) if shot.severity else None)
+                    )
+                advance()
 
 
-def _contestant(
-    name: str, predictor: AnyPredictor, basis: Basis, plan: Sequence[PlannedFrame], out: Path | None
-) -> Contestant:
-    stored = out and tallies_path(out, name)
-    tallies = read_tallies(stored) if stored and stored.exists() else ModelTallies(name, basis)
-    if surplus := tallies.done - {(planned.subset, planned.key) for planned in plan}:
-        raise InputError(
-            f"{out} holds {name} on frames that are now left out, such as {min(surplus)[1]}, and tallies "
-            "cannot be taken apart; take those frames in again, or choose another --out"
-        )
-    contestant = Contestant(predictor, tallies, out)
-    tallies.planned = len(plan)
-    return contestant
+def _check_photograph(files: FrameFiles) -> None:
+    Photograph.read(files)
 
 
-# For each frame that is still to do, the models that lack it.
-_Work = Mapping[PlannedFrame, Sequence[Contestant]]
+def _enlist(run: ModelRun, plan: Programme) -> None:
+    """Add the programme's subsets to those that a run has."""
+    run.scorer.infos |= plan.levels
+    run.planned |= {subset: len(keys) for subset, keys in plan.keys.items()}
+    run.swept |= {name for part in plan.parts if len(part.severities) > 1 for name in part.names.values()}
 
 
-def _run(
-    job: Job, work: _Work, earlier: _Earlier, severities: Sequence[float], workers: int, progress: Progress
-) -> None:
-    """Other processes render, this thread runs the models, and one more counts."""
-    finished, total = 0, len(work) * len(severities)
-    progress(finished, total)
-    wanting: dict[str | PlannedFrame, dict[Contestant, None]] = defaultdict(dict)
-    for planned, contestants in work.items():
-        for key in (planned.scene, planned):
-            wanting[key] |= dict.fromkeys(contestants)
-    with closing(shots(job, work, severities, workers)) as coming, behind(int(workers > 1)) as hand_over:
-        for shot in coming:
-            earlier.check(shot)
-            for contestant in wanting[shot.planned or shot.scene]:
-                known = shot.planned and shot.severity == 0  # That is the clean scene again.
-                hand_over(partial(contestant.count, shot, None if known else contestant.start(shot.image)))
-            progress(finished := finished + bool(shot.planned), total)
+def _finished_scores(runs: Sequence[ModelRun], plan: Programme, options: Options) -> dict[str, Scores]:
+    """On every subset that all the runs have finished, now or earlier."""
+    shared = set.intersection(*(run.finished() for run in runs))
+    found = {}
+    for run in runs:
+        found[run.name] = run.scores(options.bootstrap, shared)
+        found[run.name].models[run.name].notes[:0] = plan.notes
+    return found
 
 
-def benchmark_each(
+def benchmark_scores(
     predictors: Mapping[str, AnyPredictor],
-    job: Job,
+    job: Jobs,
     *,
     severities: Iterable[float] | None = None,
     only: Filter | None = None,
+    real: Paths = (),
+    real_layout: LayoutChoice = None,
     options: Options = DEFAULT_OPTIONS,
     out: Path | str | None = None,
     workers: int | None = None,
     progress: Progress = no_progress,
-) -> dict[str, BenchmarkResult]:
-    """Score several predictors, by name, on frames that are rendered once. The rest is as in `benchmark`."""
-    basis, folder = _basis(job, severities, options), None if out is None else Path(out)
+) -> dict[str, Scores]:
+    """The table of each of the `predictors`, by name, on frames that are rendered once. See `benchmark`."""
+    jobs, folder = [job] if isinstance(job, Job) else list(job), None if out is None else Path(out)
+    photographs = as_paths(real) if real else ()
     with ExitStack() as stack:
         if folder:
             # Once it holds tallies, it may hold their report and figures too.
-            inputs = (*job.sources, *job.renderer.library.folders)
-            stack.enter_context(
-                FolderGuard(folder, inputs, lambda f: [] if is_stored(f) else entries(f)).locked()
-            )
-        earlier = _Earlier(folder, basis)
-        if not (plan := job.plan(only, workers=workers)):
-            raise InputError("No frame is left to score: all are excluded, or no scene can take the effects")
+            inputs = [path for own in jobs for path in (*own.sources, *own.renderer.library.folders)]
+            guard = FolderGuard(folder, [*inputs, *photographs], lambda f: [] if is_stored(f) else entries(f))
+            stack.enter_context(guard.locked())
+        earlier = Earlier(folder, options)
+        truth = find_truth(photographs, layout=real_layout) if photographs else None
+        plan = programme(jobs, truth, severities, only or Filter(), earlier.recipes(), workers)
+        earlier.check_subsets(plan)
         contestants = [
-            _contestant(name, predictor, basis, plan, folder) for name, predictor in predictors.items()
+            Contestant(own, earlier.run_of(name, plan), folder) for name, own in predictors.items()
         ]
-        work = {
-            planned: lacking for planned in plan if (lacking := [c for c in contestants if c.lacks(planned)])
-        }
-        job.check_readable(sorted({planned.scene for planned in work}), workers)
-        earlier.check_finished(job, plan, worker_count(workers))
-        for contestant in contestants:
-            contestant.check_resumable(job.read)
+        work = _Work(plan, contestants)
+        work.check_readable(workers)
+        earlier.check_finished(plan, contestants, worker_count(workers))
         if folder:
             remove_partials(folder)
         for contestant in contestants:
+            _enlist(contestant.run, plan)
             stack.callback(contestant.save)
-        _run(job, work, earlier, basis.severities, worker_count(workers), progress)
-    return {c.tallies.name: c.tallies.result(options.bootstrap) for c in contestants}
+        work.do(earlier, worker_count(workers), progress)
+    return _finished_scores([contestant.run for contestant in contestants], plan, options)
+
+
+def benchmark_each(predictors: Mapping[str, AnyPredictor], job: Jobs, **arguments: Any) -> dict[str, Result]:
+    """The result of each of the `predictors`, by name. The `job` and other `arguments` are `benchmark`'s."""
+    return {name: result_of(own) for name, own in benchmark_scores(predictors, job, **arguments).items()}
 
 
 def benchmark(
     predictor: AnyPredictor,
-    job: Job,
+    job: Jobs,
     *,
     severities: Iterable[float] | None = None,
     only: Filter | None = None,
+    real: Paths = (),
+    real_layout: LayoutChoice = None,
     options: Options = DEFAULT_OPTIONS,
     out: Path | str | None = None,
     workers: int | None = None,
     progress: Progress = no_progress,
-) -> BenchmarkResult:
-    """Score a predictor on a recipe's frames, by default at all its levels.
+) -> Result:
+    """Score a `predictor` on the frames of a `job`, or of several, by default at all `severities`.
+
+    `real` adds folders or archives of labelled photographs, which `real_layout` describes if they are not
+    recognised without it. `only` picks among all these frames, and `options` say how intervals are drawn.
+    Each clean scene is predicted once. `workers` render meanwhile, and `progress` hears of each picture.
+
+    Nothing is written unless `out` names a folder for the tallies. From it the same call or a wider one
+    resumes, and it takes further recipes, real sets and models later; the result then has all that the model
+    has there.
 
     Several severities give a `SweepEvaluation`, one an `Evaluation`, and unlabelled frames a `Change`.
-    Nothing is written unless `out` names a folder for the tallies, from which the same call or a wider one
-    resumes. Every scene is decoded once beforehand, so that a damaged file does not end the run hours later.
     """
     name = predictor.name if isinstance(predictor, Predictor) else getattr(predictor, "__name__", "model")
-    results = benchmark_each(
+    scores = benchmark_scores(
         {name: predictor},
         job,
         severities=severities,
         only=only,
+        real=real,
+        real_layout=real_layout,
         options=options,
         out=out,
         workers=workers,
         progress=progress,
     )
-    return results[name]
+    return result_of(scores[name])

@@ -1,7 +1,8 @@
-"""A model in a benchmark: its predictor, its tallies, and the frame that is on its way between them."""
+"""A model in a benchmark: its predictor, its run, and the frame that is on its way between them."""
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -9,112 +10,145 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from corruptions.core.arrays import U8
+from corruptions.core.arrays import U8, U16
 from corruptions.core.errors import InputError
 from corruptions.core.tensors import as_array
 from corruptions.evaluation.counting.frames import PredictedFrame, predicted_frame
-from corruptions.evaluation.stored import ModelTallies, Probe
-from corruptions.evaluation.sweeps import detailed_severity
-from corruptions.generation.plan import PlannedFrame
+from corruptions.evaluation.stored.files import write_run
+from corruptions.evaluation.stored.runs import CLEAN_SCENES, ModelRun, Probe
 from corruptions.models.predictor import Predictor, refuse_other_settings
+from corruptions.models.programme import Photograph
 from corruptions.models.scores import same_prediction
 from corruptions.models.shots import Shot
-from corruptions.scene.scene import Scene
 
 # From 8-bit RGB to train ids and confidences (floats from 0 to 1, or uint16), as a `Predictor` does.
 AnyPredictor = Callable[[U8], tuple[ArrayLike, ArrayLike | None]]
 Answer = Callable[[], tuple[Any, Any]]
 
-_PROBED = np.s_[::8, ::8]
+_PROBED_ROWS = 64  # A probe keeps about this many, and as densely of the columns.
 # A kill loses at most this much work, unless saving would then take over a twentieth of the run.
 _SAVE_EVERY_S, _WORK_PER_SAVE = 5.0, 20
 _SCENES_TO_JUDGE = 5  # After this many, a model near chance is called out, long before a full run ends.
+_REMEDY = "give this model another --name, or choose another --out"
 
 
 class Contestant:
-    """`start` belongs on the model's thread. `count` may run on one other, in the same order."""
+    """`start` belongs on the model's thread. The counting may run on one other, in the same order."""
 
-    def __init__(self, predictor: AnyPredictor, tallies: ModelTallies, folder: Path | None) -> None:
-        self.tallies = tallies
+    def __init__(self, predictor: AnyPredictor, run: ModelRun, folder: Path | None) -> None:
+        self.run = run
         self._predictor, self._folder = predictor, folder
-        self._levels: dict[float, PredictedFrame] = {}
-        self._digests: dict[str, tuple[str, str]] = {}  # Of the shots since the last whole frame.
+        self._levels: dict[float | None, PredictedFrame] = {}  # Of the frame at hand.
+        self._shots: list[Shot] = []  # Likewise.
+        self._clean_scene: Shot | None = None
+        self._scenes: set[str] = set()
         self._counting = 0  # Stays above 0 if a frame was left half counted.
-        self._saved = (tallies.planned, len(tallies.done))
+        self._saved = (dict(run.planned), len(run.scorer.keys))
         self._next_save = monotonic() + _SAVE_EVERY_S
 
     @property
     def _settings(self) -> dict[str, Any]:
         return self._predictor.settings if isinstance(self._predictor, Predictor) else {}
 
-    def lacks(self, planned: PlannedFrame) -> bool:
-        return (planned.subset, planned.key) not in self.tallies.done
+    def lacks(self, subset: str, key: str) -> bool:
+        return (subset, key) not in self.run.scorer.keys
 
     def start(self, image: U8) -> Answer:
         if isinstance(self._predictor, Predictor):
             return self._predictor.start(image)
         # With copies both ways, since a predictor may write to its input and reuse its output.
-        classes, confidence = self._predictor(image.copy())
-        kept = (
-            _own_map("The prediction", classes),
-            None if confidence is None else _own_map("The confidence", confidence),
-        )
+        kept = own_maps(*self._predictor(image.copy()))
         return lambda: kept
 
-    def check_resumable(self, read: Callable[[str], Scene]) -> None:
-        """Refuse another model's tallies. Names say nothing of weights, so a scene is predicted again."""
-        if probe := self.tallies.probe:
-            scene = read(probe.scene)
-            now = _probe(scene.id, predicted_frame(*self.start(scene.image)(), scene.labels))
-            known = f"{self._folder} already holds {self.tallies.name}"
-            remedy = "give this model another --name, or choose another --out"
-            refuse_other_settings(
-                self.tallies.settings, self._settings, f"{known} with other settings; {remedy}:"
+    def check_probe(self, probe: Probe, image: U8) -> None:
+        """Refuse the run if the model now answers otherwise. Names say nothing of weights or code."""
+        now = predicted_frame(*self.start(image)(), np.zeros(image.shape[:2], np.uint8))
+        self.check_settings()
+        if not same_prediction(_sample(now), (probe.classes, probe.confidence)):
+            level = f" at severity {probe.severity:g}" if probe.severity else ""
+            raise InputError(
+                f"{self._folder} already holds {self.run.name}, which predicted {probe.key}{level} "
+                f"differently; {_REMEDY}"
             )
-            if not same_prediction((now.classes, now.confidence), (probe.classes, probe.confidence)):
-                raise InputError(f"{known}, which predicted {probe.scene} differently; {remedy}")
 
-    def count(self, shot: Shot, answer: Answer | None) -> None:
-        """Take a shot's answer, which severity 0 has already, and add a frame at its last level."""
-        self._digests[shot.name] = shot.image_digest, shot.truth_digest
+    def check_settings(self, *, seen_a_picture: bool = True) -> None:
+        """Refuse the run if the model's files or settings have changed."""
+        # What a model's output means is known only once it has seen a picture.
+        settings = {key: own for key, own in self._settings.items() if seen_a_picture or key != "outputs"}
+        headline = f"{self._folder} already holds {self.run.name} with other settings; {_REMEDY}:"
+        refuse_other_settings(self.run.settings, settings, headline)
+
+    def count_clean(self, shot: Shot, answer: Answer | None) -> None:
+        """Take a clean scene. There is no `answer` if another recipe has just had the same picture."""
         if answer:
-            self._levels[shot.severity] = self._predicted(shot, answer)
-        if shot.planned is None:
-            self._count_clean(shot.scene, self._levels[0])
-        elif shot.severity == self.tallies.basis.severities[-1]:
-            self._counting += 1
-            self.tallies.add(self._levels, subset=shot.planned.subset, key=shot.planned.key, scene=shot.scene)
-            self.tallies.digests |= self._digests
-            self._counting -= 1
-            self._levels, self._digests = {0.0: self._levels[0]}, {}
-            if monotonic() > self._next_save:
-                self.save()
+            self._levels = {0.0: predicted_frame(*answer(), shot.labels, image=shot.image)}
+        elif not np.array_equal(shot.labels, self._levels[0].labels):
+            self._levels[0] = replace(self._levels[0], labels=shot.labels)
+        self._clean_scene = shot
 
-    def _predicted(self, shot: Shot, answer: Answer) -> PredictedFrame:
-        # Only one level is ever pictured, and the others' images would wait in memory for the last.
-        pictured = shot.planned is None or shot.severity == detailed_severity(self.tallies.basis.severities)
-        return predicted_frame(
-            *answer(),
-            shot.labels,
-            shot.invalid,
-            objects=shot.objects,
-            object_map=shot.object_map,
-            image=shot.image if pictured else None,
+    def count(self, subset: str, shot: Shot, answer: Answer | None) -> None:
+        """Take a shot's answer, which severity 0 has already, and add its frame at its last level."""
+        assert shot.planned and self._clean_scene
+        self._shots.append(shot)
+        if answer:
+            self._levels[shot.severity] = predicted_frame(
+                *answer(),
+                shot.labels,
+                shot.invalid,
+                objects=shot.objects,
+                object_map=shot.object_map,
+                image=shot.image,
+            )
+        if len(self._levels) < len(self.run.scorer.levels_of(subset)):
+            return
+        clean, key = self._clean_scene, shot.planned.key
+        digests = {own.name: (own.image_digest, own.truth_digest) for own in self._shots}
+        self._counting += 1
+        self._remember(
+            CLEAN_SCENES,
+            clean.scene,
+            {0.0: self._levels[0]},
+            {clean.name: (clean.image_digest, clean.truth_digest)},
         )
+        self._remember(subset, key, {level: own for level, own in self._levels.items() if level}, digests)
+        self._add(self._levels, subset, key, shot.scene)
+        self._levels, self._shots = {0.0: self._levels[0]}, []
+        if shot.scene not in self._scenes:
+            self._scenes.add(shot.scene)
+            if len(self._scenes) == _SCENES_TO_JUDGE and (warning := self.run.chance_warning()):
+                logging.getLogger(__name__).warning(warning)
 
-    def _count_clean(self, scene: str, predicted: PredictedFrame) -> None:
-        tallies = self.tallies
-        tallies.settings = self._settings
-        tallies.probe = tallies.probe or _probe(scene, predicted)
-        tallies.add_clean(scene, predicted)
-        if len(tallies.clean_scenes) == _SCENES_TO_JUDGE and (warning := tallies.chance_warning()):
-            logging.getLogger(__name__).warning(warning)
+    def count_photograph(self, photograph: Photograph, answer: Answer) -> None:
+        files = photograph.files
+        frame = predicted_frame(*answer(), photograph.labels, photograph.invalid, image=photograph.image)
+        self._counting += 1
+        self._remember(files.subset.name, files.key, {None: frame}, {files.key: photograph.digests})
+        self._add({None: frame}, files.subset.name, files.key, files.scene)
+
+    def _remember(
+        self,
+        subset: str,
+        key: str,
+        levels: dict[float | None, PredictedFrame],
+        digests: dict[str, tuple[str, str]],
+    ) -> None:
+        """Keep what the pictures were, and for a subset's first frame what the model made of each level."""
+        if subset not in self.run.digests:
+            self.run.probes += [Probe(subset, key, level, *_sample(own)) for level, own in levels.items()]
+        self.run.digests.setdefault(subset, {}).update(digests)
+
+    def _add(self, levels: dict[float | None, PredictedFrame], subset: str, key: str, scene: str) -> None:
+        self.run.scorer.add(levels, subset=subset, key=key, scene=scene)
+        self.run.settings = self._settings
+        self._counting -= 1
+        if monotonic() > self._next_save:
+            self.save()
 
     def save(self) -> None:
-        """Write the tallies, if they have a folder, are sound and have changed."""
-        state, begun = (self.tallies.planned, len(self.tallies.done)), monotonic()
-        if self._folder and self.tallies.done and not self._counting and state != self._saved:
-            self.tallies.save(self._folder)
+        """Write the run, if it has a folder, is sound and has changed."""
+        state, begun = (dict(self.run.planned), len(self.run.scorer.keys)), monotonic()
+        if self._folder and self.run.scorer.keys and not self._counting and state != self._saved:
+            write_run(self.run, self._folder)
             self._saved = state
         self._next_save = monotonic() + max(_SAVE_EVERY_S, _WORK_PER_SAVE * (monotonic() - begun))
 
@@ -125,6 +159,14 @@ def _own_map(name: str, values: Any) -> NDArray[Any]:
     return np.array(array[0] if array.ndim == 3 and len(array) == 1 else array)
 
 
-def _probe(scene: str, frame: PredictedFrame) -> Probe:
-    confidence = None if frame.confidence is None else frame.confidence[_PROBED].copy()
-    return Probe(scene, frame.prediction[_PROBED].copy(), confidence)
+def own_maps(classes: ArrayLike, confidence: ArrayLike | None) -> tuple[NDArray[Any], NDArray[Any] | None]:
+    """Copies of what a predictor returned."""
+    return _own_map("The prediction", classes), None if confidence is None else _own_map(
+        "The confidence", confidence
+    )
+
+
+def _sample(frame: PredictedFrame) -> tuple[U8, U16 | None]:
+    step = max(len(frame.prediction) // _PROBED_ROWS, 1)
+    confidence = None if frame.confidence is None else frame.confidence[::step, ::step].copy()
+    return frame.prediction[::step, ::step].copy(), confidence

@@ -1,5 +1,6 @@
 """A benchmark's pictures, rendered beside the model and not in its way."""
 
+import pickle
 from collections.abc import Collection, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -41,13 +42,24 @@ class Shot:
     truth_digest: str  # Of the clean scene's labels, or of a frame's mask.
     census: Census | None = None  # Of a clean scene, if it was asked for.
     rows: tuple[Row, ...] = ()  # For the manifest of this severity, if they were asked for.
+    shoot: int = 0  # Which of the shoots it belongs to.
 
     @property
     def name(self) -> str:
         return f"{self.planned.key} at severity {self.severity:g}" if self.planned else self.scene
 
 
+class Shoot(NamedTuple):
+    """Frames of one recipe to render."""
+
+    job: Job
+    plan: Collection[PlannedFrame]
+    severities: Sequence[float]
+    clean_too: Collection[str] = ()  # Further scenes, of which only the clean frame comes.
+
+
 class _Order(NamedTuple):
+    shoot: int
     files: SceneFiles
     planned: PlannedFrame | None = None
     severity: float = 0.0
@@ -63,9 +75,6 @@ class _Painter:
         self._scene: Scene | None = None
         self._steps: dict[PlannedFrame | None, Sequence[Step]] = {}
         self._rows: SceneRows | None = None
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return _painter_of, (self._renderer,)
 
     def __call__(self, order: _Order) -> Shot:
         files, planned, severity = order.files, order.planned, order.severity
@@ -94,46 +103,65 @@ class _Painter:
             if order.census
             else None,
             rows=tuple(rows),
+            shoot=order.shoot,
         )
 
 
+class _Studio:
+    """A painter for each shoot."""
+
+    def __init__(self, renderers: Sequence[Renderer]) -> None:
+        self._painters = list(map(_Painter, renderers))
+        self._renderers = renderers
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _studio_of, (pickle.dumps(self._renderers),)
+
+    def __call__(self, order: _Order) -> Shot:
+        return self._painters[order.shoot](order)
+
+
 @lru_cache(maxsize=1)
-def _painter_of(renderer: Renderer) -> _Painter:
-    """A worker's one painter. It unpickles the same renderer for every task."""
-    return _Painter(renderer)
+def _studio_of(pickled: bytes) -> _Studio:
+    """A worker's one studio. It is sent the same renderers with every task."""
+    return _Studio(pickle.loads(pickled))
+
+
+def _orders(number: int, shoot: Shoot, *, census: bool, rows: bool) -> list[_Order]:
+    job, plan, severities, clean_too = shoot
+    orders = [
+        _Order(number, job.scenes[scene]) for scene in {*clean_too} - {planned.scene for planned in plan}
+    ]
+    for scene, group in groupby(sorted(plan, key=lambda p: p.scene), key=lambda p: p.scene):
+        files, frames = job.scenes[scene], tuple(group)
+        orders.append(_Order(number, files, census=census, listed=frames if rows and 0 in severities else ()))
+        orders += [
+            _Order(number, files, p, s, listed=(p,) if rows else ()) for p in frames for s in severities
+        ]
+    return orders
 
 
 def shots(
-    job: Job,
-    plan: Collection[PlannedFrame],
-    severities: Sequence[float],
-    workers: int,
-    clean_too: Collection[str] = (),
-    *,
-    census: bool = False,
-    rows: bool = False,
+    shoots: Sequence[Shoot], workers: int, *, census: bool = False, rows: bool = False
 ) -> Generator[Shot, None, None]:
-    """Scene by scene: the clean frame once, then each planned frame at each severity.
+    """Scene by scene, and then shoot by shoot: the clean frame, and each planned frame at each severity.
 
-    Of the other scenes in `clean_too`, only the clean frame comes. With `census`, each clean frame brings its
-    road users, and with `rows`, each shot its rows for the manifest.
+    With `census`, each clean frame brings its road users, and with `rows`, each shot its rows for the
+    manifest.
     """
-    others = sorted({*clean_too} - {planned.scene for planned in plan})
-    orders = [_Order(job.scenes[scene]) for scene in others]
-    for scene, group in groupby(sorted(plan, key=lambda p: p.scene), key=lambda p: p.scene):
-        files, frames = job.scenes[scene], tuple(group)
-        orders.append(_Order(files, census=census, listed=frames if rows and 0 in severities else ()))
-        orders += [_Order(files, p, s, listed=(p,) if rows else ()) for p in frames for s in severities]
+    orders = [own for n, shoot in enumerate(shoots) for own in _orders(n, shoot, census=census, rows=rows)]
+    orders.sort(key=lambda order: order.files.id)
     rendered = [order for order in orders if order.planned is None or order.severity > 0]
     # A process, since on a thread the effects' Python would hold up the Python that drives a GPU.
     apart = workers > 1 and len(rendered) >= FRAMES_WORTH_PROCESSES
     count = min(workers - 1, _MOST_RENDERERS) if apart else 1
-    with closing(parallel_map(_Painter(job.renderer), rendered, workers=count, apart=apart)) as made:
-        for _, planned, severity, _, _ in orders:
-            if planned is None:
+    studio = _Studio([shoot.job.renderer for shoot in shoots])
+    with closing(parallel_map(studio, rendered, workers=count, apart=apart)) as made:
+        for order in orders:
+            if order.planned is None:
                 yield (clean := next(made))
-            elif severity == 0:
-                yield replace(clean, planned=planned, rows=())
+            elif order.severity == 0:
+                yield replace(clean, planned=order.planned, rows=())
             else:  # Most effects leave the labels alone, and a frame's levels wait for its last.
                 shot = next(made)
                 yield replace(shot, labels=clean.labels) if (shot.labels == clean.labels).all() else shot

@@ -7,6 +7,7 @@ scored by `benchmark` itself.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count, pairwise
 from pathlib import Path
 from typing import Any
@@ -16,21 +17,20 @@ from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.parallel import Progress, no_progress
 from corruptions.core.records import MAX_LEVELS, level_lists
 from corruptions.core.validation import KeyPath
-from corruptions.evaluation.changes import Change, change_key
-from corruptions.evaluation.figures.bootstrap import Interval
+from corruptions.evaluation.figures.bootstrap import Estimate, joined
+from corruptions.evaluation.figures.levels import CLEAN
 from corruptions.evaluation.options import Options
-from corruptions.evaluation.stored import BenchmarkResult
-from corruptions.evaluation.sweeps import SweepEvaluation
+from corruptions.evaluation.results.scores import Scores
 from corruptions.formats.files import write_file
 from corruptions.formats.guards import guard_files
 from corruptions.formats.trees import Paths
 from corruptions.generation.job import Job
 from corruptions.generation.selection import Filter
-from corruptions.models.benchmark import benchmark
+from corruptions.models.benchmark import benchmark_scores
 from corruptions.models.contestants import AnyPredictor
 from corruptions.tuning.draft import Draft
 from corruptions.tuning.keys import level_keys
-from corruptions.tuning.ladder import FittedLevel, Ladder, Measure
+from corruptions.tuning.ladder import FittedLevel, Ladder, Measure, Outcome
 from corruptions.tuning.search import Round, search
 
 TOLERANCE = 0.01
@@ -61,36 +61,34 @@ class _Fit:
         cut = {path: list(values[: len(places)]) for path, values in self.lists}
         return cut | {key.path: [key.continued(at, self.last_level) for at in places] for key in self.keys}
 
-    def _kept(self, result: BenchmarkResult, level: int) -> tuple[float | None, Interval | None]:
-        if isinstance(result, Change):
-            key = change_key(self.subset, "changed_valid", level)
-            changed, interval = result.metrics[key], result.intervals[key]
-            return None if changed is None else 1 - changed, interval and (1 - interval[1], 1 - interval[0])
-        assert isinstance(result, SweepEvaluation)
+    def _kept(self, scores: Scores, level: int) -> Estimate:
+        """Just what `benchmark` gives for this level, whichever others there are."""
+        figure = partial(scores.table.estimate, scores.model, self.subset, level)
+        if self.measure == "prediction":
+            return joined([figure("changed_valid")], lambda changed: 1 - changed[0])
         if self.measure == "objects":
-            if not (estimate := result.estimates.get((self.subset, "objects_found", f"at_{level}"))):
-                return None, None
-            measured = estimate.measure(_OPTIONS.bootstrap, (0, 1))
-        else:
-            own, clean = (result.estimates[self.subset, "miou_valid", f"at_{n}"] for n in (level, 0))
-            measured = (own / clean).measure(_OPTIONS.bootstrap, (0, float("inf")))
-        return measured.value, measured.interval
+            return figure("objects_found")
+        return figure("miou_present") / figure("miou_present", CLEAN)
 
-    def _round(self, places: Sequence[float], result: BenchmarkResult) -> Round | None:
-        kept, intervals = zip(*(self._kept(result, level + 1) for level in range(len(places))), strict=True)
-        if None in kept:
+    def _round(self, places: Sequence[float], scores: Scores) -> Round | None:
+        levels, frames = range(1, len(places) + 1), scores.frames[self.subset]
+        estimates = [self._kept(scores, level) for level in levels]
+        hidden = [scores.table.measure(scores.model, self.subset, level, "hidden").value for level in levels]
+        too_hidden = places[-1] > self.last_level and (hidden[-1] or 0) > 1 - _LEAST_SCORED_SHARE
+        if too_hidden or not all(own.defined for own in estimates):
             return None
-        if isinstance(result, Change):
-            return Round(places, kept, intervals, result.frames[self.subset], None, TOLERANCE)
-        assert isinstance(result, SweepEvaluation)
-        frames, share = result.levels[0].subsets[self.subset].frames, result.common_share[self.subset] or 0
-        if self.measure == "objects":  # They are counted whole.
-            return Round(places, kept, intervals, frames, None, max(TOLERANCE, 0.5 / frames))
-        if places[-1] > self.last_level and share < _LEAST_SCORED_SHARE:
-            return None
-        return Round(places, kept, intervals, frames, share, TOLERANCE)
+        bounds = (0, float("inf") if self.measure == "miou" else 1)
+        return Round(
+            places,
+            [own.value for own in estimates],
+            [own.measure(_OPTIONS.bootstrap, bounds).interval for own in estimates],
+            hidden if self.measure == "miou" else [None] * len(places),
+            frames,
+            # Objects are counted whole.
+            max(TOLERANCE, 0.5 / frames) if self.measure == "objects" else TOLERANCE,
+        )
 
-    def ladder(self, targets: Sequence[float], only: Filter, score: Callable[..., BenchmarkResult]) -> Ladder:
+    def ladder(self, targets: Sequence[float], only: Filter, score: Callable[..., Scores]) -> Ladder:
         only, numbers = replace(only, subsets=[self.subset]), count(1)
 
         def measure(places: Sequence[float]) -> Round | None:
@@ -111,25 +109,20 @@ class _Fit:
                 "has no confidence to find objects by. Look at it with `corruptions benchmark`"
             )
         best, seen = rounds[0], [kept for own in rounds for kept in own.kept] + [1.0] * (first == 0)
+
+        def outcome(target: float, kept: float) -> Outcome:
+            if abs(kept - target) <= TOLERANCE:
+                return "met"
+            within_reach = abs(kept - target) <= best.tolerance or min(seen) <= target <= max(seen)
+            return "near" if within_reach else "out of reach"
+
         levels = [
-            FittedLevel(
-                target,
-                kept,
-                interval,
-                place,
-                "met"
-                if abs(kept - target) <= TOLERANCE
-                else "near"
-                if abs(kept - target) <= best.tolerance or min(seen) <= target <= max(seen)
-                else "out of reach",
-            )
-            for target, kept, interval, place in zip(
-                targets, best.kept, best.intervals, best.places, strict=True
+            FittedLevel(target, kept, interval, place, outcome(target, kept), hidden)
+            for target, kept, interval, place, hidden in zip(
+                targets, best.kept, best.intervals, best.places, best.hidden, strict=True
             )
         ]
-        return Ladder(
-            self.subset, self.measure, best.frames, best.scored_share, tuple(levels), self.last_level
-        )
+        return Ladder(self.subset, self.measure, best.frames, tuple(levels), self.last_level)
 
 
 def _checked_targets(keep: Iterable[float]) -> list[float]:
@@ -166,7 +159,10 @@ def fit_levels(
     Each subset of `only` is fitted by itself, and the others are dropped. For unknown objects the shares are
     of the objects found, and without labels of the pixels that keep their clean prediction. A level whose
     target is out of reach gets the nearest settings, and is marked. `progress` starts anew in each round,
-    whose name `announce` is given first.
+    whose name `announce` is given first. The result has each subset's new levels.
+
+    `recipe`, `overrides` and `seed` are as in `load_recipe`, and `sources`, `split`, `layout`, `library` and
+    `frames` as in `Job`. `predictor` and `workers` are as in `benchmark`.
     """
     targets, out, only = _checked_targets(keep), Path(out), only or Filter()
     draft = Draft.of(recipe, overrides, seed)
@@ -191,18 +187,18 @@ def fit_levels(
     edits["severity",] = min(job.recipe.severity, len(targets))
     draft.edited(edits | {("severity",): 0}).changes()
 
-    def score(candidate: Job, own: Filter, name: str) -> BenchmarkResult:
+    def score(candidate: Job, own: Filter, name: str) -> Scores:
         announce(name)
         levels = range(len(targets) + 1)
-        return benchmark(
-            predictor,
+        return benchmark_scores(
+            {name: predictor},
             candidate,
             severities=levels,
             only=own,
             options=_OPTIONS,
             workers=workers,
             progress=progress,
-        )
+        )[name]
 
     ladders = [fit.ladder(targets, only, score) for fit in fits]
     for fit, ladder in zip(fits, ladders, strict=True):

@@ -1,5 +1,6 @@
 """What an effect does to a model's prediction of one frame."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -8,8 +9,12 @@ import numpy as np
 from corruptions.core.arrays import U8
 from corruptions.core.classes import COLOUR_OF_TRAIN_ID, VOID
 from corruptions.evaluation.counting.frames import PredictedFrame, predicted_frame
-from corruptions.evaluation.detection import FALSE_ALARM_RATE, middle_score
-from corruptions.models.contestants import AnyPredictor
+from corruptions.evaluation.counting.step import tally_frame
+from corruptions.evaluation.counting.tally import Tally
+from corruptions.evaluation.figures.objects import confidence_limit, outcomes
+from corruptions.evaluation.options import DEFAULT_OPTIONS
+from corruptions.evaluation.provenance import SubsetInfo
+from corruptions.models.contestants import AnyPredictor, own_maps
 from corruptions.scene.scene import Frame, Scene
 
 LOST, GAINED = (235, 64, 52), (64, 170, 255)
@@ -23,15 +28,14 @@ class Harm:
     text: str
 
 
-def _objects_found(frame: Frame, confidence: np.ndarray) -> str:
-    """By the scores' own rule, with the alarm threshold set on this frame alone."""
-    normal, found, count = confidence[~frame.invalid & (frame.labels != VOID)], 0, 0
-    for number, inserted in enumerate(frame.objects, 1):
-        pixels = confidence[frame.invalid if frame.owners is None else frame.owners == number]
-        if inserted.train_id is None and pixels.size and normal.size:
-            count += 1
-            found += np.mean(normal <= -middle_score(-pixels.astype(np.int32))) <= FALSE_ALARM_RATE
-    return f" Objects found: {found} of {count}." if count else ""
+def _objects_found(frame: PredictedFrame, clean: PredictedFrame, effects: Sequence[str]) -> str:
+    """By the scorer itself, with the alarm set on this frame alone."""
+    if all(tag.train_id is not None for tag in frame.objects):
+        return ""
+    info, tally = SubsetInfo(scoring="both", effects=tuple(effects)), Tally()
+    tally.add(tally_frame(frame, clean, key="", scene="", info=info, options=DEFAULT_OPTIONS))
+    found = [own.found for own in outcomes(tally.records.sightings, confidence_limit(tally))]
+    return f" Objects found: {sum(found)} of {len(found)}." if found else ""
 
 
 class Judge:
@@ -39,18 +43,25 @@ class Judge:
 
     def __init__(self, predictor: AnyPredictor) -> None:
         self._predictor = predictor
-        self._clean: tuple[Scene, U8] | None = None
+        self._clean: tuple[Scene, PredictedFrame] | None = None
 
     def _predicted(self, frame: Frame) -> PredictedFrame:
-        return predicted_frame(*self._predictor(frame.image.copy()), frame.labels, frame.invalid)
+        classes, confidence = own_maps(*self._predictor(frame.image.copy()))
+        shown = frame.objects if frame.owners is not None or len(frame.objects) == 1 else ()
+        return predicted_frame(
+            classes, confidence, frame.labels, frame.invalid, objects=shown, object_map=frame.owners
+        )
 
-    def clean_classes(self, scene: Scene) -> U8:
+    def _clean_frame(self, scene: Scene) -> PredictedFrame:
         if not (self._clean and self._clean[0] is scene):
-            self._clean = scene, self._predicted(Frame.clean(scene)).prediction.copy()
+            self._clean = scene, self._predicted(Frame.clean(scene))
         return self._clean[1]
 
-    def harm(self, scene: Scene, frame: Frame, *, labelled: bool) -> Harm:
-        """Without labels, the clean prediction stands in for the truth."""
+    def clean_classes(self, scene: Scene) -> U8:
+        return self._clean_frame(scene).prediction
+
+    def harm(self, scene: Scene, frame: Frame, *, labelled: bool, effects: Sequence[str] = ()) -> Harm:
+        """What these `effects` did. Without labels, the clean prediction stands in for the truth."""
         before, now = self.clean_classes(scene), self._predicted(frame)
         truth = frame.labels if labelled else before
         valid = (truth != VOID) & ~frame.invalid
@@ -66,7 +77,7 @@ class Judge:
             text = f"The model changes the class of {1 - is_right.sum() / count:.1%} of the valid pixels."
         doubt = None
         if now.confidence is not None:
-            text += _objects_found(frame, now.confidence)
+            text += _objects_found(now, self._clean_frame(scene), effects)
             doubt = cv2.applyColorMap((~now.confidence >> 8).astype(np.uint8), cv2.COLORMAP_INFERNO)[
                 ..., ::-1
             ]

@@ -6,9 +6,10 @@ from typing import Literal
 from corruptions.evaluation.figures.bootstrap import Interval
 
 Measure = Literal["miou", "objects", "prediction"]
+Outcome = Literal["met", "near", "out of reach"]
 
 _MEASURES = {
-    "miou": "the share of the clean mIoU that is kept",
+    "miou": "the share of the clean prediction's mIoU on the same pixels that is kept",
     "objects": "the share of the unknown objects that is found",
     "prediction": "the share of the valid pixels that keep their clean prediction",
 }
@@ -21,7 +22,10 @@ class FittedLevel:
     kept: float
     interval: Interval | None  # Of 95%, by resampling scenes.
     old_severity: float  # Whose settings it has. Past the old last level, they are extrapolated.
-    outcome: Literal["met", "near", "out of reach"]
+    outcome: Outcome
+    hidden: float | None = (
+        None  # For mIoU, the share of the labelled pixels that the level's mask leaves out.
+    )
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,6 @@ class Ladder:
     subset: str
     measure: Measure
     frames: int
-    scored_share: float | None  # For mIoU, the share of the labelled pixels that no level hides.
     levels: tuple[FittedLevel, ...]
     old_last_level: int
 
@@ -42,15 +45,12 @@ class Ladder:
         for number, level in enumerate(self.levels, 1):
             interval = f"{level.interval[0]:.3f} to {level.interval[1]:.3f}" if level.interval else "none"
             remarks = [_REMARKS[level.outcome], "extrapolated" * (level.old_severity > self.old_last_level)]
+            remarks += [f"hides {level.hidden:.0%} of the pixels"] if level.hidden else []
             if (first := places.index(level.old_severity)) < number:
                 remarks.append(f"THE SAME AS LEVEL {first}")
             lines.append(
                 f"  {number:>5}  {level.target:>6.3f}  {level.kept:.3f}  {interval:<14}  "
                 f"{level.old_severity:>5.2f}  {', '.join(filter(None, remarks))}".rstrip()
-            )
-        if self.scored_share is not None:
-            lines.append(
-                f"  Scored on the {self.scored_share:.0%} of the labelled pixels that no level hides."
             )
         if any(level.outcome == "out of reach" for level in self.levels):
             lines.append("  A level that is out of reach has the nearest settings that were found.")

@@ -252,7 +252,10 @@ class Page:
         if not self.judge or "Harm" in self._pictures:
             return
         view = self.session.view
-        judging = partial(self.judge.harm, view.scene, view.frame, labelled=view.job.labelled)
+        effects = view.job.recipe.subsets[view.planned.subset].effects
+        judging = partial(
+            self.judge.harm, view.scene, view.frame, labelled=view.job.labelled, effects=effects
+        )
         if harm := await self._attempt("model", judging, _MODEL_THREAD):
             own = {"Prediction": harm.prediction, "Harm": harm.picture, "Doubt": harm.doubt}
             self._pictures |= {name: picture for name, picture in own.items() if picture is not None}

@@ -11,7 +11,6 @@ from itertools import pairwise
 from corruptions.evaluation.figures.bootstrap import Interval
 
 _ROUNDS = 7
-_ALIKE = 0.1  # Rounds whose last places differ by less than this share score nearly the same pixels.
 _OVERSHOOT = 1.3  # Curves flatten, and a target is found sooner from both sides.
 
 
@@ -22,8 +21,8 @@ class Round:
     places: Sequence[float]
     kept: Sequence[float]
     intervals: Sequence[Interval | None]
+    hidden: Sequence[float | None]  # The share of the pixels that each place's mask takes out of its score.
     frames: int
-    scored_share: float | None  # Of the clean frames' pixels, where the last place's mask decides it.
     tolerance: float  # A place this near to its target is not moved again.
 
 
@@ -44,9 +43,7 @@ def place_for(target: float, points: Iterable[tuple[float, float]], first: float
 
 def _next_places(rounds: Sequence[Round], targets: Sequence[float], first: float, last: float) -> list[float]:
     latest = rounds[-1]
-    end = latest.places[-1]
-    alike = (own for own in rounds if own.scored_share is None or abs(own.places[-1] - end) <= _ALIKE * end)
-    points = {place: kept for own in alike for place, kept in zip(own.places, own.kept, strict=True)}
+    points = {place: kept for own in rounds for place, kept in zip(own.places, own.kept, strict=True)}
     if first == 0:
         points[0] = 1
     places: list[float] = []

@@ -11,6 +11,9 @@ from corruptions.core.arrays import pixel_digest
 from corruptions.evaluation.options import Options
 from corruptions.formats.bravo import OFFICIAL_SUBSETS
 from corruptions.formats.manifest import Manifest, Owner, Row, SubsetEntry
+from corruptions.report.scores.contents import result_tables
+from corruptions.report.scores.summary import answers_in_words
+from corruptions.report.scores.view import View
 from corruptions.scene.scene import InsertedObject
 
 Maps = namedtuple("Maps", "prediction confidence labels invalid")  # In the order of `Scorer.update`.
@@ -151,6 +154,14 @@ def assert_figures(metrics, subset, frames):
     found = {key: value for key, value in metrics.items() if key in expected}
     assert len(found) >= 3
     assert found == pytest.approx({key: expected[key] for key in found}, abs=1e-9)
+
+
+def tables_of(result, name=""):
+    return result_tables(View.of(result, name))
+
+
+def words_of(result):
+    return answers_in_words(View.of(result))
 
 
 def write_sweep(root, maps_at, severities=(0, 2, 5)):

@@ -71,7 +71,7 @@ def expected_figures(maps):
 def test_pools_equal_scikit_learn(pixels):
     positive, scores = map(np.array, zip((True, 0.5), (False, 0.5), *pixels, strict=True))
     halves = [ScorePool.of(scores[n::2][positive[n::2]], scores[n::2][~positive[n::2]]) for n in range(2)]
-    ranking = (halves[0] + halves[1]).ranking()
+    ranking = (halves[0] + halves[1]).roc()
     assert (ranking.auroc(), ranking.auprc(), ranking.fpr95()) == pytest.approx(
         curve_figures(positive, scores)
     )
@@ -190,6 +190,7 @@ def test_score_maps_of_synobjs_are_told_apart_by_folder(case, scored):
     maps, raw = (
         scored("anomaly", path, "--truth", case.truth) for path in (case.root / "maps", case.submission)
     )
+    assert 0 < raw["metrics"].pop("objects_as_road") < 1  # Only a submission has classes.
     assert maps["metrics"] == raw["metrics"]
 
 
@@ -216,7 +217,10 @@ def test_an_excluded_frames_map_is_no_extra(tmp_path, track, scored):
 def test_without_anomalies_everything_is_undefined(track, scored):
     result = scored(*track(noisy(0), truth=np.zeros((48, 64), np.uint8)))
     assert set(result["metrics"].values()) == {None}
-    assert set(result["undefined"].values()) == {"no scored pixel is anomalous"}
+    assert set(result["undefined"].values()) == {
+        "no scored pixel is anomalous",
+        "no unknown object is marked",
+    }
 
 
 def test_bad_maps_are_listed_together(tmp_path, track, refused):

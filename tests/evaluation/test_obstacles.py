@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 from sklearn.isotonic import IsotonicRegression
 
 from corruptions import read_result
-from corruptions.evaluation.anomaly.distances import Sighting, by_distance, half_missed
 from corruptions.evaluation.anomaly.pooling import SortedScores
+from corruptions.evaluation.counting.objects import alarm_limit
+from corruptions.evaluation.figures.bootstrap import Resampler
+from corruptions.evaluation.figures.objects import Outcome, distance_figures, half_missed
 from tests.evaluation.cases import Case, Maps, curve_figures, draw, inserted, save
 
 SEEDED = settings(max_examples=40, deadline=None, derandomize=True, database=None)
@@ -55,12 +57,12 @@ def test_a_sweep_gives_the_distance_at_which_half_are_missed(tmp_path, cli, scor
         (28, 2, 0),
         (80, 2, 0),
     ]
-    assert detection.half_missed_m == 30
+    assert (detection.half_missed_m, detection.interval, detection.tested_m) == (30, (26, 34), (11, 90))
     assert detection.bands[0].interval == pytest.approx(
         (0.158, 1), abs=1e-3
     )  # Two of two, by Clopper and Pearson.
     assert {"distances.pdf", "distances.csv"} <= {path.name for path in (tmp_path / "paper").iterdir()}
-    assert "half are missed from about 30 m" in " ".join(cli(*arguments, "--workers", 1).out.split())
+    assert "half are missed from about 30 m [26, 34]" in " ".join(cli(*arguments, "--workers", 1).out.split())
 
 
 @pytest.mark.parametrize(
@@ -70,12 +72,13 @@ def test_a_sweep_gives_the_distance_at_which_half_are_missed(tmp_path, cli, scor
         ({8: "1111", 22: "0001", 60: "111111"}, "25% are found at 20 to 28 m, and 100% at 56 to 80 m"),
         ({8: "00", 22: "11111", 60: "0000"}, "missed even at the nearest distances, 7 to 10 m"),
         ({8: "1111", 60: "1111", 90: "00"}, "out to about 75 m, and too few objects lie beyond"),
+        ({8.7: "1111", 11.5: "0000"}, "too alike"),
     ],
 )
 def test_no_distance_is_given_unless_detection_falls(found, why):
-    sightings = [Sighting("a", mark == "1", distance_m) for distance_m, own in found.items() for mark in own]
-    detection = by_distance(sightings, None)
-    assert detection.half_missed_m is None and why in detection.undefined
+    known = [Outcome("a", distance_m, mark == "1") for distance_m, own in found.items() for mark in own]
+    reach = distance_figures(known, Resampler(["a"], None))["half_missed_m", ""]
+    assert not reach.defined and why in reach.reason
 
 
 def test_objects_too_small_to_be_predicted_are_noted(tmp_path, scored):
@@ -91,9 +94,8 @@ def test_the_half_distance_is_where_the_isotonic_fit_crosses(found):
     distances_m = np.arange(len(found), dtype=float)
     fit = IsotonicRegression(increasing=False).fit_transform(distances_m, np.array(found, float))
     near, far = distances_m[fit > 0.5 + 1e-9], distances_m[fit < 0.5 - 1e-9]
-    value, why = half_missed(distances_m, np.array(found, float))
-    assert value == ((near[-1] + far[0]) / 2 if near.size and far.size else None)
-    assert (why is None) == (value is not None)
+    value = half_missed(distances_m, 2 * np.array(found, float) - 1)
+    assert value == (near[-1] + far[0]) / 2 if near.size and far.size else np.isinf(value)
 
 
 @SEEDED
@@ -102,8 +104,8 @@ def test_a_frames_own_precision_and_the_alarm_threshold(anomalous, normal):
     scores = SortedScores.of(np.float32(anomalous), np.float32(normal))
     positive = np.arange(len(anomalous + normal)) < len(anomalous)
     assert scores.auprc() == pytest.approx(curve_figures(positive, anomalous + normal)[1])
-    allowed = [score for score in anomalous + normal if np.mean(np.array(normal) >= score) <= 0.25]
-    assert scores.pool().alarm_threshold(0.25) == min(allowed, default=np.inf)
+    allowed = [score for score in normal if np.mean(np.array(normal) > score) <= 0.05]
+    assert alarm_limit(scores.pool().scores, scores.pool().normal) == min(allowed)
 
 
 @pytest.fixture

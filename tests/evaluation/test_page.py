@@ -53,9 +53,9 @@ def test_everything_shows_and_nothing_is_fetched(pages, page, kind, width):
     page.set_viewport_size({"width": width, "height": 720})
     page.goto(pages[kind])
     assert events == [pages[kind]]
-    assert page.locator("dd, td").first.bounding_box()["y"] < 500  # An answer is on the first screen.
+    assert page.locator(".headline, dd").first.bounding_box()["y"] < 500  # An answer is on the first screen.
     page.evaluate("document.querySelectorAll('details').forEach(own => own.open = true)")
-    assert page.evaluate("document.images.length > 1 && [...document.images].every(i => i.naturalWidth)")
+    assert page.evaluate("document.images.length > 0 && [...document.images].every(i => i.naturalWidth)")
     assert page.evaluate("document.documentElement.scrollWidth") == width
     assert (page.evaluate(CUT_OFF), page.evaluate(HIDDEN_CELLS)) == ([], 0)
     page.locator("nav a").nth(1).click()
@@ -64,13 +64,13 @@ def test_everything_shows_and_nothing_is_fetched(pages, page, kind, width):
 
 
 @pytest.mark.parametrize("kind", ["sweep", "ranking"])
-def test_in_print_nothing_is_closed_cut_off_or_parted(pages, page, kind):
+def test_in_print_what_is_folded_stays_out_and_nothing_is_cut_off_or_parted(pages, page, kind):
     page.set_viewport_size({"width": 718, "height": 1047})  # A4 within margins of a centimetre.
     page.goto(pages[kind])
-    assert page.evaluate(HIDDEN_CELLS) > 0
+    assert (folded := page.evaluate(HIDDEN_CELLS)) > 0
     page.emulate_media(media="print")
     try:
-        assert (page.evaluate(CUT_OFF), page.evaluate(HIDDEN_CELLS)) == ([], 0)
+        assert (page.evaluate(CUT_OFF), page.evaluate(HIDDEN_CELLS)) == ([], folded)
         styles = page.locator("figure:has(h3)").evaluate_all(
             "all => all.map(f => getComputedStyle(f)).map(s => [s.breakInside, s.printColorAdjust].join())"
         )

@@ -2,14 +2,17 @@
 
 import csv
 import json
+import re
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 
-from corruptions.report.scores.tables import Figure, Table, as_csv, as_latex, as_markdown
+from corruptions.report.scores.latex import as_latex
+from corruptions.report.scores.tables import Figure, Table, as_csv, as_markdown
 from tests.evaluation.cases import KEYS, Case, draw, inserted, save
+from tests.folders import snapshot
 
 HOSTILE = "<script>alert(1)<script>"
 TABLE = Table(
@@ -24,6 +27,7 @@ TABLE = Table(
 def test_an_interval_that_says_nothing_is_left_out():
     table = Table("t", "T", ("a", "b"), [[Figure(0.5, (0, 1)), Figure(0.25, (0.25, 0.25))]])
     assert r"50.0 & 25.0 \\" in as_latex(table) and "is left out" in as_latex(table)
+    assert as_csv(table).splitlines() == ["a,a low,a high,b", "0.5,0,1,0.25"]
 
 
 def test_csv():
@@ -45,10 +49,12 @@ def test_markdown():
 
 def test_latex():
     lines = as_latex(TABLE).splitlines()
-    assert (lines[2], lines[5]) == (r"\caption{A 50\% title. A note.}", r"\begin{tabular}{lrr}")
-    assert lines[9:11] == [
-        r"=1+1 & 3 & 12.3 {\scriptsize [10.0, 15.0]} \\",
-        r"a\_b \textbar{} \textless{}i\textgreater{} \& \textbackslash{}x & 4 & n/a \\",
+    assert lines[2:4] == [r"\caption{A 50\% title. A note.}", r"\label{tab:name}"]
+    assert lines[6] == r"\begin{tabular}{lrr@{\,}l}"  # The interval has its own column, so digits line up.
+    assert r"\ensuremath{\alpha}-\ensuremath{\Omega}" in as_latex(Table("t", "\u03b1-\u03a9", ["a"], [[1]]))
+    assert lines[10:12] == [
+        r"=1+1 & 3 & 12.3 & {\scriptsize [10.0, 15.0]} \\",
+        r"a\_b \textbar{} \textless{}i\textgreater{} \& \textbackslash{}x & 4 & n/a &  \\",
     ]
 
 
@@ -66,11 +72,11 @@ def hostile(tmp_path):
 
 def test_every_output_agrees_and_names_stay_text(hostile, cli):
     out = hostile.root / "out"
-    outputs = ("--json", out / "r.json", "--report", out / "r.html", "--tables", out / "tables")
+    outputs = ("--json", out / "r.json", "--report", out / "r.html", "--tables", out / "tables", "--details")
     outcome = cli("evaluate", hostile.submission, "--truth", hostile.dataset, "--resamples", 100, *outputs)
     assert outcome.status == 0
     result, page = json.loads((out / "r.json").read_text()), (out / "r.html").read_text()
-    assert (result["format"], result["format_version"]) == ("bravo-corruptions-evaluation", 1)
+    assert (result["format"], result["format_version"]) == ("bravo-corruptions-evaluation", 2)
     row = next(csv.DictReader((out / "tables/semantic.csv").read_text().splitlines()))
     miou = result["metrics"]["synrain_miou_valid"]
     assert [float(row[f"mIoU{end}"]) for end in ("", " low", " high")] == [
@@ -100,22 +106,44 @@ def test_every_output_agrees_and_names_stay_text(hostile, cli):
         assert part in page
 
 
-def test_only_earlier_results_are_replaced(case, cli, refusal):
+def test_only_an_earlier_result_is_replaced_by_a_file_that_is_named(case, refusal):
     case.add_manifest()
-    (tables := case.root / "tables").mkdir()
-    (mine := tables / "semantic.tex").write_text("my paper")
     for option in ("--json", "--report"):
         assert "is no earlier output" in refusal(option, case.dataset / "manifest.json")
         assert "is only ever read" in refusal(option, case.path("mask"))
     assert "named for two outputs" in refusal("--json", case.root / "a", "--report", case.root / "a")
-    assert f"({mine.name})" in refusal("--tables", tables)
-    assert mine.read_text() == "my paper"
-    mine.rename(tables / "paper.tex")
-    for subset in ("synobjs", "synrain"):
-        arguments = ("--subsets", subset, "--tables", tables, "--no-intervals")
-        assert cli("evaluate", case.submission, "--truth", case.truth, *arguments).status == 0
-        assert (tables / "ood.csv").exists() == (subset == "synobjs")
-    assert (tables / "paper.tex").read_text() == "my paper"
+
+
+def test_a_command_replaces_only_its_own_unchanged_tables(case, cli):
+    (paper := case.root / "paper").mkdir()
+    (paper / "semantic.tex").write_text("my own")
+
+    def run(*more):
+        outcome = cli("evaluate", case.submission, "--truth", case.truth, "--tables", paper, *more)
+        assert outcome.status == 0
+        return outcome.out
+
+    assert "semantic.tex is semantic-2.tex" in run("--no-intervals", "--details")
+    assert r"\label{tab:semantic-2}" in (paper / "semantic-2.tex").read_text()
+    for name in ("costs.tex", "uiou.md"):
+        (paper / name).write_text("edited")
+    run("--resamples", 100)  # The same command, now with intervals and without the details.
+    assert "low" in (paper / "costs.csv").read_text() and not (paper / "uiou.csv").exists()
+    before = snapshot(paper)
+    assert {"semantic.tex": "my own", "costs.tex": "edited", "uiou.md": "edited"}.items() <= {
+        name: (paper / name).read_text() for name in map(str, before)
+    }.items()
+    run("--subsets", "synrain", "--no-intervals")  # Another command.
+    after = snapshot(paper)
+    assert [str(name) for name in before if after[name] != before[name]] == ["tables.json"]
+    assert "synobjs" not in (paper / "costs-2.csv").read_text()
+
+
+def test_a_report_can_leave_the_scenes_out(hostile, cli):
+    page = hostile.root / "r.html"
+    arguments = ("--truth", hostile.dataset, "--no-intervals", "--report", page, "--no-pictures")
+    assert cli("evaluate", hostile.submission, *arguments).status == 0
+    assert not re.search("image/(png|jpeg)", page.read_text())
 
 
 @pytest.mark.parametrize("grid", ["1", "0.5,0.2", "0,2", "many", "nan,1"])
@@ -133,5 +161,5 @@ def test_the_commands_module_imports_nothing_heavy():
 def test_the_anomaly_page(hostile, cli):
     page = hostile.root / "r.html"
     assert cli("anomaly", hostile.submission, "--truth", hostile.dataset, "--report", page).status == 0
-    assert all(part in page.read_text() for part in ("sIoU", "ROC: anomalies", "anomaly in blue"))
+    assert all(part in page.read_text() for part in ("sIoU", "ROC: unknown objects", "anomaly in blue"))
     assert "<script" not in page.read_text()

@@ -66,7 +66,7 @@ def test_sums_go_beyond_32_bits():
     maps = draw(0)._replace(confidence=np.ones((24, 32)))
     scorer, once = filled([maps], PLAIN), filled([maps], PLAIN).compute().metrics
     for _ in range(24):  # Each round doubles the counts.
-        scorer.tallies["val"]._add_counts(scorer.tallies["val"].total, True)
+        scorer.tallies["val", None].own.merge(scorer.tallies["val", None].own)
     assert scorer.compute().metrics["val_auprc_success_valid"] == pytest.approx(
         once["val_auprc_success_valid"]
     )

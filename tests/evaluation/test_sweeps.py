@@ -8,7 +8,7 @@ import pytest
 from corruptions.evaluation.counting.frames import predicted_frame
 from corruptions.evaluation.evaluate import evaluate
 from corruptions.evaluation.options import Bootstrap, Options
-from corruptions.evaluation.sweeps import SweepScorer
+from corruptions.evaluation.scorer import SweepScorer
 from corruptions.formats.bravo import OFFICIAL_SUBSETS
 from corruptions.formats.submissions import mark_submission
 from tests.evaluation.cases import KEYS, PLAIN, assert_figures, draw, reference, write_sweep
@@ -25,16 +25,15 @@ def worsening(seed, severity):
     return draw(seed, error=0.1 + 0.1 * severity)
 
 
-def test_predictions_that_never_saw_the_corruption_give_flat_curves(tmp_path, scored):
+def test_predictions_that_never_saw_the_corruption_lose_nothing(tmp_path, scored):
     levels = write_sweep(tmp_path, blind)
     result = scored("evaluate", tmp_path / "model", "--truth", tmp_path / "dataset", "--resamples", 100)
     curves = [curve for curve in result["curves"].values() if curve["metric"].endswith("_valid")]
     assert len(curves) == 18
     for curve in curves:
-        assert curve["values"] == [curve["values"][0]] * 3
-        assert curve["values"][0] > 0
-    assert result["metrics"]["miou_valid_rpc"] == pytest.approx(1)
-    assert result["intervals"]["miou_valid_rpc"] == pytest.approx([1, 1])  # Levels are resampled jointly.
+        name = "_".join(filter(None, (curve["subset"], curve["metric"], "rpc")))
+        assert result["metrics"][name] == pytest.approx(1)
+    assert result["curves"]["synrain_miou_drop"]["values"] == [0, 0, 0]
     official = [result["levels"][str(s)]["metrics"] for s in levels]
     assert official[0]["synrain_miou_valid"] - official[2]["synrain_miou_valid"] > 0.03
     for metrics, case in zip(official, levels.values(), strict=True):
@@ -51,9 +50,8 @@ def test_mpc_and_rpc(tmp_path, score):
     )
     assert metrics["synrain_auroc_valid_mpc"] == pytest.approx(np.mean(rain[1:]))
     assert metrics["synrain_auroc_valid_rpc"] == pytest.approx(np.mean(rain[1:]) / rain[0])
-    assert metrics["auroc_valid_rpc"] == pytest.approx(
-        np.mean(rain[1:] + objects[1:]) / np.mean([rain[0], objects[0]])
-    )
+    assert metrics["synobjs_auroc_valid_rpc"] == pytest.approx(np.mean(objects[1:]) / objects[0])
+    assert metrics["auroc_valid_rpc"] == metrics["synrain_auroc_valid_rpc"]  # The mean leaves out objects.
     assert metrics["miou_valid_rpc"] < 0.7
 
 
@@ -64,7 +62,7 @@ def test_rpc_needs_severity_0(tmp_path, score):
     assert result["undefined"]["miou_valid_rpc"] == "the sweep has no severity 0"
 
 
-def test_pixels_whose_label_changes_are_left_out():
+def test_pixels_whose_label_changes_add_nothing_to_a_drop():
     clean = draw(0)
     changed = clean._replace(labels=np.where(np.arange(32) < 8, np.uint8(13), clean.labels))
     scorer = SweepScorer({0: None, 3: None}, PLAIN)

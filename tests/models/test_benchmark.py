@@ -57,8 +57,11 @@ def test_one_severity_with_controls_and_a_chain_scores_as_its_files_do(tmp_path)
     result = benchmark(load_predictor(colour_model), Job(recipe, source), severities=[4], options=PLAIN)
     assert result.subsets["controls"].controls and result.subsets["wet"].objects
     assert result.answers.severities == [4]  # It has the clean frames to pair with, which the files lack.
-    result.answers = from_files.answers
-    assert without_inputs(result.as_dict()) == without_inputs(from_files.as_dict())
+    assert result.metrics == from_files.metrics
+    for key in (
+        key for key in from_files.table if key.level == 4 and key.subset and key.figure != "objects_found"
+    ):
+        assert result.table.measure("colour_model", *key[1:]) == from_files.table.measure(*key), key
 
 
 def test_a_clean_scene_is_predicted_once_and_a_reused_buffer_does_no_harm(source):

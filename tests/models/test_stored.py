@@ -11,7 +11,7 @@ from PIL import Image
 from corruptions.core.errors import InputError
 from corruptions.evaluation.compare import compare
 from corruptions.evaluation.options import Bootstrap, Options
-from corruptions.evaluation.stored import read_results, read_tallies, tallies_files
+from corruptions.evaluation.stored.files import read_results, read_run, tallies_files
 from corruptions.generation.job import Job
 from corruptions.generation.recipe import load_recipe
 from corruptions.generation.selection import Filter
@@ -62,7 +62,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(job, whole, tmp_path, wor
     (tmp_path / ".0123.partial").write_text("half")
     calls = []
     assert benchmark(watched(calls), job, out=tmp_path, **RUN).as_dict() == whole
-    assert len(calls) == 3  # The check, a clean scene and the frame.
+    assert len(calls) == 4  # A clean scene and a frame as checks, and then the last of each.
     assert read_results(tmp_path, OPTIONS.bootstrap)["colour_model"].as_dict() == whole
     assert len(list(tmp_path.iterdir())) == 1
 
@@ -72,7 +72,7 @@ def test_tallies_are_on_disk_while_the_run_goes_on(job, tmp_path, monkeypatch):
     seen = []
 
     def look():
-        seen.extend(len(read_tallies(path, counts=False).done) for path in tallies_files(tmp_path))
+        seen.extend(len(read_run(path, counts=False).scorer.keys) for path in tallies_files(tmp_path))
 
     benchmark(watched([], then=look), job, out=tmp_path, workers=1, **RUN)
     assert seen[0] == 1
@@ -84,7 +84,7 @@ def test_a_wider_run_and_a_further_model_do_only_what_is_missing(job, whole, tmp
     monkeypatch.setattr(job.renderer, "render", lambda *given: rendered.append(given[2]) or render(*given))
     both = {"colour_model": watched(calls := []), "road": load_predictor(all_road)}
     results = benchmark_each(both, job, out=tmp_path, **RUN)
-    assert (len(calls), rendered.count(3)) == (3, 1 + 3)  # One frame is rendered again, as a check.
+    assert (len(calls), rendered.count(3)) == (4, 1 + 3)  # One frame is rendered again, as a check.
     assert results["colour_model"].as_dict() == whole
     assert "near chance" in results["road"].notes[0] and "near chance" not in str(whole)
     assert sorted(read_results(tmp_path)) == ["colour_model", "road"]
@@ -118,8 +118,8 @@ def test_another_run_is_never_mixed_in(job, source, tmp_path):
     with pytest.raises(InputError, match="truncated"):
         read_results(out)
     with zipfile.ZipFile(path, "w") as file:
-        file.writestr("index.json", '{"format": "bravo-corruptions-tallies", "format_version": 2}')
-    with pytest.raises(InputError, match="version 2"):
+        file.writestr("index.json", '{"format": "bravo-corruptions-tallies", "format_version": 3}')
+    with pytest.raises(InputError, match="version 3"):
         read_results(out)
 
 

@@ -120,9 +120,11 @@ def test_a_replay_gives_the_same_pixels_or_names_the_release(cli, tmp_path, monk
 @pytest.mark.parametrize("name", ["dataset", "sweep"])
 def test_marked_predictions_score_alike(again, name):
     stored, now = again(name, "evaluate", V1 / "predictions" / name, "--truth", V1 / name)
-    assert_holds(now["metrics"], stored["metrics"])
-    for level, own in stored.get("levels", {}).items():
-        assert_holds(now["levels"][level]["metrics"], own["metrics"])
+    assert now["metrics"].keys() >= stored["metrics"].keys()
+    for level, own in stored.get(
+        "levels", {"": stored}
+    ).items():  # A sweep's own curves count other pixels now.
+        assert_holds(now.get("levels", {"": now})[level]["metrics"], own["metrics"])
 
 
 def test_a_chain_keeps_its_semantic_scores(again):
@@ -151,10 +153,16 @@ def test_a_mark_still_tells_the_levels_apart(cli, tmp_path):
     assert outcome.status == 2 and "another dataset" in outcome.err
 
 
-def test_stored_tables_are_replaced(done, unpacked, tmp_path):
+def test_stored_tables_are_kept_beside_new_ones(done, unpacked, tmp_path):
     tables = shutil.copytree(unpacked / "results/tables", tmp_path / "tables")
-    done("evaluate", V1 / "predictions/chain", "--truth", V1 / "chain", "--no-intervals", "--tables", tables)
-    assert "wetobjects" in (tables / "frames.csv").read_text()
+    before = (tables / "semantic.csv").read_text()
+    done("evaluate", V1 / "predictions/chain", "--truth", V1 / "chain", "--tables", tables, "--details")
+    assert (
+        "wetobjects"
+        in (tables / "semantic-2.csv").read_text()
+        != before
+        == (tables / "semantic.csv").read_text()
+    )
 
 
 def content(path):

@@ -18,7 +18,11 @@ def sees_road(image):
 def searched(curve, targets, limit=math.inf, first=0):
     def measure(places):
         kept = [curve(place) for place in places]
-        return Round(places, kept, [None] * len(kept), 1, 1.0, 0.01) if places[-1] <= limit else None
+        return (
+            Round(places, kept, [None] * len(kept), [None] * len(kept), 1, 0.01)
+            if places[-1] <= limit
+            else None
+        )
 
     return search(measure, targets, first=first, usual=5, last=10)[0]
 
@@ -59,7 +63,7 @@ def test_fitted_levels_are_those_that_arithmetic_gives(cli, dusk, roads, tmp_pat
 
 def test_a_level_that_repeats_another_says_so():
     levels = tuple(FittedLevel(0.5, 0.5, None, place, "met") for place in (1, 2, 2))
-    rows = Ladder("things", "objects", 3, None, levels, 5).lines()[2:]
+    rows = Ladder("things", "objects", 3, levels, 5).lines()[2:]
     assert ["THE SAME AS LEVEL 2" in row for row in rows] == [False, False, True]
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from corruptions.core.arrays import F64, I64, Mask
 from corruptions.core.errors import InputError
-from corruptions.evaluation.figures.curves import ratio
+from corruptions.evaluation.figures.roc import ratio
 
 # The ratios at which a component counts as found. The toolkit's eighth is 0.6000000000000001.
 EXACT_TAUS = np.arange(5, 16) / 20
@@ -30,10 +30,6 @@ class SizeLimits:
     def __post_init__(self) -> None:
         if min(self.predicted_px, self.true_px) < 0:
             raise InputError("component size limits cannot be negative")
-
-
-ANOMALY_LIMITS = SizeLimits(500, 100)
-OBSTACLE_LIMITS = SizeLimits(50, 10)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +54,7 @@ class Components:
         return np.array(rows, np.int64)
 
 
-def labelled(mask: Mask) -> tuple[NDArray[np.int32], I64]:
+def _labelled(mask: Mask) -> tuple[NDArray[np.int32], I64]:
     """The 8-connected components, numbered from 1, and each number's area."""
     import cv2  # Slow to import, and `evaluate` loads this module only for its types.
 
@@ -70,8 +66,8 @@ def labelled(mask: Mask) -> tuple[NDArray[np.int32], I64]:
 
 def find_components(predicted: Mask, anomalous: Mask, void: Mask, limits: SizeLimits) -> Components:
     """Sizes are checked once: a prediction that then loses pixels to a tiny true component still counts."""
-    truth, true_px = labelled(anomalous & ~void)
-    guess, guess_px = labelled(predicted & ~void)
+    truth, true_px = _labelled(anomalous & ~void)
+    guess, guess_px = _labelled(predicted & ~void)
     pixels = np.flatnonzero(truth)
     on_true, on_guess = truth[pixels].astype(np.int64), guess[pixels].astype(np.int64)
     true_kept, guess_kept = true_px >= limits.true_px, guess_px >= limits.predicted_px

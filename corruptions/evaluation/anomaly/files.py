@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from corruptions.core.arrays import U8, Mask
 from corruptions.core.errors import InputError
-from corruptions.evaluation.reading.files import check_size
+from corruptions.evaluation.reading.files import AnswerFiles, check_size, read_answer
 from corruptions.evaluation.reading.matching import Submission
 from corruptions.evaluation.running import Problems
 from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.score_maps import level_scores, read_confidence, read_scores
 from corruptions.formats.trees import Member
-from corruptions.formats.truth import Truth, anomaly_regions, located_objects, read_truth
+from corruptions.formats.truth import Truth, TruthMaps, anomaly_regions, located_objects, read_truth
 
 # Half of float16's largest number, so that the toolkit's differences of scores stay finite too.
 _FLOAT16_LIMIT = 32752
@@ -29,7 +29,7 @@ class ScoredMap:
     scores: NDArray[Any]
     anomalous: Mask
     void: Mask
-    objects: U8 | None  # As in `TruthMaps`.
+    truth: TruthMaps
     resized: bool
 
 
@@ -43,6 +43,13 @@ class MapReader:
     reversed_confidence: bool
     resize: bool
     float16: bool
+    prediction: Member | None = None  # The classes, if the scores are a submission's confidences.
+    clean: "MapReader | None" = None  # The same frame at level 0.
+
+    def classes(self, shape: tuple[int, ...]) -> U8 | None:
+        """The predicted train ids, if they are at hand and sound. No figure of SMIYC's needs them."""
+        classes = read_answer(AnswerFiles(self.prediction), False, Problems())[0] if self.prediction else None
+        return classes if classes is not None and classes.shape == shape else None
 
     def _scores(self) -> NDArray[Any]:
         if self.reversed_confidence:
@@ -66,14 +73,15 @@ class MapReader:
                 )
             scores = scores.astype(np.float16).astype(np.float32)
         objects = located_objects(self.truth) if self.truth.kind == "object" else None
-        return ScoredMap(scores, *anomaly_regions(truth, objects, self.on_road), truth.objects, resized)
+        return ScoredMap(scores, *anomaly_regions(truth, objects, self.on_road), truth, resized)
 
 
 def map_readers(
     members: Sequence[Member], truth: Truth, where: object, *, resize: bool, float16: bool
 ) -> tuple[list[MapReader], list[str]]:
     """A reader for each frame of the truth, and notes. Missing and doubled files are refused."""
-    answers = Submission.among(members, truth, where).score_maps()
+    submission = Submission.among(members, truth, where)
+    answers, predictions = submission.score_maps(), submission.raw_predictions()
     readers = [
         MapReader(
             truth=truth.frames[key],
@@ -82,6 +90,7 @@ def map_readers(
             reversed_confidence="scores" not in own,
             resize=resize,
             float16=float16,
+            prediction=None if "scores" in own else predictions.get(key),
         )
         for key, own in answers.frames.items()
     ]

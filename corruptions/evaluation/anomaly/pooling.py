@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from corruptions.core.arrays import F64, I64
 from corruptions.core.jit import kernel
-from corruptions.evaluation.figures.curves import Ranking
+from corruptions.evaluation.figures.roc import Roc
 
 U64 = NDArray[np.uint64]
 _Columns = tuple[U64, I64, I64]  # A pool's keys, and its anomalous and normal counts.
@@ -82,7 +82,7 @@ class SortedScores:
     def auprc(self) -> F64:
         """Precision counts only where recall rises, so a bin for each anomalous score is exact."""
         edges = np.append(np.array(-np.inf, self.anomalous.dtype), _runs(self.anomalous)[0])
-        return Ranking(*self.histogram(edges)[:, ::-1]).auprc()
+        return Roc(*self.histogram(edges)[:, ::-1]).auprc()
 
     def pool(self, onto: "ScorePool | None" = None) -> "ScorePool":
         """These scores alone, or added to a pool. They go in a part at a time, which bounds the memory."""
@@ -136,16 +136,11 @@ class ScorePool:
         """How many bits of each score were kept; None if all were."""
         return _SIGNIFICAND_BITS - self.dropped_bits if self.dropped_bits else None
 
-    def ranking(self) -> Ranking:
+    def roc(self) -> Roc:
         """By falling score."""
         if not self.keys.size:
-            return Ranking(np.zeros(1), np.zeros(1))
-        return Ranking(self.anomalous[::-1], self.normal[::-1])
-
-    def alarm_threshold(self, rate: float) -> float:
-        """The lowest score that at most this share of the normal pixels reach; infinite if there is none."""
-        allowed = np.count_nonzero(self.normal[::-1].cumsum() <= rate * self.normal.sum())
-        return float(_scores(self.keys[-allowed:][:1])[0]) if allowed else np.inf
+            return Roc(np.zeros(1), np.zeros(1))
+        return Roc(self.anomalous[::-1], self.normal[::-1])
 
     def auroc_error_bound(self) -> float:
         """The most that rounding can have moved AUROC: half the share of pairs that it may have tied."""

@@ -2,25 +2,35 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from corruptions.core.errors import InputError, refuse_all
+from corruptions.core.errors import InputError
 from corruptions.core.parallel import Progress, no_progress
 from corruptions.evaluation.anomaly.components import SizeLimits
-from corruptions.evaluation.anomaly.distances import Sighting, by_distance
-from corruptions.evaluation.anomaly.files import map_readers
-from corruptions.evaluation.anomaly.results import AnomalyEvaluation, TrackResult
-from corruptions.evaluation.anomaly.track import TrackScorer
+from corruptions.evaluation.anomaly.files import MapReader, map_readers
+from corruptions.evaluation.anomaly.track import COUNTS, Track
 from corruptions.evaluation.evaluate import members_by_level, record_reading
+from corruptions.evaluation.figures.bootstrap import Resampler
+from corruptions.evaluation.figures.levels import Figures
+from corruptions.evaluation.figures.objects import Outcome, distance_figures, outcomes
 from corruptions.evaluation.options import DEFAULT_OPTIONS, Options
-from corruptions.evaluation.results.provenance import data_reasons, truth_infos
+from corruptions.evaluation.provenance import data_reasons, truth_infos
+from corruptions.evaluation.results.details import SubsetResult
+from corruptions.evaluation.results.documents import AnomalyEvaluation, TrackResult
+from corruptions.evaluation.results.layouts import common_keys, dataset_ids
+from corruptions.evaluation.results.notes import interval_notes
+from corruptions.evaluation.results.scores import UNNAMED, ModelRecord, Place, Scores
+from corruptions.evaluation.results.table import POOLED, Table
 from corruptions.evaluation.running import Problems, Run
 from corruptions.formats.frame_lists import frame_names
+from corruptions.formats.layout_files import LayoutChoice
 from corruptions.formats.manifest import level_folder
-from corruptions.formats.trees import Paths
-from corruptions.formats.truth import ALL_VOID, Truth, find_levels
+from corruptions.formats.places import split_levels
+from corruptions.formats.trees import Paths, list_tree
+from corruptions.formats.truth import Truth, find_levels
 
 Protocol = Literal["exact", "smiyc"]
 _NOTABLE_SHARE = 0.1  # Of true components that are too small to be predicted.
@@ -37,36 +47,87 @@ def _with_anomalies(truth: Truth, subsets: Collection[str] | None, exclude: Iter
     return truth.select(subsets, exclude)
 
 
-def _limits(truth: Truth, name: str) -> SizeLimits | None:
-    limits = truth.size_limits(name)
-    return SizeLimits(*limits) if limits else None
-
-
-def _joined(tracks: dict[str, TrackResult], part: str) -> dict[str, Any]:
+def _readers(
+    scores: Path, truths: Mapping[float | None, Truth], notes: list[str], **reading: bool
+) -> dict[float | None, list[MapReader]]:
+    """Each level's frames, which know their clean ones if level 0 has them. That level has no anomaly."""
+    readers = {}
+    for severity, members in members_by_level(scores, truths).items():
+        where = scores if severity is None else scores / level_folder(severity)
+        readers[severity], remarks = map_readers(members, truths[severity], where, **reading)
+        notes += truths[severity].notes + remarks
+    clean = {(own.truth.key, own.truth.scene): own for own in readers.pop(0, ())}
     return {
-        f"{name}_{key}" if len(tracks) > 1 else key: value
-        for name, track in tracks.items()
-        for key, value in getattr(track, part).items()
+        severity: [replace(own, clean=clean.get((own.truth.key, own.truth.scene))) for own in frames]
+        for severity, frames in readers.items()
     }
 
 
-def _rounding_notes(tracks: dict[str, TrackResult]) -> list[str]:
-    return [
-        f"{name} has so many distinct scores that they were rounded down to {track.significant_bits} "
-        f"significant bits, which moves AUROC by at most {track.auroc_error_bound:.1g}."
-        for name, track in tracks.items()
-        if track.significant_bits
-    ]
+def _track_notes(name: str, track: Track) -> list[str]:
+    notes = []
+    limit_px, count = track.limits.predicted_px if track.limits else 0, len(track.true_px)
+    if (small := sum(area < limit_px for area in track.true_px)) and small >= _NOTABLE_SHARE * count:
+        notes.append(
+            f"{name}: {small} of {count} true components have under {limit_px} pixels. Predicted ones that "
+            "small are dropped, so even a perfect map loses sIoU and F1. --size-limits sets the limit."
+        )
+    if bits := track.pool.significant_bits:
+        notes.append(
+            f"{name} has so many distinct scores that they were rounded down to {bits} significant bits, "
+            f"which moves AUROC by at most {track.pool.auroc_error_bound():.1g}."
+        )
+    return notes
 
 
-def _size_notes(name: str, scorer: TrackScorer) -> list[str]:
-    limit_px, count = scorer.limits.predicted_px if scorer.limits else 0, len(scorer.true_px)
-    if not (small := sum(area < limit_px for area in scorer.true_px)) or small < _NOTABLE_SHARE * count:
-        return []
-    return [
-        f"{name}: {small} of {count} true components have under {limit_px} pixels. Predicted ones that small "
-        "are dropped, so even a perfect map loses sIoU and F1. --size-limits sets the limit."
-    ]
+def _track_result(track: Track, figures: Figures, details: SubsetResult) -> TrackResult:
+    bootstrap, metrics = track.options.bootstrap, dict[str, Any]()
+    measures = {name: own.measure(bootstrap, (0, 1)) for (name, _), own in figures.items()}
+    for name, measure in measures.items():
+        whole = name.startswith(COUNTS) and name[-1].isdigit() and measure.value is not None
+        metrics[name] = int(measure.value or 0) if whole else measure.value
+    shares = [name for name in measures if bootstrap and not name.startswith((*COUNTS, "threshold"))]
+    return TrackResult(
+        metrics=metrics,
+        intervals={name: measures[name].interval for name in shares},
+        undefined={name: own.reason for (name, _), own in figures.items() if not own.defined},
+        info=track.info,
+        frames=details.frames,
+        anomalous_pixels=details.invalid_pixels,
+        normal_pixels=details.valid_pixels,
+        size_limits=track.limits,
+        distinct_scores=details.confidence_levels,
+        significant_bits=track.pool.significant_bits,
+        auroc_error_bound=track.pool.auroc_error_bound(),
+        object_origins=details.object_origins,
+        components=details.components,
+        worst_frames=details.worst_frames,
+    )
+
+
+def _score_tracks(tracks: dict[Place, Track], scores: Scores, run: Run) -> tuple[dict[str, TrackResult], int]:
+    """Fill the table. Returns each track's own result, and how many frames were resized."""
+    results, problems, record = {}, Problems(), scores.models[UNNAMED]
+    known: defaultdict[str, list[Outcome]] = defaultdict(list)
+    scenes: defaultdict[str, set[str]] = defaultdict(set)
+    done, total, resized = 0, 2 * sum(len(track.readers) for track in tracks.values()), 0
+    for subset, level in list(tracks):
+        track = tracks.pop((subset, level))  # Its pool of scores is large, and goes with it.
+        problems.attempt(track.pool_scores, run.within(done, total))
+        if not problems.lines:
+            track.find_components(run.within(done + len(track.readers), total))
+            name = f"{subset}_{level_folder(level or 0)}" if scores.sweep else subset
+            figures, details = track.figures(), track.details()
+            scores.table.add(UNNAMED, subset, level, figures)
+            record.details[subset, level], results[name] = details, _track_result(track, figures, details)
+            record.notes += _track_notes(name, track)
+            known[subset] += outcomes(track.records.sightings, track.alarm_limit)
+            scenes[subset] |= track.records.scenes
+        done, resized = done + 2 * len(track.readers), resized + track.resized
+    problems.raise_any()
+    for subset, own in known.items():
+        pooled = distance_figures(own, Resampler(scenes[subset], scores.table.bootstrap))
+        scores.table.add(UNNAMED, subset, POOLED, pooled)
+    return results, resized
 
 
 def score_anomalies(
@@ -77,6 +138,7 @@ def score_anomalies(
     threshold: float | None = None,
     subsets: Collection[str] | None = None,
     exclude: Iterable[str] = (),
+    layout: LayoutChoice = None,
     size_limits: SizeLimits | None = None,
     resize: bool = False,
     options: Options = DEFAULT_OPTIONS,
@@ -86,64 +148,59 @@ def score_anomalies(
 ) -> AnomalyEvaluation:
     """Score PNG, `.npy` or HDF5 maps, in which higher is more anomalous, or a submission's confidences.
 
-    'exact' pools every pixel's own score; 'smiyc' follows the official code, with its float16, per-image
-    bins and strict threshold. Without a `threshold`, each track's is that of its best pixel F1.
-    `size_limits` default to the obstacle track's for that track and for `obstacles`, and to the anomaly
-    track's for that track and other generated subsets. Each level of a sweep is a track of its own.
-    `resize` scales maps of another size bilinearly. Bad input raises `InputError`.
+    `scores` is their folder or archive. The `protocol` 'exact' pools every pixel's own score; 'smiyc' follows
+    the official code, with its float16, per-image bins and strict threshold. Without a `threshold`, each
+    track's is that of its best pixel F1. `size_limits` default to the obstacle track's for that track and for
+    `obstacles`, and to the anomaly track's for that track and other generated subsets. `resize` scales maps
+    of another size bilinearly. `truth`, `subsets`, `exclude`, `layout`, `options`, `workers`, `scheduler` and
+    `progress` are as in `evaluate`. Bad input raises `InputError`.
+
+    Each level of a sweep is a track of its own in the result. Level 0, if it has scores, is the objects'
+    control.
     """
     if protocol not in get_args(Protocol):
         raise InputError(f"The protocol is {protocol!r}; give 'exact' or 'smiyc'")
     if threshold is not None and not math.isfinite(threshold):
         raise InputError(f"The threshold is {threshold}; give a finite number")
-    names = frame_names(exclude)
-    # Level 0 of a sweep has no anomaly.
-    truths = {s: _with_anomalies(own, subsets, names) for s, own in find_levels(truth).items() if s != 0}
-    scorers: dict[str, TrackScorer] = {}
-    notes: list[str] = []
-    for severity, members in members_by_level(Path(scores), truths).items():
-        found, level = truths[severity], "" if severity is None else level_folder(severity)
-        own, remarks = map_readers(
-            members, found, Path(scores, level), resize=resize, float16=protocol == "smiyc"
-        )
-        notes += found.notes + remarks
+    names, notes, levels = frame_names(exclude), list[str](), find_levels(truth, layout=layout)
+    if 0 in levels and 0 not in split_levels(list_tree(Path(scores))):
+        del levels[0]
+    truths = {severity: _with_anomalies(own, subsets, names) for severity, own in levels.items()}
+    readers = _readers(Path(scores), truths, notes, resize=resize, float16=protocol == "smiyc")
+    tracks: dict[Place, Track] = {}
+    for severity, frames in readers.items():
+        found = truths[severity]
         for name, info in truth_infos(found).items():
-            track = "_".join(filter(None, (found.subsets[name].alias or name, level)))
-            mine = [reader for reader in own if reader.truth.subset.name == name]
-            scorers[track] = TrackScorer(mine, info, size_limits or _limits(found, name), options, threshold)
-    readers = [reader for scorer in scorers.values() for reader in scorer.readers]
-    run = Run(workers=workers, scheduler=scheduler, progress=progress)
-    tracks, problems, done = {}, Problems(), 0
-    sightings: defaultdict[str, list[Sighting]] = defaultdict(list)
-    resized = 0
-    for name in list(scorers):
-        scorer = scorers.pop(name)  # Its pool of scores is large, and goes with it.
-        problems.attempt(scorer.pool_scores, run.within(done, 2 * len(readers)))
-        if not problems.lines:
-            scorer.find_components(run.within(done + len(scorer.readers), 2 * len(readers)))
-            tracks[name] = scorer.result()
-            sightings[scorer.readers[0].truth.subset.name] += scorer.sightings
-            notes += [f"{name}: {note}" if None in truths else note for note in scorer.notes]
-            notes += _size_notes(name, scorer)
-        done, resized = done + 2 * len(scorer.readers), resized + scorer.resized
-    problems.raise_any()
-    refuse_all(ALL_VOID, [name for name, t in tracks.items() if not t.anomalous_pixels + t.normal_pixels])
-    notes += _rounding_notes(tracks)
-    result = AnomalyEvaluation(
-        protocol=protocol,
-        metrics=_joined(tracks, "metrics"),
-        intervals=_joined(tracks, "intervals"),
-        bootstrap=options.bootstrap,
-        undefined=_joined(tracks, "undefined"),
-        unofficial=data_reasons(
-            {n: t.info for n, t in tracks.items()}, {n: t.frames for n, t in tracks.items()}
-        ),
-        notes=list(dict.fromkeys(notes)),
-        threshold_tuned=threshold is None,
-        dataset_ids=sorted({t.info.dataset_id for t in tracks.values() if t.info.dataset_id}),
-        tracks=tracks,
-        detection={n: d for n, own in sightings.items() if (d := by_distance(own, options.bootstrap))},
+            limits = size_limits or (SizeLimits(*own) if (own := found.size_limits(name)) else None)
+            mine = [reader for reader in frames if reader.truth.subset.name == name]
+            place = found.subsets[name].alias or name, info.severity if severity is None else severity
+            tracks[place] = Track(mine, info.named(name), limits, options, threshold)
+    record = ModelRecord(details={})
+    table = Scores(
+        table=Table(options.bootstrap), models={UNNAMED: record}, protocol=protocol, sweep=None not in truths
     )
-    inputs = {"reversed_confidence_frames": sum(reader.reversed_confidence for reader in readers)}
-    record_reading(result, inputs, excluded=max(own.excluded for own in truths.values()), resized=resized)
-    return result
+    results, resized = _score_tracks(
+        tracks, table, Run(workers=workers, scheduler=scheduler, progress=progress)
+    )
+    record.notes += interval_notes(table.summarised())
+    table.unofficial = data_reasons(table.infos, table.frames)
+    inputs = {
+        "reversed_confidence_frames": sum(r.reversed_confidence for own in readers.values() for r in own)
+    }
+    record_reading(
+        table, inputs, notes, excluded=max(own.excluded for own in truths.values()), resized=resized
+    )
+    joined: dict[str, Any] = {
+        part: {
+            f"{name}_{key}" if len(results) > 1 else key: value
+            for name, result in results.items()
+            for key, value in getattr(result, part).items()
+        }
+        for part in ("metrics", "intervals", "undefined")
+    }
+    return AnomalyEvaluation(
+        **common_keys(table, {}) | joined,
+        threshold_tuned=threshold is None,
+        dataset_ids=sorted(dataset_ids(table)),
+        tracks=results,
+    )

@@ -1,6 +1,5 @@
 """Fixed-size integer counts of pixels, from which every metric follows. They add up in any order."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from typing import Any
@@ -32,8 +31,7 @@ def _coarse_starts() -> I64:
     return np.array(lower[:-1] + [LEVELS - edge for edge in reversed(lower[1:])], np.int64)
 
 
-_COARSE_STARTS = _coarse_starts()
-_NO_OBJECTS = np.broadcast_to(np.int32(0), LEVELS)
+COARSE_STARTS = _coarse_starts()
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +46,6 @@ class Counts:
     classes: NDArray[Any]  # [PIXELS, CORRECT, LEVEL_SUM][true class], of valid pixels
     pasted: NDArray[Any]  # Likewise, of known-class controls
     own: NDArray[Any]  # Likewise, of the scene's own pixels in frames that have a control
-    objects: NDArray[Any]  # [confidence level, or coarse bin]: the unknown objects whose middle pixel has it
 
     def _arrays(self) -> list[NDArray[Any]]:
         return [getattr(self, field.name) for field in fields(self)]
@@ -58,21 +55,15 @@ class Counts:
 
     def widened(self) -> "Counts":
         """Fit to add to and to compute with: one frame's levels have only 32 bits."""
-        return replace(self, levels=self.levels.astype(np.int64), objects=self.objects.astype(np.int64))
+        return replace(self, levels=self.levels.astype(np.int64))
 
     def narrowed(self) -> "Counts":
-        """Fit only to keep. A sweep keeps two totals for every subset and level."""
-        return replace(self, levels=narrowed(self.levels), objects=narrowed(self.objects))
+        """Fit only to keep. A scorer keeps two totals for every subset and level."""
+        return replace(self, levels=narrowed(self.levels))
 
     def coarse(self) -> "Counts":
         """With about 750 bins in place of the 65,536 levels, which is what resampling uses."""
-        levels, objects = (np.add.reduceat(a, _COARSE_STARTS, axis=-1) for a in (self.levels, self.objects))
-        return replace(self, levels=levels, objects=objects)
-
-    def with_objects(self, middle_levels: Sequence[int]) -> "Counts":
-        if not middle_levels:
-            return self
-        return replace(self, objects=np.bincount(middle_levels, minlength=LEVELS).astype(np.int32))
+        return replace(self, levels=np.add.reduceat(self.levels, COARSE_STARTS, axis=-1))
 
     def packed(self) -> I64:
         return np.concatenate([array.ravel() for array in self._arrays()])
@@ -161,4 +152,4 @@ def count_pixels(
     scored = cells[:, 0].sum(axis=0)
     classes = np.stack([scored.sum(axis=1), scored.diagonal(), sums[0]])
     nothing = np.zeros_like(classes)
-    return Counts(confusion, levels, calibration, _uiou_terms(cells), classes, nothing, nothing, _NO_OBJECTS)
+    return Counts(confusion, levels, calibration, _uiou_terms(cells), classes, nothing, nothing)

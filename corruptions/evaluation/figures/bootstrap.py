@@ -1,114 +1,46 @@
 """Intervals by resampling scenes.
 
-Pixels of one scene are far from independent, and the same scene shows in several subsets and at every
-severity. So a resample draws whole scenes, once for everything that shares them.
+Pixels of one scene are far from independent, so a resample draws whole scenes. How often it draws one is a
+Poisson variate that is addressed by the scene (the Poisson bootstrap: Hanley and MacGibbon, 2006). A subset's
+resamples therefore depend on nothing that is scored beside it, and yet any two figures that share scenes are
+paired, whichever subset, level, model or run they come from.
 """
 
 import base64
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from statistics import NormalDist
-from typing import Generic, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from corruptions.core.arrays import F64, I64, narrowed
-from corruptions.core.seeding import Rng, address_number
-from corruptions.evaluation.figures.curves import ratio
+from corruptions.core.arrays import F64
+from corruptions.core.seeding import Rng
+from corruptions.evaluation.counting.groups import MAX_GROUPS, SceneGroups, scene_number
+from corruptions.evaluation.figures.roc import ratio
 from corruptions.evaluation.options import Bootstrap
 
 K = TypeVar("K", bound=Hashable)
 Interval = tuple[float, float]
 UNBOUNDED = (-np.inf, np.inf)
 
-# Beyond this many, scenes are pooled at random into this many groups, which bounds the memory.
-MAX_GROUPS = 64
 _CHUNK = 100  # Resamples that are worked on at once.
-# If the coarse counts move a figure by more than this, they cannot speak for its spread either.
+# If the coarse counts move a figure by more than this, they cannot speak for its scatter either.
 _MAX_COARSE_ERROR = 0.05
+_NO_WIDTH = 1e-9
+_POISSON_CDF = np.cumsum([1 / math.factorial(count) for count in range(16)]) / math.e
+
+ONE_SCENE = "one scene cannot be resampled"
+TOO_COARSE = "the confidences lie closer together than the bins that resampling uses"
 
 
-@dataclass
-class SceneGroups:
-    """One subset's counts as a vector for each group of scenes. The order of adding does not matter."""
-
-    scenes: set[int] = field(default_factory=set)  # By a hash of their ids.
-    vectors: dict[int, I64] = field(default_factory=dict)  # Narrowed: read `grouped`.
-
-    def add(self, scene: str, vector: I64) -> None:
-        number = address_number("scene", scene)
-        self.merge(SceneGroups({number}, {number: vector}))
-
-    def merge(self, other: "SceneGroups") -> None:
-        pooled_before = len(self.scenes) > MAX_GROUPS
-        self.scenes |= other.scenes
-        pool = len(self.scenes) > MAX_GROUPS
-        if pool and not pooled_before:
-            self.vectors = self.grouped(pool)
-        for group, vector in other.grouped(pool).items():
-            self.vectors[group] = narrowed(self.vectors.get(group, 0) + vector)
-
-    def grouped(self, pool: bool) -> dict[int, I64]:
-        groups: dict[int, I64] = {}
-        for number, vector in self.vectors.items():
-            group = number % MAX_GROUPS if pool else number
-            groups[group] = groups.get(group, 0) + vector.astype(np.int64)
-        return groups
-
-
-class Resampler:
-    """How often each resample draws each scene group.
-
-    Subsets that share scenes form a family, which is drawn as one. Families are drawn independently, each
-    at its own size. The draws depend on the seed and the scenes alone, which pairs two submissions.
-    """
-
-    def __init__(self, groups: Mapping[str, SceneGroups], bootstrap: Bootstrap) -> None:
-        families: list[set[int]] = []
-        for own in groups.values():
-            related = [family for family in families if family & own.scenes]
-            families = [family for family in families if family not in related]
-            families.append(own.scenes.union(*related))
-        self._families: dict[str, tuple[bool, list[int], F64]] = {}
-        for family in families:
-            pool = len(family) > MAX_GROUPS
-            order = sorted({number % MAX_GROUPS for number in family} if pool else family)
-            draws = Rng(bootstrap.seed, "bootstrap", min(family)).randoms(bootstrap.resamples, len(order))
-            weights = np.zeros((bootstrap.resamples + 1, len(order)))
-            weights[0] = 1
-            np.add.at(weights, (np.arange(1, len(weights))[:, None], (draws * len(order)).astype(int)), 1)
-            self._families |= {
-                name: (pool, order, weights) for name, own in groups.items() if own.scenes <= family
-            }
-        self.sizes = {name: len(own.grouped(self._families[name][0])) for name, own in groups.items()}
-
-    def _sums(self, subset: str, groups: SceneGroups) -> Iterator[F64]:
-        pool, order, weights = self._families[subset]
-        vectors = groups.grouped(pool)
-        matrix = np.array(list(vectors.values()), np.float64)
-        weights = weights[:, [order.index(group) for group in vectors]]
-        # Sums of whole numbers below 2^53 are exact, so any BLAS gives the same bits.
-        return (weights[start : start + _CHUNK] @ matrix for start in range(0, len(weights), _CHUNK))
-
-    def figures(
-        self, groups: Mapping[str, SceneGroups], compute: Callable[[dict[str, F64]], dict[K, F64]]
-    ) -> dict[K, F64]:
-        """`compute` on each subset's summed vectors: first of the data as it is, then of every resample."""
-        sums = zip(*(self._sums(subset, own) for subset, own in groups.items()), strict=True)
-        chunks = [compute(dict(zip(groups, chunk, strict=True))) for chunk in sums]
-        return {key: np.concatenate([chunk[key] for chunk in chunks]) for key in chunks[0]}
-
-    def size(self, subsets: Collection[str]) -> int:
-        """The fewest scene groups that any of these subsets has."""
-        return min((self.sizes[subset] for subset in subsets), default=0)
-
-
-def _widening(groups: int, level: float) -> float:
-    """Percentile intervals are too narrow on few groups: by sqrt((n - 1) / n), and as z is to Student's t."""
-    from scipy.special import stdtrit
-
-    upper = (1 + level) / 2
-    return float(np.sqrt(groups / (groups - 1)) * stdtrit(groups - 1, upper) / NormalDist().inv_cdf(upper))
+def number(value: Any) -> float | None:
+    """A figure as results hold it: None where it is undefined."""
+    return None if np.isnan(value) else float(value)
 
 
 @dataclass(frozen=True)
@@ -118,71 +50,222 @@ class Measure:
     value: float | None = None
     interval: Interval | None = None
 
+    def sign(self, least: float = 0.0) -> int:
+        """1 or -1 if it lies beyond `least` on that side and no interval takes in 0, and else 0."""
+        if self.value is None or abs(self.value) <= least:
+            return 0
+        low, high = self.interval or (self.value, self.value)
+        return (low > 0) - (high < 0)
+
+    def sure_sign(self, least: float = 0.0) -> int:
+        """The same, but 0 without an interval."""
+        return self.sign(least) if self.interval else 0
+
+
+def _t_over_z(groups: int, level: float) -> float:
+    from scipy.special import stdtrit
+
+    upper = (1 + level) / 2
+    return float(stdtrit(groups - 1, upper) / NormalDist().inv_cdf(upper))
+
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """A figure from the full counts, and what resampling the coarse ones makes of it."""
+    """A figure, and what each resample makes of it. An undefined one is NaN."""
 
     value: float
-    draws: F64  # As `Resampler.figures` gives them.
-    groups: int
-    coarse_error: float = 0.0
+    draws: F64  # First from the data as it is, then from every resample.
+    groups: int  # How many scenes, or groups of them, it rests on.
+    coarse_error: float = 0.0  # How far the coarse counts that are resampled move it.
+    trials: int = 0  # If it is a share of counted things, how many there are.
+    reason: str = ""  # Why it is undefined, if it is.
+    stated: Interval | None = None  # Its interval, if that is not to be taken from the draws.
 
     @classmethod
     def of(cls, value: float, draws: F64, groups: int) -> "Estimate":
-        return cls(value, draws, groups, abs(value - draws[0]))
+        return cls(float(value), draws, groups, abs(float(value - draws[0])))
 
     @classmethod
-    def alone(cls, value: float) -> "Estimate":
+    def alone(cls, value: float | None, interval: Interval | None = None) -> "Estimate":
         """Without resamples."""
-        return cls(value, np.array([value]), 0)
+        value = math.nan if value is None else float(value)
+        return cls(value, np.array([value]), 0, stated=interval)
+
+    @classmethod
+    def undefined(cls, reason: str) -> "Estimate":
+        return cls.alone(None).unless_defined(reason)
+
+    @property
+    def defined(self) -> bool:
+        return not math.isnan(self.value)
+
+    def unless_defined(self, reason: str) -> "Estimate":
+        """With this as its reason, if it needs one."""
+        return self if self.defined else replace(self, reason=reason)
 
     def __neg__(self) -> "Estimate":
-        return Estimate(0 - self.value, 0 - self.draws, self.groups, self.coarse_error)
-
-    def __truediv__(self, other: "Estimate") -> "Estimate":
-        groups, error = min(self.groups, other.groups), max(self.coarse_error, other.coarse_error)
-        return Estimate(float(ratio(self.value, other.value)), ratio(self.draws, other.draws), groups, error)
+        return joined([self], lambda terms: 0 - terms[0])
 
     def __sub__(self, other: "Estimate") -> "Estimate":
-        """The paired difference. Both must come from the same scenes and seed."""
-        groups, error = min(self.groups, other.groups), max(self.coarse_error, other.coarse_error)
-        return Estimate(self.value - other.value, self.draws - other.draws, groups, error)
+        """The paired difference."""
+        return joined([self, other], lambda terms: terms[0] - terms[1])
+
+    def __truediv__(self, other: "Estimate") -> "Estimate":
+        return joined([self, other], lambda terms: ratio(terms[0], terms[1]))
 
     def obstacle(self) -> str | None:
-        """Why there is no interval, if there is none."""
-        if np.isnan(self.value):
+        """Why the draws give no interval, if they give none."""
+        if not self.defined:
             return "the figure is undefined"
         if self.groups < 2:
-            return "one scene cannot be resampled"
+            return ONE_SCENE
+        if len(self.draws) < 2:
+            return "it has no resamples"
         if not self.coarse_error <= _MAX_COARSE_ERROR:
-            return "the confidences lie too close together for the coarse counts; spread them over 0 to 1"
+            return TOO_COARSE
         if np.isnan(self.draws).mean() > 0.5:
             return "the figure is undefined in most resamples"
         return None
 
     def interval(self, level: float, lowest: float = 0.0, highest: float = 1.0) -> Interval | None:
-        """The percentile interval's longer side, widened for few groups, both ways from the value.
+        """The percentile interval's longer side, widened for few scenes, both ways from the value.
 
-        A resample that loses a rare class has a lower mIoU, and so has a sample against its population.
-        The plain percentile interval therefore reaches down just when the truth lies above.
+        A resample that loses a rare class has a lower mIoU, and so has a sample against its population. The
+        plain percentile interval therefore reaches down just when the truth lies above. It is also too narrow
+        on n scenes: by sqrt((n - 1) / n), and as z is to Student's t. An interval without width would only
+        feign certainty, so there is none.
         """
-        if self.obstacle():
+        if self.stated or self.obstacle():
+            return self.stated
+        moves = self.draws[1:] - self.draws[0]
+        moves = moves[~np.isnan(moves)]
+        if self.trials:
+            return self._binomial_interval(level, float(moves.var()))
+        side = np.abs(np.quantile(moves, [(1 - level) / 2, (1 + level) / 2])).max()
+        reach = side * math.sqrt(self.groups / (self.groups - 1)) * _t_over_z(self.groups, level)
+        if reach < _NO_WIDTH:
             return None
-        sides = np.nanquantile(self.draws[1:] - self.draws[0], [(1 - level) / 2, (1 + level) / 2])
-        reach = _widening(self.groups, level) * np.abs(sides).max()
         return float(max(self.value - reach, lowest)), float(min(self.value + reach, highest))
 
+    def _binomial_interval(self, level: float, variance: float) -> Interval:
+        """Clopper and Pearson's, for as many independent trials as would scatter as the resamples do.
+
+        That is Korn and Graubard's method (Survey Methodology, 1998). Each scene is worth at least one trial,
+        and just one where the resamples all agree, as when nothing is found.
+        """
+        from scipy.special import betaincinv
+
+        share, trials = self.value, float(self.groups)
+        if variance > _NO_WIDTH:
+            effective = share * (1 - share) / variance / _t_over_z(self.groups, level) ** 2
+            trials = max(min(effective, self.trials), trials)
+        hits, misses, tail = share * trials, (1 - share) * trials, (1 - level) / 2
+        return (
+            float(betaincinv(hits, misses + 1, tail)) if share > 0 else 0.0,
+            float(betaincinv(hits + 1, misses, 1 - tail)) if share < 1 else 1.0,
+        )
+
     def measure(self, bootstrap: Bootstrap | None, bounds: Interval = UNBOUNDED) -> Measure:
-        if np.isnan(self.value):
+        if not self.defined:
             return Measure()
         return Measure(self.value, self.interval(bootstrap.level, *bounds) if bootstrap else None)
 
 
+def joined(estimates: Sequence[Estimate], function: Callable[[F64], Any]) -> Estimate:
+    """A `function` of paired estimates. It takes their values, or their draws, along its first axis."""
+    value = float(function(np.array([estimate.value for estimate in estimates])))
+    return Estimate(
+        value,
+        function(np.array(np.broadcast_arrays(*(estimate.draws for estimate in estimates)))),
+        min(estimate.groups for estimate in estimates),
+        max(estimate.coarse_error for estimate in estimates),
+    ).unless_defined(next((e.reason for e in estimates if e.reason), "one of its terms is undefined"))
+
+
 def mean_estimate(estimates: Sequence[Estimate]) -> Estimate:
-    value, draws = np.mean([e.value for e in estimates]), np.mean([e.draws for e in estimates], axis=0)
-    groups, error = min(e.groups for e in estimates), max(e.coarse_error for e in estimates)
-    return Estimate(float(value), draws, groups, error)
+    """The mean. That of shares of counted things is such a share too."""
+    if len(estimates) == 1:
+        return estimates[0]
+    mean = joined(estimates, lambda terms: terms.mean(axis=0))
+    return replace(mean, trials=min(estimate.trials for estimate in estimates))
+
+
+@lru_cache(maxsize=4 * MAX_GROUPS)
+def _times_drawn(bootstrap: Bootstrap | None, group: int, rank: int) -> F64:
+    """Once in the data as it is, and then how often in each resample."""
+    if bootstrap is None:
+        return np.ones(1)
+    uniform = Rng(bootstrap.seed, "bootstrap", group, rank).randoms(bootstrap.resamples)
+    return np.append(1.0, np.searchsorted(_POISSON_CDF, uniform))
+
+
+class Resampler:
+    """Sums over the scenes of one subset: first as they are, and then in every resample.
+
+    A scene is drawn as often as its group is, which pairs few scenes with many that are pooled. Only where
+    unpooled scenes share a group do the later ones get draws of their own. Without a `bootstrap` there are no
+    resamples.
+    """
+
+    def __init__(self, scenes: Iterable[str | int], bootstrap: Bootstrap | None) -> None:
+        numbers = sorted({scene_number(scene) if isinstance(scene, str) else scene for scene in scenes})
+        self.bootstrap, self._pooled = bootstrap, len(numbers) > MAX_GROUPS
+        units = sorted({self._unit(number) for number in numbers})
+        self._column = {unit: column for column, unit in enumerate(units)}
+        earlier: Counter[int] = Counter()
+        columns = []
+        for group in (unit % MAX_GROUPS for unit in units):
+            columns.append(_times_drawn(bootstrap, group, earlier[group]))
+            earlier[group] += 1
+        self._weights = np.array(columns).T
+        self.groups = len(units)
+
+    def _unit(self, number: int) -> int:
+        return number % MAX_GROUPS if self._pooled else number
+
+    def _by_unit(self, numbers: Iterable[int], vectors: ArrayLike) -> F64:
+        rows = np.asarray(vectors, np.float64)
+        matrix = np.zeros((self.groups, *rows.shape[1:]))
+        np.add.at(matrix, [self._column[self._unit(number)] for number in numbers], rows)
+        return matrix
+
+    def sums(self, scenes: Sequence[str], vectors: ArrayLike) -> F64:
+        """The sum of `vectors`, each of which belongs to one of `scenes`: (1 + resamples, their length)."""
+        numbers = {scene: scene_number(scene) for scene in set(scenes)}
+        return self._weights @ self._by_unit(map(numbers.__getitem__, scenes), vectors)
+
+    def figures(self, groups: SceneGroups, compute: Callable[[F64], dict[K, F64]]) -> dict[K, F64]:
+        """What `compute` makes of the groups' sums, of which it is given some resamples at a time."""
+        matrix = self._by_unit(groups.vectors, groups.matrix())
+        # Sums of whole numbers below 2^53 are exact, so any BLAS gives the same bits.
+        starts = range(0, len(self._weights), _CHUNK)
+        chunks = [compute(self._weights[start : start + _CHUNK] @ matrix) for start in starts]
+        return {key: np.concatenate([chunk[key] for chunk in chunks]) for key in chunks[0]}
+
+    def estimate(self, draws: F64) -> Estimate:
+        """A figure that was computed from `sums`, and rests on all the scenes."""
+        return Estimate.of(draws[0], draws, self.groups)
+
+    def mean(self, scenes: Sequence[str], values: ArrayLike) -> Estimate:
+        """The mean of `values`, each of which belongs to one of `scenes`."""
+        if not scenes:
+            return Estimate.undefined("there is nothing to count")
+        totals, counts = self.sums(scenes, np.stack([np.asarray(values), np.ones(len(scenes))], axis=1)).T
+        draws = ratio(totals, counts)
+        return Estimate.of(draws[0], draws, len(set(scenes)))
+
+    def share(self, scenes: Sequence[str], hits: ArrayLike) -> Estimate:
+        """The share of `hits` that are true, with a binomial interval."""
+        return replace(self.mean(scenes, hits), trials=len(scenes))
+
+
+def effective_scenes(amounts: ArrayLike) -> Any:
+    """How many equal scenes would carry a figure as these `amounts` along the first axis do (Kish, 1965).
+
+    A class with nearly all its pixels in one scene rests on that one, however many have a few.
+    """
+    amounts = np.asarray(amounts, np.float64)
+    return np.rint(np.nan_to_num(ratio(amounts.sum(axis=0) ** 2, (amounts**2).sum(axis=0)))).astype(int)
 
 
 @dataclass(frozen=True)
@@ -196,31 +279,7 @@ class Resamples:
     def of(cls, estimate: Estimate) -> "Resamples":
         return cls(estimate.groups, base64.b64encode(estimate.draws.astype("<f4").tobytes()).decode())
 
-    def estimate(self, value: float) -> Estimate:
-        return Estimate.of(
-            value, np.frombuffer(base64.b64decode(self.draws), "<f4").astype(float), self.groups
-        )
-
-
-@dataclass(frozen=True)
-class Uncertainty(Generic[K]):
-    """The intervals of a set of figures."""
-
-    intervals: dict[K, Interval | None]
-    notes: list[str]
-
-
-def uncertainty(
-    estimates: Mapping[K, Estimate], bootstrap: Bootstrap | None, bounds: Callable[[K], Interval]
-) -> Uncertainty[K]:
-    """Each figure's interval within its `bounds`, and notes on those that are missing or rough."""
-    if bootstrap is None:
-        return Uncertainty({}, [])
-    defined = [estimate for estimate in estimates.values() if not np.isnan(estimate.value)]
-    reasons = sorted({reason for estimate in defined if (reason := estimate.obstacle())})
-    notes = [f"Some intervals are missing: {reason}." for reason in reasons]
-    if (fewest := min((e.groups for e in defined if not e.obstacle()), default=MAX_GROUPS)) < 20:
-        notes.append(f"Some intervals rest on only {fewest} scenes; read them as rough.")
-    return Uncertainty(
-        {key: e.interval(bootstrap.level, *bounds(key)) for key, e in estimates.items()}, notes
-    )
+    def restored(self, estimate: Estimate) -> Estimate:
+        """The `estimate`, which was read without its draws, with these."""
+        draws = np.frombuffer(base64.b64decode(self.draws), "<f4").astype(float)
+        return replace(estimate, draws=draws, groups=self.groups)

@@ -1,31 +1,18 @@
 """BRAVO's metrics and ours, as pure functions of `Counts`. Leading axes are kept; undefined is NaN."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corruptions.core.arrays import F64, Mask
-from corruptions.core.classes import CLASS_COUNT, CLASS_NAMES
+from corruptions.core.arrays import F64
+from corruptions.core.classes import CLASS_COUNT
 from corruptions.evaluation.counting.counts import CORRECT, INVALID, LEVEL_SUM, PIXELS, RIGHT, WRONG, Counts
-from corruptions.evaluation.detection import found_share
-from corruptions.evaluation.figures.curves import Ranking, ratio
-from corruptions.evaluation.figures.traits import TRAITS, family
-from corruptions.formats.bravo import Scoring
+from corruptions.evaluation.figures.roc import Roc, ratio
+from corruptions.evaluation.figures.traits import TRAITS
 from corruptions.formats.score_maps import LEVELS
 
-SEMANTIC, OOD = family("semantic"), family("ood")
-METRICS_OF: dict[Scoring, tuple[str, ...]] = {"semantic": SEMANTIC, "ood": OOD, "both": SEMANTIC + OOD}
-MEANS = tuple(name for name, traits in TRAITS.items() if traits.joins)
-
-# A figure's address: its subset ('' for a mean over subsets), then its name.
-Key = tuple[str, str]
-
-
-def key_text(key: tuple[str, ...]) -> str:
-    """Such as 'synrain_miou_valid' or 'bravo_index'."""
-    return "_".join(part for part in key if part)
+NO_CONFIDENCES = "there are no confidences"
 
 
 def mean_of_defined(values: F64) -> F64:
@@ -42,12 +29,6 @@ def class_iou(confusion: NDArray[Any]) -> F64:
 def present_iou(confusion: NDArray[Any]) -> F64:
     """Likewise, but also NaN for a class that is only predicted."""
     return np.where(confusion.any(axis=-1), class_iou(confusion), np.nan)
-
-
-def shared_classes(subsets: Iterable[Counts]) -> Mask:
-    """The classes that have a valid pixel in every subset that has any."""
-    present = [counts.confusion[0].any(axis=-1) for counts in subsets if counts.confusion[0].any()]
-    return np.all(present, axis=0) if present else np.zeros(CLASS_COUNT, np.bool_)
 
 
 def mean_confidence(level_sum: Any, pixels: Any) -> F64:
@@ -87,109 +68,70 @@ def control_gap(counts: Counts) -> F64:
     return ratio(np.nansum((own - pasted) * weights, axis=-1), weights.sum(axis=-1))
 
 
-def success_ranking(levels: NDArray[Any]) -> Ranking:
+def success_roc(levels: NDArray[Any]) -> Roc:
     """Right pixels against wrong ones, by confidence."""
-    return Ranking(levels[..., RIGHT, ::-1], levels[..., WRONG, ::-1])
+    return Roc(levels[..., RIGHT, ::-1], levels[..., WRONG, ::-1])
 
 
-def error_ranking(levels: NDArray[Any]) -> Ranking:
+def error_roc(levels: NDArray[Any]) -> Roc:
     """Wrong pixels against right ones, by reversed confidence."""
-    return Ranking(levels[..., WRONG, :], levels[..., RIGHT, :])
+    return Roc(levels[..., WRONG, :], levels[..., RIGHT, :])
 
 
-def ood_ranking(levels: NDArray[Any]) -> Ranking:
+def ood_roc(levels: NDArray[Any]) -> Roc:
     """Invalid pixels against valid ones, by reversed confidence."""
-    return Ranking(levels[..., INVALID, :], levels[..., WRONG, :] + levels[..., RIGHT, :])
+    return Roc(levels[..., INVALID, :], levels[..., WRONG, :] + levels[..., RIGHT, :])
 
 
-def subset_figures(counts: Counts, scoring: Scoring, *, true_classes: bool = False) -> dict[str, F64]:
-    """One subset's scalars. With `true_classes`, mIoU leaves out a class that is only predicted."""
-    figures: dict[str, F64] = {}
-    if scoring != "ood":
-        valid = counts.confusion[..., 0, :, :]
-        present = mean_of_defined(present_iou(valid))
-        success = success_ranking(counts.levels)
-        figures |= {
-            "miou_valid": present if true_classes else mean_of_defined(class_iou(valid)),
-            "ece_valid": calibration_error(counts.calibration),
-            "auroc_valid": success.auroc(),
-            "auprc_success_valid": success.auprc(),
-            "auprc_error_valid": error_ranking(counts.levels).auprc(),
-            "fpr95_valid": success.fpr95(),
-            "overconfidence": np.subtract(*_overall(counts)),
-            "miou_present": present,
-            "auiou": mean_of_defined(class_uiou(counts)).mean(axis=-1),
-            "miou_all": mean_of_defined(class_iou(counts.confusion.sum(axis=-3))),
-            "control_gap": control_gap(counts),
-        }
-    if scoring != "semantic":
-        ood = ood_ranking(counts.levels)
-        figures |= {"auroc_ood": ood.auroc(), "auprc_ood": ood.auprc(), "fpr95_ood": ood.fpr95()}
-        figures["objects_found"] = found_share(counts.objects, ood.negatives)
-    return figures
-
-
-def answer_figures(counts: Counts, shared: Mask) -> dict[str, F64]:
-    """What the answers need beyond a subset's scalars, with each class's IoU under its name."""
-    iou, (confidence, accuracy) = present_iou(counts.confusion[..., 0, :, :]), _overall(counts)
-    figures = {
-        "miou_shared": mean_of_defined(iou[..., shared]),
+def semantic_figures(counts: Counts) -> dict[str, F64]:
+    """The figures of valid pixels that a clean prediction can be held to as well."""
+    valid = counts.confusion[..., 0, :, :]
+    success, (confidence, accuracy) = success_roc(counts.levels), _overall(counts)
+    return {
+        "miou_valid": mean_of_defined(class_iou(valid)),
+        "ece_valid": calibration_error(counts.calibration),
+        "auroc_valid": success.auroc(),
+        "auprc_success_valid": success.auprc(),
+        "auprc_error_valid": error_roc(counts.levels).auprc(),
+        "fpr95_valid": success.fpr95(),
+        "miou_present": mean_of_defined(present_iou(valid)),
+        "miou_whole": mean_of_defined(present_iou(counts.confusion.sum(axis=-3))),
         "confidence": confidence,
         "accuracy": accuracy,
+        "overconfidence": confidence - accuracy,
     }
-    return figures | {name: iou[..., c] for c, name in enumerate(CLASS_NAMES)}
 
 
-def harmonic_mean(values: Iterable[F64], shape: tuple[int, ...]) -> F64:
-    """0 if any value is 0; NaN if any is NaN, or if there are none."""
-    terms = list(values)
-    if not terms:
-        return np.full(shape, np.nan)
+def mask_figures(counts: Counts) -> dict[str, F64]:
+    """The figures that take in the masked pixels."""
+    pixels = counts.confusion.sum(axis=(-2, -1))
+    return {
+        "auiou": mean_of_defined(class_uiou(counts)).mean(axis=-1),
+        "miou_all": mean_of_defined(class_iou(counts.confusion.sum(axis=-3))),
+        "hidden": ratio(pixels[..., 1], pixels.sum(axis=-1)),
+    }
+
+
+def ood_figures(counts: Counts) -> dict[str, F64]:
+    ood = ood_roc(counts.levels)
+    return {"auroc_ood": ood.auroc(), "auprc_ood": ood.auprc(), "fpr95_ood": ood.fpr95()}
+
+
+def harmonic_mean(terms: F64) -> F64:
+    """Along the first axis: 0 if any term is 0, and NaN if any is NaN."""
     with np.errstate(divide="ignore"):
-        return len(terms) / np.sum(1 / np.array(terms), axis=0)
-
-
-def all_figures(
-    counts: Mapping[str, Counts], scoring: Mapping[str, Scoring], *, true_classes: bool = False
-) -> dict[Key, F64]:
-    """Every subset's scalars, then the harmonic means and the index."""
-    figures = {
-        (subset, name): value
-        for subset, own in counts.items()
-        for name, value in subset_figures(own, scoring[subset], true_classes=true_classes).items()
-    }
-    shape = next(iter(figures.values())).shape
-    merit = {key: 1 - v if TRAITS[key[1]].better == "lower" else v for key, v in figures.items()}
-    for subset in counts:
-        own_merits = (merit[subset, name] for name in METRICS_OF[scoring[subset]])
-        figures[subset, "hmean"] = harmonic_mean(own_merits, shape)
-    halves = [
-        harmonic_mean((value for key, value in merit.items() if key[1] in names), shape)
-        for names in (SEMANTIC, OOD)
-    ]
-    means = (*halves, harmonic_mean(halves, shape))
-    if present := [value for key, value in figures.items() if key[1] == "miou_present"]:
-        figures["", "miou_present"] = np.mean(present, axis=0)
-    return figures | {("", name): value for name, value in zip(MEANS, means, strict=True)}
-
-
-def contributors(key: Key, scoring: Mapping[str, Scoring]) -> list[str]:
-    """The subsets that a figure rests on."""
-    if key[0]:
-        return [key[0]]
-    kinds = ("both", *(TRAITS[key[1]].joins or ["semantic"]))
-    return [subset for subset, kind in scoring.items() if kind in kinds]
+        return len(terms) / np.sum(1 / terms, axis=0)
 
 
 def why_undefined(name: str, counts: Counts) -> str:
     """The reason that one of a subset's figures is NaN."""
     wrong, right, invalid = counts.levels.sum(axis=-1)
-    if TRAITS[name].family == "mean":
-        return "one of its terms is undefined"
     if not counts.confusion[0].any():
         return "the truth has no valid pixel"
+    if name == "iou":
+        return "the class has no valid pixel"
     if wrong + right + invalid == 0:
-        return "there are no confidences"
+        return NO_CONFIDENCES
     if wrong + right == 0:
         return "no valid pixel is sampled"
     return TRAITS[name].lacking or f"no scored pixel is classified {'rightly' if wrong else 'wrongly'}"

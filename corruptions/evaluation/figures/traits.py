@@ -3,26 +3,27 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from corruptions.evaluation.detection import FALSE_ALARM_RATE
+from corruptions.evaluation.counting.objects import FALSE_ALARM_RATE
 
 Half = Literal["semantic", "ood"]
+# BRAVO's two kinds and its means; ours that enter no mean, which are an evaluation's `extra_metrics`; those
+# of unlabelled frames; SegmentMeIfYouCan's; and those that only the table of results has.
+Family = Literal["semantic", "ood", "mean", "extra", "change", "track", "detail"]
 
 
 @dataclass(frozen=True)
 class Traits:
     label: str
-    # BRAVO's two kinds and its means, or one of ours, which enters no mean.
-    family: Literal["semantic", "ood", "mean", "extra"]
-    better: Literal["higher", "lower"] | None = "higher"  # None for a signed gap, which is best at 0.
+    family: Family
+    better: Literal["higher", "lower"] | None = "higher"  # None if neither is, as for a gap.
     bounds: tuple[float, float] = (0.0, 1.0)
     short: str = ""  # For a narrow column, if the label will not do.
     meaning: str = ""  # For the note of a table, if the label will not do.
-    remark: str = ""  # How a summary states it, if no answer does.
     lacking: str = ""  # Why it is undefined although there are valid pixels with confidences.
-    joins: tuple[Half, ...] = ()  # Of a mean over subsets: the kinds of figure that enter it.
-    swept: bool = True  # Whether it has a curve against severity.
-    leading: bool = False  # Whether it is shown before the others.
-    of_controls: bool = False  # Only subsets with known-class controls have it.
+    joins: tuple[Half, ...] = ()  # Of one of BRAVO's means over subsets: the kinds of figure that enter it.
+    swept: bool = True  # Whether a sweep's JSON has its curve against severity.
+    ranked: bool = False  # Whether models are ranked by it, so that the JSON keeps its resamples.
+    averaged: bool = False  # Whether it has a plain mean over subsets.
     on_leaderboard: bool = False  # It is marked wherever it is unofficial.
 
     @property
@@ -30,43 +31,65 @@ class Traits:
         return self.short or self.label
 
 
-_SIGNED = (-1.0, 1.0)
+_SIGNED, _POSITIVE = (-1.0, 1.0), (0.0, float("inf"))
 _NO_INVALID = "no scored pixel is invalid"
+TAUS = {"25": "0.25", "50": "0.5", "75": "0.75", "mean": "mean"}
 
 # Tables follow this order, which begins as the challenge report's columns do.
 TRAITS = {
-    "miou_valid": Traits("mIoU", "semantic", leading=True),
-    "ece_valid": Traits("ECE", "semantic", "lower"),
-    "auroc_valid": Traits("AUROC", "semantic"),
-    "fpr95_valid": Traits("FPR95", "semantic", "lower"),
-    "auprc_success_valid": Traits("AUPR success", "semantic", short="AUPR-S"),
-    "auprc_error_valid": Traits("AUPR error", "semantic", short="AUPR-E"),
+    "miou_valid": Traits("mIoU", "semantic", averaged=True),
+    "ece_valid": Traits("ECE", "semantic", "lower", averaged=True),
+    "auroc_valid": Traits("AUROC", "semantic", averaged=True),
+    "fpr95_valid": Traits("FPR95", "semantic", "lower", averaged=True),
+    "auprc_success_valid": Traits("AUPR success", "semantic", short="AUPR-S", averaged=True),
+    "auprc_error_valid": Traits("AUPR error", "semantic", short="AUPR-E", averaged=True),
     "auprc_ood": Traits("OOD AUPRC", "ood", lacking=_NO_INVALID),
     "auroc_ood": Traits("OOD AUROC", "ood", lacking=_NO_INVALID),
     "fpr95_ood": Traits("OOD FPR95", "ood", "lower", lacking=_NO_INVALID),
     "hmean": Traits("harmonic mean", "mean"),
     "semantic_hmean": Traits("Semantic", "mean", joins=("semantic",)),
     "ood_hmean": Traits(
-        "OOD", "mean", joins=("ood",), meaning="OOD is BRAVO's mean of AUPRC, AUROC and 1 - FPR95."
+        "OOD",
+        "mean",
+        joins=("ood",),
+        meaning="OOD is BRAVO's mean of AUPRC, AUROC and 1 - FPR95.",
+        ranked=True,
     ),
     "bravo_index": Traits("BRAVO index", "mean", joins=("semantic", "ood"), on_leaderboard=True),
-    "overconfidence": Traits("confidence less accuracy", "extra", None, _SIGNED, leading=True),
-    "objects_found": Traits(
-        "objects found",
-        "extra",
-        short="found",
-        meaning=f"An object is found if half of it raises an alarm while {FALSE_ALARM_RATE:.0%} of the "
-        "normal pixels do.",
-        lacking="no unknown object is marked",
-        leading=True,
-    ),
     "miou_present": Traits(
         "mIoU on present classes",
         "extra",
         short="mIoU",
         meaning="Unlike BRAVO's, this mIoU leaves out every class without a valid pixel.",
-        swept=False,
+        swept=False,  # It is the curve `miou_valid`.
+        ranked=True,
+        averaged=True,
     ),
+    "miou_drop": Traits(
+        "drop in mIoU",
+        "extra",
+        "lower",
+        _SIGNED,
+        short="drop",
+        meaning="A drop is against the clean prediction on the same pixels.",
+        ranked=True,
+        averaged=True,
+    ),
+    "hidden": Traits("pixels hidden", "extra", None, short="hidden"),
+    "miou_whole": Traits("mIoU on all pixels", "extra", ranked=True, averaged=True),
+    "drop_whole": Traits("drop on all pixels", "extra", "lower", _SIGNED, averaged=True),
+    "overconfidence": Traits("confidence less accuracy", "extra", None, _SIGNED),
+    "objects_found": Traits(
+        "objects found",
+        "extra",
+        short="found",
+        meaning=f"An object is found if half of it scores above {1 - FALSE_ALARM_RATE:.0%} of the normal "
+        "pixels, both of all and of those at its own distance, unless its place does so in the clean "
+        "frame too.",
+        ranked=True,
+    ),
+    "objects_alarmed": Traits("objects with an alarm, whatever its cause", "extra", None, short="alarm"),
+    "objects_as_road": Traits("share of an object taken for road", "extra", "lower", short="taken for road"),
     "auiou": Traits("AUIoU", "extra", swept=False),
     "miou_all": Traits("mIoU with masked pixels", "extra", swept=False),
     "control_gap": Traits(
@@ -74,19 +97,34 @@ TRAITS = {
         "extra",
         None,
         _SIGNED,
-        remark="In {subset}, confidence is {figure} points higher on own objects than on pasted ones.",
         lacking="no frame with a control has pixels of its own of that class",
         swept=False,
-        of_controls=True,
     ),
+    "iou": Traits("IoU", "detail"),
+    "iou_drop": Traits("drop in IoU", "detail", "lower", _SIGNED),
+    "miou_shared": Traits("mIoU on shared classes", "detail", short="mIoU"),
+    "confidence": Traits("confidence", "detail", None),
+    "accuracy": Traits("accuracy", "detail"),
+    "overconfidence_growth": Traits("change from clean", "detail", None, (-2.0, 2.0)),
+    "distance_m": Traits("distance", "detail", None, _POSITIVE),
+    "half_missed_m": Traits("distance at which half are missed", "detail", bounds=_POSITIVE),
+    "changed_valid": Traits("valid pixels changed", "change", None, short="changed"),
+    "changed_all": Traits("all pixels changed", "change", None),
+    "auprc": Traits("AuPRC", "track"),
+    "auroc": Traits("AUROC", "track"),
+    "fpr95": Traits("FPR95", "track", "lower"),
+    "threshold": Traits("threshold", "track", None),
+    "siou": Traits("sIoU", "track"),
+    "ppv": Traits("PPV", "track"),
+    **{f"f1_{tau}": Traits(f"F1 {text}", "track") for tau, text in TAUS.items()},
+    **{f"{n}_{tau}": Traits(n.upper(), "track", None, _POSITIVE) for n in ("tp", "fn", "fp") for tau in TAUS},
 }
 
 
-def bounds_of(key: tuple[str, ...]) -> tuple[float, float]:
-    """Of a figure's key: its subset, its name and perhaps a sweep's summary, of which rPC is a ratio."""
-    return (0.0, float("inf")) if key[2:] == ("rpc",) else TRAITS[key[1]].bounds
+def family(*names: Family) -> tuple[str, ...]:
+    """The figures of these families."""
+    return tuple(figure for figure, traits in TRAITS.items() if traits.family in names)
 
 
-def family(name: str) -> tuple[str, ...]:
-    """The names of one family's figures."""
-    return tuple(figure for figure, traits in TRAITS.items() if traits.family == name)
+SEMANTIC, OOD = family("semantic"), family("ood")
+MEANS = tuple(name for name, traits in TRAITS.items() if traits.joins)

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from corruptions.core.arrays import I64, U8, U16
 from corruptions.core.classes import VOID
 from corruptions.core.errors import InputError
-from corruptions.evaluation.counting.frames import ObjectTag, PredictedFrame, object_tags
+from corruptions.evaluation.counting.frames import PredictedFrame
+from corruptions.evaluation.counting.objects import ObjectTag, object_tags
 from corruptions.evaluation.running import Problems
 from corruptions.formats.codecs import decode_prediction, decode_samples
 from corruptions.formats.frame_files import FrameFiles

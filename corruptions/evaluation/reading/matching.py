@@ -133,6 +133,11 @@ class Submission:
         )
         return answers
 
+    def raw_predictions(self) -> dict[str, Member]:
+        """The `_pred.png` of each frame that has one."""
+        frames = self._match(["prediction"]).frames
+        return {key: files["prediction"] for key, files in frames.items() if files}
+
     def samples(self) -> dict[str, Member]:
         """Each frame's `_samples.bin`."""
         answers = self._match(["samples"])
@@ -146,9 +151,18 @@ class Submission:
         return {key: files["samples"] for key, files in answers.frames.items()}
 
     def models(self) -> Mapping[str, Any]:
-        """The models that `predict` recorded, as an entry of a result's inputs."""
+        """The models that `predict` recorded and how it ran them, as entries of a result's inputs."""
         for member in self.members:
             if member.name.rpartition("/")[2] == "predict.json":
                 with suppress(ValueError, KeyError, TypeError):  # No score depends on it.
-                    return {"models": list(map(str, json.loads(member.read())["settings"]["models"]))}
+                    settings = json.loads(member.read())["settings"]
+                    return {
+                        "models": list(map(str, settings["models"])),
+                        "outputs": [{"kind": str(own["kind"])} for own in settings.get("outputs", ())],
+                        **{
+                            key: str(settings[key])
+                            for key in ("confidence", "description")
+                            if key in settings
+                        },
+                    }
         return {}

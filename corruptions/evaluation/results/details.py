@@ -1,7 +1,7 @@
 """What lies behind a subset's figures: its classes, objects, controls, curves and worst frames."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,14 +16,18 @@ from corruptions.evaluation.counting.counts import (
     WRONG,
     Counts,
 )
-from corruptions.evaluation.counting.frames import FrameScore, category_order, number
+from corruptions.evaluation.counting.objects import category_order
 from corruptions.evaluation.counting.pictures import Picture
-from corruptions.evaluation.counting.tally import WORST_LISTED, Tally, worst_frames
-from corruptions.evaluation.detection import found_share
+from corruptions.evaluation.counting.step import FrameScore
+from corruptions.evaluation.counting.tally import WORST_LISTED, Records, Tally, worst_frames
 from corruptions.evaluation.figures import metrics
-from corruptions.evaluation.figures.curves import Curve, Ranking, ratio
-from corruptions.evaluation.results.provenance import SubsetInfo
+from corruptions.evaluation.figures.bootstrap import number
+from corruptions.evaluation.figures.objects import confidence_limit
+from corruptions.evaluation.figures.roc import Curve, Roc, ratio
+from corruptions.evaluation.provenance import SubsetInfo
 from corruptions.formats.score_maps import LEVELS
+
+_SPOILING = 0.01  # A figure is spoiled if the pixels that tie at the top could move it by more than this.
 
 # Marks a field that serves the report or the tables, and that the JSON leaves out.
 NOT_STORED = {"stored": False}
@@ -77,27 +81,44 @@ class CalibrationBin:
     accuracy: float | None
 
 
+@dataclass(frozen=True)
+class ComponentRow:
+    """The true components of one size, or of the objects of one class or origin."""
+
+    by: str
+    name: str
+    components: int
+    siou: float
+    found_50: float  # The share with an sIoU of at least 0.5.
+
+
 @dataclass(frozen=True, kw_only=True)
 class SubsetResult:
-    """One subset in detail. Semantic fields are empty for a subset that is scored for OOD alone."""
+    """One subset at one level, in detail. What it is not scored for is empty."""
 
     info: SubsetInfo
     frames: int
-    scenes: int
-    valid_pixels: int
-    invalid_pixels: int
-    no_class_pixels: int  # Valid, and predicted as 19 or 255.
-    confidence_levels: int  # How many distinct ones the scored pixels have.
-    object_origins: dict[str, int]
-    classes: list[ClassRow]
-    uiou: list[float | None]  # The mean over classes, at each threshold.
-    confusion: list[list[int]]  # [true class][predicted class, then 'no class'], of valid pixels.
-    calibration: list[CalibrationBin]
-    objects: list[ObjectRow]
-    controls: list[ControlRow]
-    worst_frames: dict[str, list[FrameScore]]
+    scenes: int = 0
+    valid_pixels: int = 0
+    invalid_pixels: int = 0
+    no_class_pixels: int = 0  # Valid, and predicted as 19 or 255.
+    confidence_levels: int = 0  # How many distinct ones the scored pixels have.
+    object_origins: dict[str, int] = field(default_factory=dict)
+    classes: list[ClassRow] = field(default_factory=list)
+    uiou: list[float | None] = field(default_factory=list)  # The mean over classes, at each threshold.
+    # [true class][predicted class, then 'no class'], of valid pixels.
+    confusion: list[list[int]] = field(default_factory=list)
+    calibration: list[CalibrationBin] = field(default_factory=list)
+    objects: list[ObjectRow] = field(default_factory=list)
+    controls: list[ControlRow] = field(default_factory=list)
+    worst_frames: dict[str, list[FrameScore]] = field(default_factory=dict)
     scenes_digest: str | None = None  # Results on the same scenes have the same.
+    object_classes: list[str] = field(default_factory=list)  # Those that were tested.
+    held_against_clean: bool = False  # Whether objects had that control, beside the one for their distance.
+    saturated_share: float = 0.0  # Of the pixels that share the highest confidence, if that spoils a figure.
+    spoiled: list[str] = field(default_factory=list)
     frame_scores: list[FrameScore] = field(default_factory=list, metadata=NOT_STORED, repr=False)
+    components: list[ComponentRow] = field(default_factory=list, metadata=NOT_STORED, repr=False)
     # Of 'success', 'error' and 'ood'.
     curves: dict[str, Curve] = field(default_factory=dict, metadata=NOT_STORED, repr=False)
     pictures: dict[str, Picture] = field(default_factory=dict, metadata=NOT_STORED, repr=False)
@@ -148,43 +169,89 @@ def _control_rows(counts: Counts) -> list[ControlRow]:
 
 
 def _object_rows(tally: Tally) -> list[ObjectRow]:
-    valid = tally.total.levels[WRONG] + tally.total.levels[RIGHT]
+    valid, limit = tally.own.total.levels[WRONG] + tally.own.total.levels[RIGHT], confidence_limit(tally)
     rows = []
-    for by, name in sorted(tally.object_levels, key=category_order):
-        levels = tally.levels_of((by, name))
-        ranking, pixels = Ranking(levels, valid), int(levels.sum())
+    for category in sorted(tally.levels.keys() - {Tally.NORMAL}, key=category_order):
+        levels = tally.levels_of(category)
+        roc, pixels = Roc(levels, valid), int(levels.sum())
         confidence = metrics.mean_confidence(levels @ np.arange(LEVELS), pixels)
-        middles = tally.object_middles[by, name]
-        found = found_share(np.bincount(middles, minlength=LEVELS), valid)
-        figures = map(number, (confidence, ranking.auroc(), ranking.fpr95(), found))
-        rows.append(ObjectRow(by, name, len(middles), pixels, *figures))
+        sightings = [own for own in tally.records.sightings if category in own.categories]
+        found = (
+            np.nan if limit is None or np.isnan(limit) else np.mean([own.found(limit) for own in sightings])
+        )
+        figures = map(number, (confidence, roc.auroc(), roc.fpr95(), found))
+        rows.append(ObjectRow(*category, len(sightings), pixels, *figures))
     return rows
 
 
-def subset_result(tally: Tally, info: SubsetInfo) -> SubsetResult:
-    counts, semantic = tally.total, info.scoring != "ood"
-    rankings = {"success": metrics.success_ranking, "error": metrics.error_ranking} if semantic else {}
-    if info.scoring != "semantic" and counts.levels[INVALID].any():
-        rankings["ood"] = metrics.ood_ranking
-    curves = {name: ranking(counts.levels).curve() for name, ranking in rankings.items()}
+def _spoiled(roc: Roc, top: int, kind: str) -> list[str]:
+    """The figures of one curve that hang on how the tie at index `top` would be broken."""
+    positives, negatives = roc.positives[top] / roc.positive_total, roc.negatives[top] / roc.negative_total
+    reached = roc.hits[top] / roc.positive_total
+    leeway = {
+        "auroc": positives * negatives / 2,
+        "fpr95": negatives * (reached - positives < 0.95 <= reached),
+    }
+    return [f"{name}_{kind}" for name, most in leeway.items() if most > _SPOILING]
+
+
+def _with_confidences(details: SubsetResult, counts: Counts) -> SubsetResult:
+    """With the curves, and what saturation spoils."""
+    pixels, info = counts.levels.sum(axis=0), details.info
+    if not pixels.any():
+        return details
+    top, rocs, spoiled = int(np.flatnonzero(pixels)[-1]), {}, []
+    if info.semantic:
+        rocs = {"success": metrics.success_roc(counts.levels), "error": metrics.error_roc(counts.levels)}
+        spoiled += _spoiled(rocs["success"], -1 - top, "valid")  # It runs from the top down.
+    if info.has_objects and counts.levels[INVALID].any():
+        rocs["ood"] = metrics.ood_roc(counts.levels)
+        spoiled += _spoiled(rocs["ood"], top, "ood")
+    return replace(
+        details,
+        confidence_levels=int(np.count_nonzero(pixels)),
+        saturated_share=float(pixels[top] / pixels.sum()) if spoiled else 0.0,
+        spoiled=spoiled,
+        curves={name: curve for name, roc in rocs.items() if (curve := roc.curve())},
+    )
+
+
+def frame_details(records: Records, info: SubsetInfo) -> SubsetResult:
+    """What needs no counts of pixels."""
+    classes = {name for own in records.sightings for by, name in own.categories if by == "class"}
     return SubsetResult(
         info=info,
-        frames=len(tally.scores),
-        scenes=len(tally.scenes),
+        frames=len(records.scores),
+        scenes=len(records.scenes),
+        object_origins=dict(sorted(records.origins.items())),
+        object_classes=sorted(classes),
+        held_against_clean=records.held_against_clean,
+        worst_frames=worst_frames(records.scores, WORST_LISTED),
+        scenes_digest=hashlib.sha256(ascii(sorted(records.scenes)).encode()).hexdigest()[:16],
+        frame_scores=sorted(records.scores, key=lambda score: score.key),
+        pictures=dict(records.pictures),
+    )
+
+
+def subset_details(tally: Tally, info: SubsetInfo) -> SubsetResult:
+    details = frame_details(tally.records, info)
+    if not tally.own:
+        return details
+    counts = tally.own.total
+    details = replace(
+        _with_confidences(details, counts),
         valid_pixels=int(counts.confusion[0].sum()),
         invalid_pixels=int(counts.confusion[1].sum()),
         no_class_pixels=int(counts.confusion[0, :, NO_CLASS].sum()),
-        confidence_levels=int(np.count_nonzero(counts.levels.any(axis=0))),
-        object_origins=dict(sorted(tally.origins.items())),
-        classes=_class_rows(counts) if semantic else [],
-        uiou=numbers(metrics.mean_of_defined(metrics.class_uiou(counts))) if semantic else [],
-        confusion=counts.confusion[0].tolist() if semantic else [],
-        calibration=_calibration_bins(counts) if semantic else [],
         objects=_object_rows(tally),
-        controls=_control_rows(counts) if semantic else [],
-        worst_frames=worst_frames(tally.scores, WORST_LISTED),
-        scenes_digest=hashlib.sha256(ascii(sorted(tally.scenes)).encode()).hexdigest()[:16],
-        frame_scores=sorted(tally.scores, key=lambda score: score.key),
-        curves={name: curve for name, curve in curves.items() if curve},
-        pictures=dict(tally.pictures),
+    )
+    if not info.semantic:
+        return details
+    return replace(
+        details,
+        classes=_class_rows(counts),
+        uiou=numbers(metrics.mean_of_defined(metrics.class_uiou(counts))),
+        confusion=counts.confusion[0].tolist(),
+        calibration=_calibration_bins(counts),
+        controls=_control_rows(counts),
     )

@@ -1,59 +1,44 @@
-"""A benchmark on unlabelled frames, in words and tables."""
+"""Frames without labels, in words and tables."""
 
-from collections.abc import Mapping
-
-from corruptions.evaluation.changes import FIGURES, Change, ChangeComparison, change_key
-from corruptions.evaluation.figures.bootstrap import Measure
-from corruptions.report.scores.tables import Figure, Rows, Table, shown
-from corruptions.report.scores.wording import model_name
+from corruptions.report.scores.tables import Rows, Table, shown
+from corruptions.report.scores.view import View
+from corruptions.report.scores.wording import level_text
 
 
-def changes_by_model(result: Change | ChangeComparison) -> Mapping[str, Change]:
-    if isinstance(result, Change):
-        return {model_name(result.inputs.get("name", "the model"), result.inputs): result}
-    return {model_name(name, own.inputs): own for name, own in result.models.items()}
-
-
-def changed(result: Change, subset: str, severity: float, figure: str = FIGURES[0]) -> Measure:
-    key = change_key(subset, figure, severity)
-    return Measure(result.metrics[key], result.intervals.get(key))
-
-
-def change_sentences(result: Change | ChangeComparison) -> dict[str, str]:
-    severity = result.severities[-1]
+def change_sentence(view: View) -> str:
+    if not (subsets := view.scores.subsets_with("changed_valid")):
+        return ""
     parts = ["The frames have no labels, so predictions are set against those for the clean frames."]
-    for name, own in changes_by_model(result).items():
-        shares = {subset: changed(own, subset, severity) for subset in own.frames}
+    for model, name in view.names.items():
+        last = {subset: view.scores.levels[subset][-1] or 0 for subset in subsets}
+        shares = {
+            subset: view.measure(subset, last[subset], "changed_valid", model=model) for subset in subsets
+        }
         worst = max(shares, key=lambda subset: shares[subset].value or 0)
         if shares[worst].value is not None:
+            level = level_text(last[worst], view.conditions(worst, last[worst]))
             parts.append(
-                f"At severity {severity:g}, {name} changes its class for {shown(shares[worst], '%')} "
-                f"of the valid pixels in {worst}{', the most of any subset' * (len(shares) > 1)}."
+                f"At {level}, {name} changes its class for "
+                f"{shown(shares[worst], '%')} of the valid pixels in {worst}"
+                f"{', the most of any subset' if len(shares) > 1 else ''}."
             )
-    return {"What changes most?": " ".join(parts)}
+    return " ".join(parts)
 
 
-def change_tables(result: Change | ChangeComparison) -> list[Table]:
+def change_tables(view: View) -> list[Table]:
     """Of the valid pixels, and of all."""
-    severities = [severity for severity in result.severities if severity > 0]
-    models, several = changes_by_model(result), isinstance(result, ChangeComparison)
+    places, models = view.places("changed_valid"), view.names if view.ranked else {view.model: "changed"}
 
     def table(figure: str, which: str, pixels: str) -> Table:
         rows: Rows = [
-            [
-                subset,
-                name if several else None,
-                *(Figure.of(changed(own, subset, s, figure)) for s in severities),
-            ]
-            for subset in result.frames
-            for name, own in models.items()
+            [*place, view.condition(*place), *(view.cell(*place, figure, model=model) for model in models)]
+            for place in places
         ]
-        columns = ("subset", "model", *(f"severity {s:g}" for s in severities))
         title = f"The share of {which} pixels whose class differs from the clean frame's"
-        return Table(figure, title, columns, rows, pixels=pixels).without_empty_columns()
+        note = view.companions_note(list(dict.fromkeys(subset for subset, _ in places)))
+        return Table(figure, title, ("subset", "severity", "condition", *models.values()), rows, note, pixels)
 
-    valid, every = FIGURES
     return [
-        table(valid, "valid", "those that the corruption does not hide"),
-        table(every, "all", "every one"),
+        table("changed_valid", "valid", "those that the corruption does not hide"),
+        table("changed_all", "all", "every one"),
     ]

@@ -1,24 +1,19 @@
 """A ranking of models, in words and tables."""
 
-from itertools import pairwise
+from dataclasses import replace
+from itertools import combinations, pairwise
 
-from corruptions.evaluation.figures.bootstrap import Measure
-from corruptions.evaluation.figures.metrics import MEANS
-from corruptions.evaluation.figures.traits import TRAITS
-from corruptions.evaluation.results.ranking import Comparison, RankedFigure
-from corruptions.evaluation.sweeps import detailed_severity
-from corruptions.report.scores.answers import sign
+from corruptions.core.classes import CLASS_NAMES
+from corruptions.evaluation.figures.bootstrap import Measure, mean_estimate
+from corruptions.evaluation.figures.traits import MEANS, TRAITS, family
+from corruptions.evaluation.results.ranking import Placing, harm_figure, main_figure, placings
+from corruptions.evaluation.results.table import ALL, MEAN, RELATIVE
+from corruptions.report.scores.costs import FULL_SHADE_DROP, ONE_SCENE, by_class
+from corruptions.report.scores.objects import distance_table, found_note
+from corruptions.report.scores.sentences import averaged_text, mean_text
 from corruptions.report.scores.tables import Cell, Figure, Rows, Table, shown
-from corruptions.report.scores.wording import (
-    ALL_SUBSETS,
-    BRAVO_MEANS,
-    COMMON_PIXELS,
-    OWN_PIXELS,
-    label,
-    listed,
-    model_name,
-    severities_text,
-)
+from corruptions.report.scores.view import View
+from corruptions.report.scores.wording import BRAVO_MEANS, DROP_MEANS, OWN_PIXELS, listed
 
 _MOST_NAMED_PAIRS = 3
 _PAIRED = (
@@ -26,31 +21,23 @@ _PAIRED = (
 )
 
 
-def model_names(result: Comparison) -> dict[str, str]:
-    """What each model is shown as, in the ranking's order."""
-    return {standing.name: model_name(standing.name, standing.inputs) for standing in result.ranking}
+def ranking(view: View) -> list[Placing]:
+    """The models by the figure that decides, if any does."""
+    placed = placings(view.scores, ALL, main_figure(view.scores))
+    return placed if placed[0].measure.value is not None else []
 
 
-def figure_label(figure: RankedFigure) -> str:
-    name = TRAITS[figure.metric].column
-    if figure.subset:
-        return f"{name} in {figure.subset}"
-    return {"at_0": f"clean {name}", "mpc": f"corrupted {name}", "rpc": "rPC", "": name}[figure.summary]
-
-
-def _when(result: Comparison) -> str:
-    """Such as ', averaged over severities 1 to 5'. Empty without a sweep."""
-    corrupted = [severity for severity in result.severities if severity > 0]
-    return f", {severities_text(corrupted)}" if corrupted else ""
-
-
-def _basis(result: Comparison) -> str:
+def _basis(view: View) -> str:
     """What decides the order."""
-    main, *others = result.ranked_figures
-    subsets = sum(bool(figure.subset) and figure.metric == main.metric for figure in others)
-    what = TRAITS[main.metric].column
-    what = f"the mean {what} of {subsets} subsets" if subsets > 1 else what
-    return what + _when(result)
+    figure = main_figure(view.scores)
+    if figure != "miou_present":
+        return {"objects_found": "the objects found", "ood_hmean": "BRAVO's OOD mean"}[figure] + view.when()
+    what = "the mean mIoU of" if view.scores.averaged[1:] else "mIoU in"
+    return f"{what} {averaged_text(view)}{view.when(*view.scores.averaged)}"
+
+
+def _leaders(view: View, placed: list[Placing]) -> list[str]:
+    return [view.names[own.model] for own in placed if own.rank == 1]
 
 
 def _pairs_text(pairs: list[str], total: int) -> str:
@@ -59,159 +46,243 @@ def _pairs_text(pairs: list[str], total: int) -> str:
     return f"{len(pairs)} of the {total} leads over the next model, starting with {pairs[0]}"
 
 
-def ranking_sentences(result: Comparison) -> dict[str, str]:
-    """The answers that there are, by their questions."""
-    if not result.ranking:
-        return {}
-    names, best = model_names(result), result.ranking[0]
-    score = shown(result.ranked_figures[0].values[best.name])
-    found = {"Which model is best?": f"{names[best.name]} ranks first with {score}, by {_basis(result)}."}
-    leads = {f"{a.name} over {b.name}": a.leads[b.name] for a, b in pairwise(result.ranking)}
+def _certainty(placed: list[Placing]) -> str:
+    leads = {f"{a.model} over {b.model}": a.lead for a, b in pairwise(placed) if a.rank != b.rank}
     unknown = [pair for pair, lead in leads.items() if lead.interval is None]
-    close = [pair for pair, lead in leads.items() if lead.interval and not sign(lead)]
+    close = [pair for pair, lead in leads.items() if lead.interval and not lead.sign()]
     parts = [f"Too close to call: {_pairs_text(close, len(leads))}."] if close else []
     parts += [f"Without a paired interval: {_pairs_text(unknown, len(leads))}."] if unknown else []
     if len(leads) > len(close + unknown):
         each = f"{'Every other' if parts else 'Each'} model's lead over the next"
-        parts.append(f"{each if len(leads) > 1 else 'Its lead'} is beyond chance.")
-    return found | ({"Is the order certain?": " ".join(parts)} if parts else {})
+        parts.append(f"{each if len(placed) > 2 else 'Its lead'} is beyond chance.")
+    return " ".join(parts)
 
 
-def _drop_table(result: Comparison, order: list[str]) -> Table:
-    names = model_names(result)
-    paired = {names[s.name]: s.answers for s in result.ranking if s.answers and s.answers.severities}
-    drops = {name: {c.subset: c.drop for c in answers.corruptions} for name, answers in paired.items()}
-    subsets = [subset for subset in order if subset in next(iter(drops.values()), ())]
-    rows: Rows = [[name, *(Figure.of(own[s]) for s in subsets)] for name, own in drops.items() if subsets]
-    when = "".join(f", {severities_text(answers.severities)}" for answers in list(paired.values())[:1])
-    title = f"Points of mIoU lost against the clean frames{when}"
-    return Table("model_drops", title, ("model", *subsets), rows, pixels=COMMON_PIXELS)
-
-
-def _ranking_tables(result: Comparison) -> list[Table]:
-    names, (main, *others) = model_names(result), result.ranked_figures
-    pixels = COMMON_PIXELS if result.severities else OWN_PIXELS
-    by_subset = [figure for figure in others if figure.subset and figure.metric == main.metric]
-    overall = [figure for figure in others if figure not in by_subset]
-
-    def behind(figure: RankedFigure, name: str) -> Cell:
-        return Figure.of(figure.behind_first[name]) if name in figure.behind_first else None
-
-    ranking: Rows = [
-        [
-            s.rank,
-            names[s.name],
-            Figure.of(main.values[s.name]),
-            behind(main, s.name),
-            *(Figure.of(figure.values[s.name]) for figure in overall),
-        ]
-        for s in result.ranking
-    ]
-    note = f"Ranked by {_basis(result)}. The gap to the best is paired by scene."
-    note += " rPC is corrupted over clean mIoU." * any(figure.summary == "rpc" for figure in overall)
-    note = " ".join(
-        dict.fromkeys([note, *filter(None, (TRAITS[f.metric].meaning for f in (main, *overall)))])
+def _least_loss(view: View) -> str:
+    placed = placings(view.scores, ALL, "miou_drop")
+    if main_figure(view.scores) != "miou_present" or not placed[1:] or placed[1].measure.value is None:
+        return ""
+    (first, second, *_), leaders = placed, _leaders(view, placed)
+    if leaders[1:]:
+        return f"{listed(leaders)} lose alike: {shown(first.measure)} points."
+    sure = "that is sure" if first.lead.sure_sign() else "these scenes cannot tell that"
+    return (
+        f"{leaders[0]} loses least, {shown(first.measure)} points; against {second.model}, {sure}. "
+        "A weaker model has less to lose."
     )
-    subsets: Rows = [[names[n], *(Figure.of(f.values[n]) for f in by_subset)] for n in names if by_subset]
-    parts = [figure for figure in others if figure.subset]
-    gaps: Rows = [[names[n], *(behind(f, n) for f in parts)] for n in list(names)[1:] if parts]
-    pairs: Rows = [
-        [names[s.name], names[other], Figure.of(lead), "yes" if sign(lead) else "no"]
-        for s in result.ranking
-        for other, lead in s.leads.items()
-        if lead.interval
+
+
+def _subset_leaders(view: View) -> str:
+    """Who leads each subset, by the figure that measures its harm."""
+    led: dict[str, list[str]] = {}
+    for subset in _ranked_subsets(view):
+        placed = placings(view.scores, subset, harm_figure(view.scores, subset))
+        leader = (
+            f"{view.names[placed[0].model]} leads in" if placed[0].lead.sure_sign() else "No lead is sure in"
+        )
+        led.setdefault(leader, []).append(subset)
+    return " ".join(
+        f"{leader} {listed(subsets)}."
+        for leader, subsets in sorted(led.items(), key=lambda item: item[0] == "No lead is sure in")
+    )
+
+
+def _ranked_subsets(view: View) -> list[str]:
+    scores = view.scores
+    return [name for name in scores.levels if name in scores.subsets_with(harm_figure(scores, name))]
+
+
+def ranking_sentences(view: View) -> dict[str, str]:
+    """The answers that there are, by their questions."""
+    if not (placed := ranking(view)):
+        return {}
+    leaders = _leaders(view, placed)
+    place = "tie for first" if leaders[1:] else "ranks first" if placed[1:] else "is alone,"
+    left_out = mean_text(view) if main_figure(view.scores) == "miou_present" else ""
+    best = f"{listed(leaders)} {place} with {shown(placed[0].measure)}, by {_basis(view)}."
+    found = {
+        "Which model is best?": f"{best} {left_out}",
+        "Is the order certain?": _certainty(placed),
+        "Which loses least?": _least_loss(view),
+        "Which is best where?": _subset_leaders(view) if placed[1:] and _ranked_subsets(view)[1:] else "",
+    }
+    return {question: text.strip() for question, text in found.items() if text}
+
+
+def _ranking_table(view: View, placed: list[Placing]) -> Table:
+    main, table = main_figure(view.scores), view.scores.table
+    by_miou = main == "miou_present"
+
+    def row(own: Placing) -> list[Cell]:
+        return [
+            own.rank,
+            view.names[own.model],
+            view.bare(ALL, 0, "miou_present", model=own.model),
+            Figure.of(own.measure),
+            Figure.of(table.lead(placed[0].model, own.model, ALL, MEAN, main))
+            if own is not placed[0]
+            else None,
+            view.cell(ALL, MEAN, "miou_drop", model=own.model) if by_miou else None,
+            view.bare(ALL, RELATIVE, "miou_present", model=own.model) if by_miou else None,
+        ]
+
+    paired = by_miou and bool(view.scores.paired)
+    notes = [
+        f"Ranked by {_basis(view)}.",
+        mean_text(view) * by_miou,
+        "The gap to the best is paired by scene.",
     ]
-    bravo: Rows = [[names[s.name], *(Figure.of(s.bravo[mean]) for mean in MEANS)] for s in result.ranking]
-    level = f" at severity {detailed_severity(result.severities):g}" if result.severities else ""
-    columns = ("rank", "model", figure_label(main), "behind the best", *map(figure_label, overall))
+    notes += [DROP_MEANS, "rPC is the share of that which is kept."] if paired else []
+    notes.append(found_note(view) if main == "objects_found" else TRAITS[main].meaning)
+    figure = f"{'corrupted ' * paired}{TRAITS[main].column}"
+    columns = ("rank", "model", "clean mIoU", figure, "behind the best", "drop", "rPC")
+    note = " ".join(filter(None, notes))
+    return Table("ranking", "The models, best first", columns, list(map(row, placed)), note, view.pixels)
+
+
+def _subset_tables(view: View, order: list[str]) -> list[Table]:
+    """A row for each subset and a column for each model, since subsets may be many."""
+    scores, subsets = view.scores, _ranked_subsets(view)
+    figures = {subset: harm_figure(scores, subset) for subset in subsets}
+    ranks = {s: {own.model: own.rank for own in placings(scores, s, figures[s])} for s in subsets}
+    models = [view.names[model] for model in order]
+
+    def ranked(subset: str, model: str) -> Cell:
+        cell = view.cell(subset, MEAN, figures[subset], model=model)
+        return cell and replace(
+            cell, rank=ranks[subset][model] if order[1:] and cell.value is not None else None
+        )
+
+    harm: Rows = [[s, TRAITS[figures[s]].column, *(ranked(s, model) for model in order)] for s in subsets]
+    drops: Rows = [
+        [s, *(view.cell(s, MEAN, "miou_drop", model=model) for model in order)] for s in scores.paired
+    ]
+    behind: Rows = [
+        [
+            s,
+            TRAITS[figures[s]].column,
+            *(Figure.of(scores.table.lead(order[0], m, s, MEAN, figures[s])) for m in order[1:]),
+        ]
+        for s in subsets
+        if order[1:]
+    ]
+    note = f"Each subset ranks the models by the figure that measures its harm{view.when()}."
+    note += " Ranks are in parentheses."
+    note += f" {found_note(view)}" if "objects_found" in figures.values() else ""
     return [
-        Table("ranking", "The models, best first", columns, ranking, note, pixels),
+        Table("by_subset", "Each subset's ranking", ("subset", "figure", *models), harm, note, view.pixels),
         Table(
-            "by_subset", "mIoU in each subset", ("model", *(f.subset for f in by_subset)), subsets, "", pixels
+            "model_drops",
+            f"Points of mIoU lost{view.when(*scores.paired)}",
+            ("subset", *models),
+            drops,
+            DROP_MEANS,
+            view.pixels,
         ),
-        _drop_table(result, [figure.subset for figure in by_subset]),
         Table(
             "behind",
-            f"Points behind {names[result.ranking[0].name]} in each subset",
-            ("model", *map(figure_label, parts)),
-            gaps,
+            f"Points behind {models[0]}",
+            ("subset", "figure", *models[1:]),
+            behind,
             _PAIRED,
-            pixels,
-        ),
-        Table("pairs", "Every pair", ("model", "ahead of", "by", "beyond chance"), pairs, _PAIRED, pixels),
-        Table(
-            "means",
-            f"BRAVO's own figures{level}",
-            ("model", *(label(mean, result) for mean in MEANS)),
-            bravo,
-            BRAVO_MEANS,
-            OWN_PIXELS,
+            view.pixels,
         ),
     ]
 
 
-def _as_given(result: Comparison) -> list[str]:
-    """The models in the caller's order. Release 0.1.0 stored no names."""
-    names = model_names(result)
-    return [names[name] for name in result.ranked_figures[0].values] if names else []
+def _class_table(view: View, order: list[str]) -> Table:
+    """Each model's classes, in the subsets that the mean holds."""
+    scores = view.scores
+    figure = "iou_drop" if scores.averaged and set(scores.averaged) <= set(scores.paired) else "iou"
+    columns: dict[str, dict[str, Figure | None]] = {view.names[model]: {} for model in order}
+    for model in order:
+        for name in CLASS_NAMES:
+            terms = [
+                own
+                for s in scores.averaged
+                if (own := scores.table.estimate(model, s, MEAN, figure, name)).defined
+            ]
+            if terms:
+                mean = mean_estimate(terms)
+                shade = mean.value / FULL_SHADE_DROP if figure == "iou_drop" else (1 - mean.value) ** 2
+                columns[view.names[model]][name] = Figure.of(
+                    mean.measure(scores.table.bootstrap, TRAITS[figure].bounds), shade=shade
+                )
+    title = "Points of IoU lost, by class" if figure == "iou_drop" else "IoU by class"
+    note = f"In {averaged_text(view)}{view.when(*scores.averaged)}. {ONE_SCENE}"
+    return Table("model_classes", title, ("class", *columns), by_class(columns), note, view.pixels)
 
 
-def first_and_second(result: Comparison) -> str:
-    return " ".join(
-        f"The {which} is {name}." for which, name in zip(("first", "second"), _as_given(result), strict=False)
+def _pair_table(view: View, order: list[str]) -> Table:
+    leads = {
+        (a, b): view.scores.table.lead(a, b, ALL, MEAN, main_figure(view.scores))
+        for a, b in combinations(order, 2)
+    }
+    rows: Rows = [
+        [view.names[a], view.names[b], Figure.of(lead), "yes" if lead.sign() else "no"]
+        for (a, b), lead in leads.items()
+        if lead.interval
+    ]
+    return Table(
+        "pairs", "Every pair", ("model", "ahead of", "by", "beyond chance"), rows, _PAIRED, view.pixels
     )
 
 
-def difference_sentence(result: Comparison) -> str:
-    """Of two models, BRAVO's means with their paired intervals."""
-    means = {
-        label(d.metric, result): Measure(result.metrics[key], result.intervals.get(key))
-        for key, d in result.figures.items()
-        if d.metric in MEANS and d.summary in ("", "mpc")
-    }
-    parts = [f"{name} {shown(mean, signed=True)}" for name, mean in means.items() if mean.value is not None]
-    models = " less ".join(reversed(_as_given(result))) or "The second less the first"
-    return f"{models}, paired{_when(result)}: {', '.join(parts)}." if parts else ""
-
-
-def _difference_tables(result: Comparison) -> list[Table]:
-    headline: Rows = []
-    rest: Rows = []
-    for key, d in result.figures.items():
-        traits = TRAITS[d.metric]
-        if (d.first is None and d.second is None) or (d.summary == "rpc" and traits.better != "higher"):
-            continue
-        name = f"{label(d.metric, result)} {d.summary.replace('_', ' ').replace('pc', 'PC')}".strip()
-        difference = Figure(result.metrics[key], result.intervals.get(key), signed=True, decimals=2)
-        verdict = d.better or ("undecided" if difference.interval and traits.better else "")
-        rest.append([d.subset or ALL_SUBSETS, name, Figure(d.first), Figure(d.second), difference, verdict])
-        if (traits.leading or traits.family == "mean") and d.summary[:2] != "at":
-            headline.append(rest[-1])
-    columns = ("subset", "figure", "first", "second", "second - first", "better")
-    better = "'Better' names a model only where the paired interval leaves out 0."
-    means = _when(result) and f" mPC is the figure{_when(result)[1:]}, and rPC is that over the figure at 0."
-    note = f"{first_and_second(result)} {better}{means}".strip()
-    pixels = COMMON_PIXELS if result.severities else OWN_PIXELS
-    return [
-        Table("comparison", "The two models", columns, headline, note, pixels),
-        Table("all_differences", "Every figure", columns, rest, note, pixels),
+def _bravo_table(view: View, order: list[str]) -> Table:
+    rows: Rows = [
+        [
+            view.names[model],
+            *(view.cell(ALL, view.scores.detailed_level, mean, model=model) for mean in MEANS),
+        ]
+        for model in order
     ]
+    columns = ("model", *map(view.label, MEANS))
+    return Table("means", f"BRAVO's own figures{view.where}", columns, rows, BRAVO_MEANS, OWN_PIXELS)
 
 
-def _dataset_table(result: Comparison) -> Table:
-    """The ids are stored level by level."""
-    ids, answers = result.dataset_ids, result.ranking[0].answers if result.ranking else None
-    severities = result.severities or (answers.severities if answers else ())
-    if not severities or len(ids) % len(severities):
-        return Table("datasets", "Datasets", ("dataset",), [[name] for name in ids])
-    rows: Rows = [[severities[n * len(severities) // len(ids)], name] for n, name in enumerate(ids)]
-    return Table("datasets", "Datasets", ("severity", "dataset"), rows)
+def differences(view: View, figure: str) -> dict[str, tuple[Measure, str | None]]:
+    """Of two models, by subset: the second's figure less the first's, and the model that is surely better."""
+    first, second = view.scores.models
+    found = {}
+    for subset in (*view.scores.levels, ALL):
+        if (difference := view.scores.table.lead(second, first, subset, MEAN, figure)).value is not None:
+            sign = difference.sure_sign() * {"higher": 1, "lower": -1, None: 0}[TRAITS[figure].better]
+            found[subset] = difference, (None, second, first)[sign]
+    return found
 
 
-def comparison_tables(result: Comparison) -> list[Table]:
+def _difference_table(view: View) -> Table:
+    first, second = view.scores.models
+    rows: Rows = [
+        [
+            subset or "mean",
+            view.label(figure),
+            *(view.bare(subset, MEAN, figure, model=model) for model in (first, second)),
+            Figure.of(difference, signed=True, decimals=2),
+            view.names[better]
+            if better
+            else "undecided"
+            if difference.interval and TRAITS[figure].better
+            else "",
+        ]
+        for figure in family("semantic", "ood", "mean", "extra")
+        for subset, (difference, better) in differences(view, figure).items()
+    ]
+    columns = ("subset", "figure", view.names[first], view.names[second], "second - first", "better")
+    note = f"Every figure{view.when()}. 'Better' names a model only where the paired interval leaves out 0."
+    return Table("all_differences", "The two models", columns, rows, note, view.pixels)
+
+
+def comparison_tables(view: View) -> list[Table]:
+    if not (placed := ranking(view)):
+        return []
+    order = [own.model for own in placed]
     return [
-        *(_ranking_tables(result) if result.ranking else []),
-        *_difference_tables(result),
-        Table("subsets", "What was scored", ("subset", "frames"), list(result.frames.items())),
-        _dataset_table(result),
+        _ranking_table(view, placed),
+        *_subset_tables(view, order),
+        _class_table(view, order),
+        distance_table(view),
+        _pair_table(view, order),
+        _bravo_table(view, order),
+        *([_difference_table(view)] if len(order) == 2 else []),
     ]

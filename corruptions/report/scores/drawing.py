@@ -25,6 +25,7 @@ PERCENT = FuncFormatter(lambda value, _: f"{100 * value:.4g}")
 _MARKERS, _DASHES = "osD^vPX", ("-", "--", "-.", (0, (1, 1)))
 _COLUMN_IN, _AXES_IN, _LINE_IN, _HANDLE_IN = 3.25, 1.75, 0.165, 0.45
 _LEFT_IN, _RIGHT_IN, _BOTTOM_IN, _TOP_IN = 0.56, 0.12, 0.42, 0.1
+_TEXT_LINE_IN = 0.135
 _LETTERS_ACROSS = 40
 _STYLE: dict[Any, Any] = {
     "font.size": 8,
@@ -136,9 +137,11 @@ def drawing(
             axes.set(yticks=range(len(rows)), yticklabels=rows, ylim=(len(rows) - 0.5, -0.5))
             left = _width_in(rows) + 0.15
             height = len(rows) * (0.09 + 0.13 * max(text.count("\n") + 1 for text in rows))
-        whole = _BOTTOM_IN + height + _TOP_IN + _add_legend(figure, axes)
+        ticks = (label.get_text().count("\n") for label in axes.get_xticklabels())
+        bottom = _BOTTOM_IN + _TEXT_LINE_IN * (x_label.count("\n") + max(ticks, default=0))
+        whole = bottom + height + _TOP_IN + _add_legend(figure, axes)
         figure.set_size_inches(_COLUMN_IN, whole)
         axes.set_position(
-            (left / _COLUMN_IN, _BOTTOM_IN / whole, 1 - (left + _RIGHT_IN) / _COLUMN_IN, height / whole)
+            (left / _COLUMN_IN, bottom / whole, 1 - (left + _RIGHT_IN) / _COLUMN_IN, height / whole)
         )
         plots.append(Plot(name, title, figure))

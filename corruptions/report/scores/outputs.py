@@ -1,78 +1,44 @@
-"""Writing a result's JSON, report, tables and figures without replacing anything but an earlier result's."""
+"""Writing a result's JSON, report, tables and figures, and losing nothing that is there."""
 
-import json
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from corruptions.core.errors import InputError
-from corruptions.evaluation.changes import Change, ChangeComparison
-from corruptions.evaluation.results.documents import Result
-from corruptions.evaluation.results.files import RESULT_FORMATS
-from corruptions.evaluation.results.ranking import Scored, rank_results
+from corruptions.evaluation.results.documents import RESULT_FORMATS, Result
 from corruptions.formats.files import write_file
-from corruptions.formats.guards import FolderGuard, entries, guard_files, has_mark
-from corruptions.report.scores.contents import TABLE_NAMES, result_tables
-from corruptions.report.scores.summary import summary_text
-from corruptions.report.scores.tables import as_csv, as_latex, as_markdown
-from corruptions.report.scores.wording import is_ensemble, model_name
+from corruptions.formats.guards import guard_files
+from corruptions.report.scores.contents import paper_tables, result_tables, results_csv
+from corruptions.report.scores.latex import as_latex
+from corruptions.report.scores.shelf import Content, Kind, Shelf
+from corruptions.report.scores.summary import summary_of
+from corruptions.report.scores.tables import Table, as_csv, as_markdown
+from corruptions.report.scores.view import View
+from corruptions.report.scores.wording import file_name, is_ensemble
 
 _RENDERERS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
 _MARKS = [f'"{name}"' for name in RESULT_FORMATS]
+_OF_EACH_MODEL = ("costs", "drops", "class_drops", "iou", "classes", "found", "worst_frames")
 
 
-@dataclass(frozen=True)
-class _Shelf:
-    """Our files in a folder that may hold others'. An index lists them, as they have no room for a mark."""
+def _rendered(render: Callable[[Table], str], table: Table, stem: str) -> str:
+    return render(replace(table, name=stem))
 
-    folder: Path
-    kind: str
-    names: str  # A regular expression for every name that may be written.
 
-    @property
-    def _index(self) -> Path:
-        return self.folder / f"{self.kind}.json"
-
-    def _earlier(self) -> set[str]:
-        if not has_mark(self._index, [f'"bravo-corruptions-{self.kind}"']):
-            return set()
-        return {self._index.name, *re.findall(f'"({self.names})"', self._index.read_text("utf-8"))}
-
-    def _in_the_way(self, folder: Path) -> set[str]:
-        ours = {
-            name for name in entries(folder) if re.fullmatch(self.names, name) or name == self._index.name
+def _table_files(view: View, tables: dict[str, Table]) -> dict[str, Content]:
+    chosen = dict(tables) if view.details else {name: tables[name] for name in paper_tables(view, tables)}
+    for number, model in enumerate(view.scores.models if view.ranked and view.details else (), 1):
+        own = result_tables(view.of_model(model))
+        chosen |= {
+            f"{name}-model{number}-{file_name(model)}": own[name] for name in _OF_EACH_MODEL if name in own
         }
-        return ours - self._earlier()
-
-    def guard(self, inputs: Sequence[Path] = ()) -> FolderGuard:
-        return FolderGuard(self.folder, inputs, self._in_the_way)
-
-    def fill(self, files: Mapping[str, str | bytes]) -> None:
-        """An earlier result's files go first, so that the folder never mixes two."""
-        assert all(re.fullmatch(self.names, name) for name in files)
-        with self.guard().locked():
-            for name in self._earlier() - {self._index.name}:
-                (self.folder / name).unlink(missing_ok=True)
-            index = {"format": f"bravo-corruptions-{self.kind}", "format_version": 1, "files": list(files)}
-            write_file(self._index, json.dumps(index, indent=1) + "\n")
-            for name, content in files.items():
-                write_file(self.folder / name, content)
-
-
-def _table_shelf(folder: Path) -> _Shelf:
-    return _Shelf(folder, "tables", rf"(?:{'|'.join(TABLE_NAMES)})\.(?:{'|'.join(_RENDERERS)})")
-
-
-def _figure_shelf(folder: Path) -> _Shelf:
-    plots = "costs|distances|ranking|reliability|uiou|(?:severity|roc|precision|difference)-[A-Za-z0-9_-]+"
-    return _Shelf(folder, "figures", rf"(?:{plots})\.(?:pdf|svg)")
-
-
-def _together(results: Mapping[str, Scored | Change]) -> Result:
-    if changes := {name: own for name, own in results.items() if isinstance(own, Change)}:
-        return ChangeComparison.of(changes)
-    return rank_results({name: own for name, own in results.items() if not isinstance(own, Change)})
+    files: dict[str, Content] = {
+        f"{name}.{end}": partial(_rendered, render, table)
+        for name, table in chosen.items()
+        for end, render in _RENDERERS.items()
+    }
+    return files | {"results.csv": lambda stem: results_csv(view)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,48 +49,52 @@ class Outputs:
     report: Path | None = None
     tables: Path | None = None  # A folder.
     figures: Path | None = None  # A folder, which may be that of the tables.
+    details: bool = False  # Every table and plot, and not only the few that a paper needs.
+    pictures: bool = True  # Whether the report may show scenes.
+    command: str = ""  # What is run on what. Only the same again may replace its tables and figures.
+
+    def _shelves(self, command: str = "") -> dict[Kind, Shelf]:
+        folders: dict[Kind, Path | None] = {"tables": self.tables, "figures": self.figures}
+        return {kind: Shelf(folder, kind, command) for kind, folder in folders.items() if folder}
 
     def check(self, inputs: Sequence[Path] = ()) -> None:
         guard_files([self.json, self.report], marks=_MARKS, inputs=inputs)
-        for folder, shelf in ((self.tables, _table_shelf), (self.figures, _figure_shelf)):
-            if folder:
-                shelf(folder).guard(inputs).check()
-                for file in filter(None, (self.json, self.report)):
-                    if folder.resolve().is_relative_to(file.resolve()):
-                        raise InputError(f"{file} is named for two outputs; choose another place")
+        for shelf in self._shelves().values():
+            shelf.guard(inputs).check()
+            for file in filter(None, (self.json, self.report)):
+                if shelf.folder.resolve().is_relative_to(file.resolve()):
+                    raise InputError(f"{file} is named for two outputs; choose another place")
 
-    def write(self, result: Result, name: str = "") -> None:
-        """Write the result of the model of this `name`. A comparison names its models itself."""
+    def write(self, result: Result, name: str = "") -> str:
+        """Write a result, whose one model is called `name` if that is given, and return what to print."""
         self.check()
-        name = model_name(name, result.inputs)
+        view = View.of(result, name, details=self.details, pictures=self.pictures)
+        shelves, tables = self._shelves(self.command or repr([result.kind, *view.names])), result_tables(view)
         if self.json:
             write_file(self.json, result.to_json())
-        if self.tables:
-            tables = result_tables(result, name).items()
-            _table_shelf(self.tables).fill(
-                {
-                    f"{stem}.{end}": render(table)
-                    for stem, table in tables
-                    for end, render in _RENDERERS.items()
-                }
-            )
+        notes = shelves["tables"].fill(_table_files(view, tables)) if self.tables else []
         if self.report or self.figures:
-            from corruptions.report.scores.page import score_page  # Matplotlib is slow to import.
-            from corruptions.report.scores.sections import sections
+            notes += self._draw(result, view, tables, shelves.get("figures"))
+        return "\n\n".join([summary_of(view, tables), *notes])
 
-            parts = sections(result, name)
-            if self.report:
-                write_file(self.report, score_page(result, name, parts))
-            if self.figures:
-                plots = [plot for part in parts for plot in part.plots]
-                for plot in plots if is_ensemble(result.inputs) else ():
-                    plot.sign(name)
-                _figure_shelf(self.figures).fill(
-                    {f"{plot.name}.{end}": plot.saved(end, name) for plot in plots for end in ("pdf", "svg")}
-                )
+    def _draw(self, result: Result, view: View, tables: dict[str, Table], shelf: Shelf | None) -> list[str]:
+        from corruptions.report.scores.page import score_page  # Matplotlib is slow to import.
+        from corruptions.report.scores.plots import paper_plots
+        from corruptions.report.scores.sections import sections
 
-    def present(self, results: Mapping[str, Scored | Change]) -> str:
-        """Write one model's result, or the ranking of several, and return the summary for a terminal."""
-        name, result = next(iter(results.items())) if len(results) == 1 else ("", _together(results))
-        self.write(result, name)
-        return summary_text(result, name)
+        plots = paper_plots(view)
+        parts = sections(view, tables, plots) if self.report or self.details else []
+        if self.report:
+            write_file(self.report, score_page(result, view, parts))
+        if not shelf:
+            return []
+        plots = [plot for part in parts for plot in part.plots] if self.details else plots
+        model = "" if view.ranked else view.names[view.model]
+        for plot in plots if model and is_ensemble(view.inputs) else ():
+            plot.sign(model)
+        saved = {f"{plot.name}.{end}": plot.saved(end, model) for plot in plots for end in ("pdf", "svg")}
+        return shelf.fill({name: partial(_whatever_the_stem, content) for name, content in saved.items()})
+
+
+def _whatever_the_stem(content: bytes, stem: str) -> bytes:
+    return content

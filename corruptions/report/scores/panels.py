@@ -1,5 +1,6 @@
 """The pictures of a worst frame."""
 
+import base64
 import io
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from corruptions.core.classes import COLOUR_OF_TRAIN_ID, VOID
 from corruptions.evaluation.counting.pictures import Picture
 
 _RIGHT, _WRONG, _MASKED, _OUTLINE = (225, 228, 232), (213, 40, 30), (0, 114, 178), (0, 255, 200)
+_WRONG_ANYWAY = (150, 155, 163)
 
 
 @dataclass(frozen=True)
@@ -41,20 +43,29 @@ def _outline(mask: Mask) -> Mask:
 
 
 def panels(picture: Picture, *, semantic: bool) -> list[Panel]:
-    """Those of image, truth, prediction, errors and doubt that the frame has. Void is black."""
-    void, blank = (picture.labels == VOID, (0, 0, 0)), np.full((*picture.labels.shape, 3), _RIGHT, np.uint8)
-    masked, outline = (picture.invalid, _MASKED), (_outline(picture.invalid), _OUTLINE)
-    found = [] if picture.image is None else [_panel("image", picture.image, photograph=True)]
-    if semantic and picture.prediction is not None:
-        wrong = (picture.prediction != picture.labels, _WRONG)
+    """Those of image, clean prediction or truth, prediction, errors and doubt that it has. Void is black."""
+    maps = picture.maps()
+    labels, invalid = maps["labels"], maps["invalid"] != 0
+    void, blank = (labels == VOID, (0, 0, 0)), np.full((*labels.shape, 3), _RIGHT, np.uint8)
+    masked, outline = (invalid, _MASKED), (_outline(invalid), _OUTLINE)
+    found = (
+        [Panel("image", "image/jpeg", base64.b64decode(picture.files["image"]))] if "image" in maps else []
+    )
+    if semantic and "prediction" in maps:
+        wrong = maps["prediction"] != labels
+        before, layers, legend = "labels", [(wrong, _WRONG)], "wrong in red"
+        if "clean_prediction" in maps:
+            before, legend = "clean_prediction", "lost in red, wrong anyway in grey"
+            layers.append((wrong & (maps[before] != labels), _WRONG_ANYWAY))
+        name = "truth" if before == "labels" else "clean prediction"
         found += [
-            _panel("truth, mask outlined", _painted(COLOUR_OF_TRAIN_ID[picture.labels], outline)),
-            _panel("prediction", COLOUR_OF_TRAIN_ID[picture.prediction]),
-            _panel("wrong in red, masked in blue", _painted(blank, wrong, masked, void)),
+            _panel(f"{name}, mask outlined", _painted(COLOUR_OF_TRAIN_ID[maps[before]], outline)),
+            _panel("prediction", COLOUR_OF_TRAIN_ID[maps["prediction"]]),
+            _panel(f"{legend}, masked in blue", _painted(blank, *layers, masked, void)),
         ]
     else:
         found.append(_panel("anomaly in blue, void in black", _painted(blank, masked, void)))
-    if picture.doubt is not None:
-        shades = matplotlib.colormaps["magma"](picture.doubt, bytes=True)[..., :3]
+    if "doubt" in maps:
+        shades = matplotlib.colormaps["magma"](maps["doubt"], bytes=True)[..., :3]
         found.append(_panel("doubt: brighter is more", _painted(shades, outline), photograph=True))
     return found

@@ -1,119 +1,49 @@
-"""The plots of each kind of result."""
+"""The plots of the table of results: against severity, against distance, and by subset or model."""
 
-import re
 from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from corruptions.core.arrays import F64
-from corruptions.evaluation.anomaly.results import AnomalyEvaluation
-from corruptions.evaluation.answers import Answers
-from corruptions.evaluation.changes import Change, ChangeComparison
 from corruptions.evaluation.figures.bootstrap import Measure
-from corruptions.evaluation.figures.curves import Curve
-from corruptions.evaluation.figures.metrics import MEANS
+from corruptions.evaluation.figures.levels import CLEAN
 from corruptions.evaluation.figures.traits import TRAITS
-from corruptions.evaluation.results.details import CalibrationBin
-from corruptions.evaluation.results.documents import Evaluation
-from corruptions.evaluation.results.ranking import Comparison
-from corruptions.evaluation.sweeps import SweepEvaluation
-from corruptions.report.scores.changes import changed, changes_by_model
-from corruptions.report.scores.comparison import figure_label, first_and_second, model_names
-from corruptions.report.scores.drawing import COLOURS, FAINT, INK, PERCENT, Plot, drawing, folded, line_styles
-from corruptions.report.scores.wording import ALL_SUBSETS, label
+from corruptions.evaluation.results.answers import detection
+from corruptions.evaluation.results.ranking import hardest_first, main_figure
+from corruptions.evaluation.results.table import ALL, MEAN
+from corruptions.report.scores.comparison import differences, ranking
+from corruptions.report.scores.drawing import FAINT, INK, PERCENT, Plot, drawing, folded, line_styles
+from corruptions.report.scores.view import View
+from corruptions.report.scores.wording import file_name, listed, quantity
 
-# A bin of the reliability diagram with fewer of the pixels is noise, yet would catch the eye.
-_LEAST_BIN_SHARE, _LEAST_BIN_PIXELS = 0.001, 30
+_MOST_TICKS = 11
+_LETTERS_IN_A_LABEL = 48
+_FILE_NAMES = {"miou_present": "miou_valid", "changed_valid": "changed"}
+
+
+class _Line(NamedTuple):
+    model: str
+    subset: str
+    style: dict[str, Any]
 
 
 def _floats(values: Sequence[float | None]) -> F64:
     return np.array(values, np.float64)
 
 
-def _unit_square(axes: Axes) -> None:
-    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-    if axes.has_data():
-        axes.plot((0, 1), (0, 1), color=FAINT, linewidth=0.8, zorder=1)
+def _styles(view: View) -> dict[str, dict[str, Any]]:
+    """Each model's line in a comparison, and else each subset's. It is the same in every plot."""
+    if not view.ranked:
+        return line_styles(list(view.scores.levels))
+    return dict(zip(view.names, line_styles(list(view.names.values())).values(), strict=True))
 
 
-def _precision_plot(task: str, what: str, curves: Mapping[str, Curve], names: Sequence[str]) -> list[Plot]:
-    plots: list[Plot] = []
-    with drawing(plots, f"precision-{task}", f"Precision and recall: {what}", "recall", "precision") as axes:
-        for name, curve in curves.items():
-            style = line_styles(names, markers=False)[name]
-            axes.step([0, *curve.recall], [curve.precision[0], *curve.precision], where="pre", **style)
-        # Precision on right pixels never falls below the accuracy, so most of a unit square would be empty.
-        lowest = min((curve.precision.min() for curve in curves.values()), default=0)
-        floor = min(np.floor(10 * lowest) / 10, 0.9)
-        axes.set(xlim=(-0.02, 1.02), ylim=(floor - 0.02 * (1 - floor), 1 + 0.02 * (1 - floor)))
-    return plots
-
-
-def threshold_plots(task: str, what: str, curves: Mapping[str, Curve], names: Sequence[str]) -> list[Plot]:
-    """The ROC and precision-recall curves of one task, for some of the subsets in `names`."""
-    plots: list[Plot] = []
-    with drawing(plots, f"roc-{task}", f"ROC: {what}", "false-positive rate", "true-positive rate") as axes:
-        for name, curve in curves.items():
-            style = line_styles(names, markers=False)[name]
-            axes.plot([0, *curve.false_positive_rate], [0, *curve.recall], **style)
-        _unit_square(axes)
-    return plots + _precision_plot(task, what, curves, names)
-
-
-def distance_plot(result: AnomalyEvaluation) -> list[Plot]:
-    plots: list[Plot] = []
-    styles = line_styles(list(result.detection))
-    with drawing(plots, "distances", "Objects found by distance", "distance (m)", "found (%)") as axes:
-        for name, detection in result.detection.items():
-            places, colour = [band.median_m for band in detection.bands], styles[name]["color"]
-            axes.plot(places, [band.found for band in detection.bands], **styles[name])
-            low, high = np.array([band.interval or (np.nan, np.nan) for band in detection.bands]).T
-            axes.vlines(places, low, high, color=colour, alpha=0.35)
-            if detection.half_missed_m:
-                axes.axvline(detection.half_missed_m, color=colour, linewidth=0.8, linestyle=":")
-        axes.set(xlim=(0, None), ylim=(-0.02, 1.02))
-        axes.yaxis.set_major_formatter(PERCENT)
-    return plots
-
-
-def _filled_bins(bins: Sequence[CalibrationBin]) -> list[CalibrationBin]:
-    least = max(_LEAST_BIN_SHARE * sum(b.pixels for b in bins), _LEAST_BIN_PIXELS)
-    return [b for b in bins if b.pixels >= least]
-
-
-def reliability_plot(result: Evaluation, where: str) -> list[Plot]:
-    plots: list[Plot] = []
-    styles = line_styles(list(result.subsets))
-    with drawing(plots, "reliability", f"Reliability{where}", "mean confidence", "accuracy") as axes:
-        for name, subset in result.subsets.items():
-            if bins := _filled_bins(subset.calibration):
-                axes.plot(
-                    _floats([b.mean_confidence for b in bins]),
-                    _floats([b.accuracy for b in bins]),
-                    **styles[name],
-                )
-        _unit_square(axes)
-        axes.text(0.97, 0.04, "over-confident", color=INK, style="italic", ha="right")
-        axes.text(0.03, 0.96, "under-confident", color=INK, style="italic", va="top")
-    return plots
-
-
-def evaluation_plots(result: Evaluation) -> list[Plot]:
-    def curves(task: str) -> dict[str, Curve]:
-        return {name: subset.curves[task] for name, subset in result.subsets.items() if task in subset.curves}
-
-    names = list(result.subsets)
-    plots = threshold_plots("right", "right pixels", curves("success"), names)
-    plots += _precision_plot("wrong", "wrong pixels", curves("error"), names)
-    with drawing(plots, "uiou", "UIoU", "confidence threshold", "mean UIoU") as axes:
-        for name, subset in result.subsets.items():
-            if any(value is not None for value in subset.uiou):
-                axes.plot(
-                    result.uiou_thresholds, _floats(subset.uiou), **line_styles(names)[name], markersize=2
-                )
-        axes.set_ylim(bottom=0)
-    return plots + threshold_plots("unknown", "unknown objects", curves("ood"), names)
+def _title(figure: str, subject: str = "") -> str:
+    traits = TRAITS[figure]
+    label = traits.column if figure == "miou_present" else traits.label
+    return (label if label[:2] == "mI" else label[0].upper() + label[1:]) + subject
 
 
 def _dots(
@@ -133,134 +63,163 @@ def _dots(
     return plots
 
 
-def cost_plot(answers: Answers | None, names: Sequence[str]) -> list[Plot]:
-    if answers is None or len(answers.corruptions) < 2:
-        return []
-    paired, styles = bool(answers.severities), line_styles(names)
-    rows = {c.subset: (c.drop if paired else c.miou, styles[c.subset]["color"]) for c in answers.corruptions}
-    what = "points of mIoU lost" if paired else "mIoU on shared classes (%)"
-    return _dots("costs", what.replace("points", "Points"), what, rows, zero=paired)
+def cost_plot(view: View) -> list[Plot]:
+    """What each subset costs one model."""
+    paired, styles = bool(view.scores.paired), _styles(view)
+    figure, what = (
+        ("miou_drop", "points of mIoU lost") if paired else ("miou_shared", "mIoU on shared classes (%)")
+    )
+    rows = {
+        s: (view.measure(s, MEAN, figure), styles[s]["color"]) for s in hardest_first(view.scores, view.model)
+    }
+    return _dots("costs", what.replace("points", "Points"), what, rows, zero=paired) if len(rows) > 1 else []
 
 
-def _severity_plot(
-    name: str,
-    title: str,
-    y_label: str,
-    severities: Sequence[float],
-    curves: Mapping[str, Sequence[Measure]],
-    names: Sequence[str],
-) -> list[Plot]:
-    """One figure's curves by subset or model, with their intervals as bands."""
+def ranking_plot(view: View) -> list[Plot]:
+    styles, label = _styles(view), TRAITS[main_figure(view.scores)].column
+    rows = {view.names[own.model]: (own.measure, styles[own.model]["color"]) for own in ranking(view)}
+    return _dots("ranking", "The models, best first", f"{label} (%)", rows, zero=False)
+
+
+def difference_plot(view: View, figure: str) -> list[Plot]:
+    """Of two models, every subset's difference, in the colour of the model that is surely better."""
+    styles, (first, second) = _styles(view), view.names.values()
+    rows = {
+        subset or "mean": (difference, styles[better]["color"] if better else FAINT)
+        for subset, (difference, better) in differences(view, figure).items()
+    }
+    x_label = folded(f"{TRAITS[figure].column} of {second} less that of {first}, in points", 34)
+    return _dots(f"difference-{_FILE_NAMES.get(figure, figure)}", _title(figure), x_label, rows, zero=True)
+
+
+def _severity_axis(view: View, subsets: Sequence[str], severities: Sequence[float]) -> tuple[str, list[str]]:
+    """Its label and ticks: in the world's units if it is of one subset, and with all else that changes."""
+    ticks = [f"{severity:g}" for severity in severities]
+    conditions = [view.conditions(subsets[0], severity)[:1] for severity in severities if len(subsets) == 1]
+    if not (known := [own[0] for own in conditions if own]):
+        return "severity", ticks
+    numbers = [
+        "clean" if not severity else own[0].number() if own else ""
+        for severity, own in zip(severities, conditions, strict=True)
+    ]
+    others = view.companions(subsets[0])
+    label = f"{known[-1].axis_label}, over the severity" + (f"; with {listed(others)}" if others else "")
+    return folded(label, _LETTERS_IN_A_LABEL), [
+        f"{number}\n{tick}" for number, tick in zip(numbers, ticks, strict=True)
+    ]
+
+
+def _with_range(view: View, subset: str, style: Mapping[str, Any]) -> dict[str, Any]:
+    """A subset's line among others, whose legend says what its severities mean."""
+    levels = view.scores.levels[subset]
+    first, last = (view.conditions(subset, level)[:1] for level in (levels[0], levels[-1]))
+    if not (first and last) or len(view.scores.levels) > 6:
+        return dict(style)
+    return {
+        **style,
+        "label": folded(f"{subset}: {quantity(last[0])} {first[0].number()} to {last[0].amount()}", 52),
+    }
+
+
+def _draw_line(
+    axes: Axes, view: View, line: _Line, figure: str, severities: Sequence[float], shade: float
+) -> None:
+    curve = [view.measure(line.subset, severity, figure, model=line.model) for severity in severities]
+    axes.plot(severities, _floats([own.value for own in curve]), **line.style)
+    low, high = np.array([own.interval or (np.nan, np.nan) for own in curve]).T
+    axes.fill_between(severities, low, high, color=line.style["color"], alpha=shade, linewidth=0)
+
+
+def severity_plot(view: View, figure: str, subset: str | None = None) -> list[Plot]:
+    """A figure against severity: in one subset, or else one model's subsets or several models' means."""
+    scores, styles = view.scores, _styles(view)
+    swept = [name for name in scores.subsets_with(figure) if scores.levels[name] != [None]]
+    if view.ranked:
+        of_all = [name for name in swept if name in scores.averaged or not TRAITS[figure].averaged]
+        subsets = [subset] if subset else of_all
+        lines = [
+            _Line(model, subsets[0] if len(subsets) == 1 else ALL, style) for model, style in styles.items()
+        ]
+    else:
+        subsets = [subset] if subset else swept
+        lines = [
+            _Line(view.model, s, _with_range(view, s, styles[s]) if subsets[1:] else styles[s])
+            for s in subsets
+        ]
+        if TRAITS[figure].joins:
+            lines = [_Line(view.model, ALL, {"color": INK, "marker": "o"})]
+    severities = [
+        severity
+        for severity in scores.severities
+        if any(
+            view.measure(line.subset, severity, figure, model=line.model).value is not None for line in lines
+        )
+    ]
     plots: list[Plot] = []
-    curves = {owner: curve for owner, curve in curves.items() if any(m.value is not None for m in curve)}
-    if not curves:
+    if not scores.sweep or len(severities) < 2:
         return plots
-    styles = line_styles(names)
-    with drawing(plots, f"severity-{_file_name(name)}", title, "severity", f"{y_label} (%)") as axes:
-        for owner, curve in curves.items():
-            style = styles.get(owner, {"color": INK, "marker": "o"})
-            axes.plot(severities, _floats([measure.value for measure in curve]), **style)
-            low, high = np.array([measure.interval or (np.nan, np.nan) for measure in curve]).T
-            axes.fill_between(
-                severities, low, high, color=style["color"], alpha=min(0.08, 0.32 / len(curves)), linewidth=0
-            )
-        if all((measure.value or 0) == 0 for curve in curves.values() for measure in curve):
-            axes.set_ylim(-0.05, 1.05)
-        if len(severities) <= 11:
-            axes.set_xticks(severities, [f"{severity:g}" for severity in severities])
+    name = file_name("-".join(filter(None, ("severity", _FILE_NAMES.get(figure, figure), subset))))
+    where = f" in {listed(subsets)}" if 0 < len(subsets) < 4 and (view.ranked or not subsets[1:]) else ""
+    x_label, ticks = _severity_axis(view, subsets, severities)
+    unit = "points" if TRAITS[figure].bounds[0] < 0 else "%"
+    with drawing(plots, name, _title(figure, where), x_label, f"{TRAITS[figure].column} ({unit})") as axes:
+        for line in lines:
+            _draw_line(axes, view, line, figure, severities, min(0.1, 0.32 / len(lines)))
+        if figure == "miou_present" and len(lines) == 1:
+            _draw_controls(axes, view, lines[0], severities)
+        if len(severities) <= _MOST_TICKS:
+            axes.set_xticks(severities, ticks)
         axes.yaxis.set_major_formatter(PERCENT)
     return plots
 
 
-def _file_name(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_-]", "_", text)
+def _draw_controls(axes: Axes, view: View, line: _Line, severities: Sequence[float]) -> None:
+    """Beside one curve of mIoU: the clean prediction's on the same pixels, and that on all pixels."""
 
-
-def _title(metric: str, subject: str = "") -> str:
-    traits = TRAITS[metric]
-    title = traits.label.capitalize() if traits.label.islower() else traits.label
-    return title + subject + (" (lower is better)" if traits.better == "lower" else "")
-
-
-def change_plots(result: Change | ChangeComparison) -> list[Plot]:
-    """The changed share against severity: one model's subsets together, or each subset's models."""
-    if len(result.severities) < 2:
-        return []
-    title, models = "Valid pixels that change their class", changes_by_model(result)
-
-    def plot(name: str, title: str, lines: Mapping[str, tuple[Change, str]]) -> list[Plot]:
-        curves = {n: [changed(*line, s) for s in result.severities] for n, line in lines.items()}
-        return _severity_plot(name, title, "changed", result.severities, curves, list(lines))
-
-    if isinstance(result, Change):
-        return plot("changed", title, {subset: (result, subset) for subset in result.frames})
-    return [
-        own
-        for subset in result.frames
-        for own in plot(
-            f"changed-{subset}", f"{title} in {subset}", {n: (m, subset) for n, m in models.items()}
+    def values(figure: str, part: str = "") -> F64:
+        return _floats(
+            [view.measure(line.subset, s, figure, part * bool(s), model=line.model).value for s in severities]
         )
-    ]
+
+    own, clean, whole = values("miou_present"), values("miou_present", CLEAN), values("miou_whole")
+    if not np.isnan(clean[1:]).all():
+        axes.plot(severities, clean, color=FAINT, linestyle="--", label="clean, same pixels")
+    if (np.abs(whole - own) > 0).any():
+        axes.plot(severities, whole, color=line.style["color"], linestyle=":", label="with hidden pixels")
 
 
-def severity_plots(result: SweepEvaluation) -> dict[str, Plot]:
-    """Each figure against severity, by its name."""
-    plots = {}
-    for metric in TRAITS:
-        own = {
-            c.subset: c.measures
-            for c in result.curves.values()
-            if c.metric == metric and (c.subset or metric in MEANS)
-        }
-        if TRAITS[metric].family == "mean" and metric not in MEANS:
-            continue  # The subsets' own means have different terms, so one plot would mislead.
-        for plot in _severity_plot(
-            metric, _title(metric), label(metric, result), result.severities, own, list(result.common_share)
-        ):
-            plots[metric] = plot
+def distance_plots(view: View) -> list[Plot]:
+    """The objects found by distance: one model's subsets together, or each subset's models."""
+    styles, plots = _styles(view), list[Plot]()
+    found = {model: detection(view.scores, model) for model in view.scores.models}
+    subsets = list(dict.fromkeys(subset for own in found.values() for subset in own))
+    charts = {"": {subset: found[view.model][subset] for subset in subsets if not view.ranked}}
+    if view.ranked:
+        charts = {s: {model: own[s] for model, own in found.items() if s in own} for s in subsets}
+    for subset, lines in charts.items():
+        name = f"distances-{file_name(subset)}" if len(charts) > 1 else "distances"
+        title = f"Objects found by distance{subset and f' in {subset}'}"
+        with drawing(plots, name, title, "distance (m)", "found (%)") as axes:
+            for owner, own in lines.items():
+                places, colour = [band.median_m for band in own.bands], styles[owner]["color"]
+                axes.plot(places, [band.found for band in own.bands], **styles[owner])
+                low, high = np.array([band.interval or (np.nan, np.nan) for band in own.bands]).T
+                axes.vlines(places, low, high, color=colour, alpha=0.35)
+                if own.half_missed_m:
+                    axes.axvline(own.half_missed_m, color=colour, linewidth=0.8, linestyle=":")
+            axes.set(xlim=(0, None), ylim=(-0.02, 1.02))
+            axes.yaxis.set_major_formatter(PERCENT)
     return plots
 
 
-def ranking_plots(result: Comparison) -> list[Plot]:
-    """All models against severity, overall and in each subset; or without a sweep, their ranked figure."""
-    names = model_names(result)
-    styles, plots = line_styles(list(names.values())), []
-    if not result.severities:
-        main = result.ranked_figures[0]
-        rows = {text: (main.values[name], styles[text]["color"]) for name, text in names.items()}
-        return _dots("ranking", "The models, best first", f"{figure_label(main)} (%)", rows, zero=False)
-    for figure in (f for f in result.ranked_figures if f.summary == "mpc"):
-        key = figure.subset, figure.metric
-        if figure.subset and len(result.frames) == 1 and figure.metric == result.ranked_figures[0].metric:
-            continue  # The mean over one subset is the same plot.
-        curves = {
-            names[s.name]: c.measures for s in result.ranking for c in s.curves if (c.subset, c.metric) == key
-        }
-        name = "-".join(filter(None, reversed(key)))
-        where = f" in {figure.subset}" if figure.subset else ""
-        title = _title(figure.metric, where or " against severity")
-        plots += _severity_plot(
-            name, title, TRAITS[figure.metric].column + where, result.severities, curves, list(styles)
-        )
-    return plots
-
-
-def difference_plots(result: Comparison) -> list[Plot]:
-    """Of two models and for each figure, every subset's difference with its paired interval."""
-    colours = {"first": COLOURS[1], "second": COLOURS[0], None: FAINT}
-    plots = []
-    for metric in TRAITS:
-        rows = {
-            d.subset or (TRAITS[d.metric].label if d.metric in MEANS else ALL_SUBSETS): (
-                Measure(result.metrics[key], result.intervals.get(key)),
-                colours[d.better],
-            )
-            for key, d in result.figures.items()
-            if d.summary in ("", "mpc") and ("hmean" if d.metric in MEANS else d.metric) == metric
-        }
-        plots += _dots(
-            f"difference-{metric}", _title(metric), "second less first, in points", rows, zero=True
-        )
-    for plot in plots:
-        plot.sign(first_and_second(result))
-    return plots
+def paper_plots(view: View) -> list[Plot]:
+    """The few that answer the main questions."""
+    if view.scores.subsets_with("changed_valid") and not view.scores.averaged:
+        subsets = list(view.scores.levels) if view.ranked and len(view.scores.levels) > 1 else [None]
+        return [plot for subset in subsets for plot in severity_plot(view, "changed_valid", subset)]
+    of_objects = main_figure(view.scores) != "miou_present"
+    plots = distance_plots(view) if of_objects else []
+    plots += severity_plot(view, "objects_found" if of_objects else "miou_present")
+    if view.scores.paired and not of_objects:
+        plots += severity_plot(view, "miou_drop")
+    return plots or (ranking_plot(view) if view.ranked else cost_plot(view))

@@ -1,27 +1,23 @@
-"""What the report of each kind of result shows, and in which order."""
+"""What a report shows, and in which order."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from corruptions.evaluation.anomaly.results import AnomalyEvaluation
-from corruptions.evaluation.changes import Change, ChangeComparison
-from corruptions.evaluation.counting.frames import FrameScore
-from corruptions.evaluation.counting.pictures import Picture
-from corruptions.evaluation.counting.tally import WORST_PICTURED
-from corruptions.evaluation.figures.metrics import MEANS
-from corruptions.evaluation.figures.traits import TRAITS
-from corruptions.evaluation.results.documents import Evaluation, Result
-from corruptions.evaluation.results.ranking import Comparison
-from corruptions.evaluation.sweeps import SweepEvaluation
-from corruptions.report.scores import plots
-from corruptions.report.scores.answers import sentences
-from corruptions.report.scores.comparison import model_names
-from corruptions.report.scores.contents import figure, result_tables
+from corruptions.evaluation.figures.traits import MEANS, TRAITS, family
+from corruptions.evaluation.results.ranking import hardest_first, harm_figure, main_figure
+from corruptions.evaluation.results.table import ALL, MEAN, RELATIVE
+from corruptions.report.scores import curves, plots
+from corruptions.report.scores.comparison import ranking
+from corruptions.report.scores.contents import WORST_BY, result_tables
 from corruptions.report.scores.drawing import Plot
 from corruptions.report.scores.panels import Panel, panels
-from corruptions.report.scores.summary import answers_in_words, detailed
+from corruptions.report.scores.sentences import model_sentences
+from corruptions.report.scores.summary import answers_in_words
 from corruptions.report.scores.tables import Figure, Table
-from corruptions.report.scores.wording import BRAVO_CAUTION, BRAVO_MEANS, label
+from corruptions.report.scores.view import View
+from corruptions.report.scores.wording import BRAVO_CAUTION, BRAVO_MEANS
+
+_MOST_SUBSET_PLOTS = 8  # Beyond this, each subset's own plot is a detail.
 
 
 @dataclass(frozen=True)
@@ -34,159 +30,217 @@ class Strip:
 
 @dataclass(frozen=True, kw_only=True)
 class Section:
+    """Its parts show in this order."""
+
     title: str
     text: str = ""
-    answers: Mapping[str, str] = field(default_factory=dict)  # By their questions.
     headlines: Mapping[str, Figure] = field(default_factory=dict)
+    strips: Sequence[Strip] = ()
+    answers: Mapping[str, str] = field(default_factory=dict)  # By their questions.
     plots: Sequence[Plot] = ()
     tables: Sequence[Table] = ()
+    # The rest opens on a click.
+    galleries: Mapping[str, list[Strip]] = field(default_factory=dict)
     matrices: Mapping[str, list[list[int]]] = field(default_factory=dict)
-    strips: Mapping[str, list[Strip]] = field(default_factory=dict)
-    class_colours: bool = False  # Whether the strips need their legend.
-    folded: Sequence[Table] = ()  # Long tables, which open on a click.
+    folded: Sequence[Table] = ()
 
     def __bool__(self) -> bool:
-        return any((self.answers, self.plots, self.tables, self.matrices, self.strips, self.folded))
+        return any(
+            (self.answers, self.plots, self.tables, self.matrices, self.strips, self.galleries, self.folded)
+        )
 
 
 def _some(tables: Mapping[str, Table], *names: str) -> list[Table]:
     return [tables[name] for name in names if name in tables]
 
 
-def _strips(
-    worst: Mapping[str, list[FrameScore]], pictures: Mapping[str, Picture], semantic: bool
-) -> list[Strip]:
-    captions: dict[str, list[str]] = {}
-    for by, scores in worst.items():
-        for score in scores[:WORST_PICTURED]:
-            measure = "error rate" if by == "error_rate" else "OOD AUPRC"
-            captions.setdefault(score.key, []).append(f"{measure} {Figure(getattr(score, by)).text}%")
+def _strips(view: View, subset: str, level: float | None) -> list[Strip]:
+    """The worst frames of one level, by each of their figures."""
+    details, captions = view.scores.details[subset, level], dict[str, list[str]]()
+    for by, scores in details.worst_frames.items():
+        for score in (
+            own for own in scores[: 1 if subset in view.scores.paired else 3] if own.key in details.pictures
+        ):
+            captions.setdefault(score.key, []).append(f"{WORST_BY[by]} {Figure(getattr(score, by)).text}")
+    condition = view.condition(subset, level)
+    where = "" if level is None else f" at severity {level:g}{condition and f' ({condition})'}"
     return [
-        Strip(f"{key}: {', '.join(parts)}", panels(pictures[key], semantic=semantic))
+        Strip(
+            f"{key}{where}: {', '.join(parts)}", panels(details.pictures[key], semantic=bool(details.classes))
+        )
         for key, parts in captions.items()
-        if key in pictures
+        if view.pictures
     ]
 
 
-def _model_sections(result: Evaluation | SweepEvaluation, tables: Mapping[str, Table]) -> list[Section]:
-    level, where = detailed(result)
-    subsets = level.subsets.items()
-    curves = plots.severity_plots(result) if isinstance(result, SweepEvaluation) else {}
-    first = [curves.pop(name) for name in list(curves) if TRAITS[name].leading]
-    if not first:
-        first = plots.cost_plot(result.answers, list(level.subsets))
-    strips = {
-        name: own for name, s in subsets if (own := _strips(s.worst_frames, s.pictures, bool(s.classes)))
+def _galleries(view: View) -> dict[str, list[Strip]]:
+    """Each subset's worst frames at every level."""
+    galleries = {
+        f"The worst frames of {subset}": [strip for level in levels for strip in _strips(view, subset, level)]
+        for subset, levels in view.scores.levels.items()
+    }
+    return {title: strips for title, strips in galleries.items() if strips}
+
+
+def _gravest(view: View) -> list[Strip]:
+    """One failure, from the subset that costs most."""
+    subsets = [*hardest_first(view.scores, view.model), *view.scores.levels]
+    strips = _strips(view, subsets[0], view.scores.nearest_level(subsets[0]))
+    return strips[-1:] if main_figure(view.scores) != "miou_present" else strips[:1]
+
+
+def _headlines(view: View) -> dict[str, Figure]:
+    paired, by_miou = bool(view.scores.paired), main_figure(view.scores) == "miou_present"
+    of_objects = view.scores.subsets_with("objects_as_road")
+    cells = {
+        "Clean mIoU": view.cell(ALL, 0, "miou_present") if paired else None,
+        "Corrupted mIoU" if paired else "mIoU": view.cell(ALL, MEAN, "miou_present") if by_miou else None,
+        "Share of mIoU kept": view.cell(ALL, RELATIVE, "miou_present") if by_miou else None,
+        "Unknown objects found": view.cell(ALL, MEAN, "objects_found"),
+        "Taken for free road": view.cell(of_objects[0], MEAN, "objects_as_road")
+        if len(of_objects) == 1
+        else None,
+        view.label("bravo_index"): view.cell(ALL, view.scores.detailed_level, "bravo_index")
+        if view.of_bravo and not view.scores.sweep
+        else None,
+    }
+    return {label: cell for label, cell in cells.items() if cell and cell.value is not None}
+
+
+def _subset_plots(view: View) -> list[Plot]:
+    """Each subset's harm against its own units, where there are several."""
+    subsets = [name for name, info in view.scores.infos.items() if info.labelled]
+    if len(view.scores.levels) < 2 or (len(subsets) > _MOST_SUBSET_PLOTS and not view.details):
+        return []
+    return [
+        plot for name in subsets for plot in plots.severity_plot(view, harm_figure(view.scores, name), name)
+    ]
+
+
+def _minor_plots(view: View) -> list[Plot]:
+    figures = [name for name in family("semantic", "ood", "mean") if name not in ("miou_valid", "hmean")]
+    return [plot for figure in figures for plot in plots.severity_plot(view, figure)] if view.details else []
+
+
+def _data_section(view: View, tables: Mapping[str, Table]) -> Section:
+    return Section(
+        title="Data",
+        text=" ".join(view.sources),
+        tables=_some(tables, "subsets"),
+        folded=_some(tables, "levels"),
+    )
+
+
+def _model_sections(view: View, tables: Mapping[str, Table], first: Sequence[Plot]) -> list[Section]:
+    of_objects, paired = main_figure(view.scores) != "miou_present", bool(view.scores.paired)
+    of_tracks = "pixels" in tables
+    by_objects = _some(tables, "found", "distances")
+    bravo, level = _some(tables, "semantic", "ood"), view.scores.detailed_level
+    means = {
+        view.label(name): cell
+        for name in MEANS
+        if (cell := view.cell(ALL, level, name)) and cell.value is not None
     }
     return [
         Section(
             title="Answers",
-            answers=answers_in_words(result),
-            plots=first + plots.reliability_plot(level, where),
-            tables=_some(tables, "costs", "confidence", "found"),
+            headlines=_headlines(view),
+            strips=_gravest(view),
+            answers=answers_in_words(view),
+            plots=first,
+            tables=by_objects if of_objects else _some(tables, "costs"),
+        ),
+        Section(title="Changes", tables=_some(tables, "changed_valid"), folded=_some(tables, "changed_all")),
+        Section(
+            title="Levels", plots=_subset_plots(view), tables=_some(tables, *["costs"] * of_objects, "drops")
         ),
         Section(
             title="Classes",
-            tables=_some(tables, "class_drops", "iou"),
-            matrices={f"{name}{where}": s.confusion for name, s in subsets if s.confusion},
-            folded=_some(tables, "classes"),
-        ),
-        Section(title=f"Objects{where}", tables=_some(tables, "objects", "controls")),
-        Section(
-            title=f"BRAVO's own figures{where}",
-            text=f"{BRAVO_MEANS} {BRAVO_CAUTION}",
-            headlines={
-                label(name, level): figure(level, name) for name in MEANS if level.metrics[name] is not None
+            tables=_some(tables, "class_drops" if paired else "iou"),
+            matrices={
+                f"{name}{view.where}": own.confusion for name, own in view.detailed().items() if own.confusion
             },
-            tables=_some(tables, "semantic", "ood"),
-            folded=_some(tables, "means", "levels"),
+            folded=_some(tables, *["iou"] * paired, "classes"),
         ),
         Section(
-            title="Against severity",
-            text="Every level is scored on the same pixels and classes: those that are valid at all levels. "
-            "The OOD curves set each level's own objects against those pixels.",
-            plots=list(curves.values()),
-            tables=_some(tables, "drops", "robustness"),
-            folded=_some(tables, "severity"),
+            title="Objects",
+            plots=([] if of_objects else plots.distance_plots(view))
+            + (curves.anomaly_plots(view) if of_tracks or view.details else []),
+            tables=([] if of_objects else by_objects) + _some(tables, "pixels", "components", "controls"),
+            folded=_some(tables, "objects", "component_counts", "component_groups"),
         ),
-        Section(title=f"Curves{where}", plots=plots.evaluation_plots(level)),
         Section(
-            title=f"Worst frames{where}",
-            class_colours=any(level.subsets[name].classes for name in strips),
-            strips=strips,
-            folded=_some(tables, "worst_frames"),
+            title="Confidence",
+            plots=plots.severity_plot(view, "overconfidence")
+            + curves.reliability_plot(view)
+            + (curves.confidence_plots(view) if view.details else []),
+            folded=_some(tables, "confidence"),
         ),
-        Section(title="Data", tables=_some(tables, "subsets", "datasets")),
+        Section(title="Worst frames", galleries=_galleries(view), folded=_some(tables, "worst_frames")),
+        Section(
+            title="BRAVO's own figures",
+            text=f"{BRAVO_MEANS} {BRAVO_CAUTION}" if view.of_bravo else "",
+            headlines={label + view.where: cell for label, cell in means.items() if view.of_bravo},
+            plots=_minor_plots(view),
+            tables=bravo if view.of_bravo else [],
+            folded=([] if view.of_bravo else bravo) + _some(tables, *["means"] * view.of_bravo, "severity"),
+        ),
     ]
 
 
-def _anomaly_sections(result: AnomalyEvaluation, tables: Mapping[str, Table]) -> list[Section]:
-    tracks = result.tracks.items()
-    curves = {name: track.curve for name, track in tracks if track.curve}
-    return [
-        Section(
-            title="Scores",
-            answers=answers_in_words(result),
-            tables=_some(tables, "pixels", "components", "component_counts"),
-        ),
-        Section(
-            title="Curves", plots=plots.threshold_plots("anomalies", "anomalies", curves, list(result.tracks))
-        ),
-        Section(
-            title="Objects", plots=plots.distance_plot(result), tables=_some(tables, "distances", "objects")
-        ),
-        Section(
-            title="Worst frames",
-            strips={name: own for name, t in tracks if (own := _strips(t.worst_frames, t.pictures, False))},
-            folded=_some(tables, "worst_frames"),
-        ),
-        Section(title="Data", tables=_some(tables, "subsets")),
+def _own_section(view: View) -> Section:
+    """One model of a comparison."""
+    tables = result_tables(view)
+    return Section(
+        title=view.names[view.model],
+        strips=_gravest(view),
+        answers=model_sentences(view),
+        galleries=_galleries(view),
+        folded=_some(tables, "costs", "drops", "class_drops", "iou", "found", "worst_frames"),
+    )
+
+
+def _comparison_sections(view: View, tables: Mapping[str, Table], first: Sequence[Plot]) -> list[Section]:
+    order, main = [own.model for own in ranking(view)], main_figure(view.scores)
+    compared = [
+        name for name, traits in TRAITS.items() if traits.family in ("semantic", "ood") and view.details
     ]
-
-
-def _comparison_sections(result: Comparison, tables: Mapping[str, Table]) -> list[Section]:
-    names = model_names(result)
+    differences = [
+        plot
+        for f in (main, *compared)
+        if len(order) == 2
+        for plot in plots.difference_plot(view, f)
+        if f != "miou_valid"
+    ]
     return [
         Section(
-            title="Ranking",
-            answers=answers_in_words(result),
-            plots=plots.ranking_plots(result) if result.ranking else [],
-            tables=_some(tables, "ranking"),
+            title="Ranking" if order else "Answers",
+            answers=answers_in_words(view),
+            plots=first,
+            tables=_some(tables, "ranking", "changed_valid"),
+            folded=_some(tables, "changed_all"),
         ),
         Section(
-            title="Subsets and pairs", tables=_some(tables, "model_drops", "by_subset", "behind", "pairs")
+            title="Subsets",
+            plots=_subset_plots(view) + (plots.distance_plots(view) if main == "miou_present" else []),
+            tables=_some(tables, "by_subset", "model_drops"),
+            folded=_some(tables, "distances", "behind", "pairs"),
         ),
-        Section(
-            title="Each model",
-            answers={
-                names[s.name]: " ".join(sentences(s.answers, s.inputs).values())
-                for s in result.ranking
-                if s.answers
-            },
-        ),
-        Section(title="BRAVO's own figures", tables=_some(tables, "means")),
+        Section(title="Classes", tables=_some(tables, "model_classes")),
         Section(
             title="Differences",
-            text="In blue the second model is better, in orange the first, and grey is undecided.",
-            plots=plots.difference_plots(result),
-            tables=_some(tables, "comparison"),
+            text="A difference has the colour of the model that is surely better, and is grey if neither is.",
+            plots=differences,
             folded=_some(tables, "all_differences"),
         ),
-        Section(title="Data", tables=_some(tables, "subsets", "datasets")),
+        *(_own_section(view.of_model(model)) for model in order),
+        Section(
+            title="BRAVO's own figures", tables=_some(tables, *["means"] * (view.of_bravo or view.details))
+        ),
     ]
 
 
-def sections(result: Result, name: str = "") -> list[Section]:
-    """Those that have something to show, for the model of this `name`."""
-    tables = result_tables(result, name)
-    match result:
-        case Evaluation() | SweepEvaluation():
-            found = _model_sections(result, tables)
-        case AnomalyEvaluation():
-            found = _anomaly_sections(result, tables)
-        case Comparison():
-            found = _comparison_sections(result, tables)
-        case Change() | ChangeComparison():
-            answers, curves = answers_in_words(result), plots.change_plots(result)
-            found = [Section(title="Answers", answers=answers, plots=curves, tables=list(tables.values()))]
-    return [section for section in found if section]
+def sections(view: View, tables: Mapping[str, Table], first: Sequence[Plot]) -> list[Section]:
+    """Those that have something to show, of these `tables` and with these plots `first`."""
+    found = (_comparison_sections if view.ranked else _model_sections)(view, tables, first)
+    return [section for section in (*found, _data_section(view, tables)) if section]

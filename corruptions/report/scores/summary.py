@@ -1,168 +1,117 @@
-"""A result as the commands print it: the answers first, in about 25 lines."""
+"""A result as the commands print it: the answers first, and only the tables that bear them out."""
 
 import textwrap
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 
-from corruptions.evaluation.anomaly.results import AnomalyEvaluation
-from corruptions.evaluation.changes import FIGURES, Change, ChangeComparison
-from corruptions.evaluation.figures.metrics import MEANS, OOD, SEMANTIC
-from corruptions.evaluation.figures.traits import TRAITS
-from corruptions.evaluation.results.documents import Evaluation, ModelResult, Result
-from corruptions.evaluation.results.ranking import Comparison
-from corruptions.evaluation.sweeps import SweepEvaluation
-from corruptions.report.scores.anomalies import anomaly_sentences
-from corruptions.report.scores.answers import overview_table, sentences
-from corruptions.report.scores.changes import change_sentences
-from corruptions.report.scores.comparison import difference_sentence, ranking_sentences
+from corruptions.evaluation.figures.traits import MEANS, OOD, SEMANTIC, TRAITS
+from corruptions.evaluation.results.documents import Result
+from corruptions.evaluation.results.ranking import main_figure, remarks
+from corruptions.evaluation.results.table import ALL
+from corruptions.report.scores.changes import change_sentence
+from corruptions.report.scores.comparison import ranking_sentences
 from corruptions.report.scores.contents import result_tables
-from corruptions.report.scores.tables import Figure, Rows, Table, as_text, printable, shown
-from corruptions.report.scores.wording import (
-    BRAVO_CAUTION,
-    BRAVO_MEANS,
-    counted,
-    is_warning,
-    label,
-    model_name,
-    scale_note,
-)
+from corruptions.report.scores.objects import found_note
+from corruptions.report.scores.sentences import model_sentences
+from corruptions.report.scores.tables import TEXT_WIDTH, Rows, Table, as_text, printable, shown
+from corruptions.report.scores.view import View
+from corruptions.report.scores.wording import BRAVO_CAUTION, DROP_MEANS, listed
 
-_WIDTH = 110
 _NAMED_PER_REASON = 4
+# The figures whose absence a reader would wonder at.
+_EXPLAINED = (*SEMANTIC, *OOD, "objects_found", "changed_valid", "auprc", "siou", "ppv", "f1_mean")
 
 
-def undefined_lines(result: Result) -> list[str]:
-    """Each reason once, with the first of the figures that it leaves undefined."""
-    by_reason: dict[str, list[str]] = {}
-    for key, reason in result.undefined.items():
-        by_reason.setdefault(reason, []).append(key)
-    lines = []
-    for reason, keys in by_reason.items():
-        more = f" and {len(keys) - _NAMED_PER_REASON} more" if len(keys) > _NAMED_PER_REASON else ""
-        lines.append(f"{', '.join(keys[:_NAMED_PER_REASON])}{more}: {reason}")
-    return lines
+def undefined_lines(view: View) -> list[str]:
+    """Each reason once, with the figures that it leaves undefined and where."""
+    by_reason: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
+    for model in view.scores.models:
+        for subset, level in view.places():
+            for figure in _EXPLAINED:
+                estimate = view.scores.table.estimate(model, subset, level, figure)
+                if view.scores.table.has(model, subset, level, figure) and not estimate.defined:
+                    figures, subsets = by_reason.setdefault(estimate.reason, ({}, {}))
+                    figures[TRAITS[figure].label] = subsets[subset] = None
+
+    def some(names: Mapping[str, None]) -> str:
+        more = [f"{len(names) - _NAMED_PER_REASON} more"] if len(names) > _NAMED_PER_REASON else []
+        return listed([*names][:_NAMED_PER_REASON] + more)
+
+    return [
+        f"{some(figures)} in {some(subsets)}: {reason}." for reason, (figures, subsets) in by_reason.items()
+    ]
 
 
-def detailed(result: Evaluation | SweepEvaluation) -> tuple[Evaluation, str]:
-    """The result whose BRAVO figures are shown, and the words that say which it is."""
-    if isinstance(result, Evaluation):
-        return result, ""
-    return result.levels[result.detailed_severity], f" at severity {result.detailed_severity:g}"
-
-
-def byline(result: Result) -> str:
-    """What was scored, and how to read the figures."""
-    match result:
-        case Evaluation() | SweepEvaluation():
-            frames = {name: subset.frames for name, subset in detailed(result)[0].subsets.items()}
-        case AnomalyEvaluation():
-            frames = {name: track.frames for name, track in result.tracks.items()}
-        case Comparison() | Change() | ChangeComparison():
-            frames = result.frames
-    parts = [counted(sum(frames.values()), "frame")] * bool(frames)
-    parts += [f"protocol {result.protocol}"] * (result.protocol != "all-pixels" or not frames)
-    return f"{', '.join(parts)}. {scale_note(result)}"
-
-
-def answers_in_words(result: Result) -> dict[str, str]:
+def answers_in_words(view: View) -> dict[str, str]:
     """The answers that there are, by their questions."""
-    match result:
-        case SweepEvaluation() if result.answers and not result.answers.severities:
-            level = f"All answers are at severity {result.detailed_severity:g}."
-            words = sentences(result.answers, result.inputs)
-            return words | {question: f"{words[question]} {level}" for question in list(words)[:1]}
-        case ModelResult() if result.answers:
-            return sentences(result.answers, result.inputs)
-        case Comparison():
-            return ranking_sentences(result)
-        case AnomalyEvaluation():
-            return anomaly_sentences(result)
-        case Change() | ChangeComparison():
-            return change_sentences(result)
-    return {}
+    if not view.ranked:
+        return model_sentences(view)
+    changes = change_sentence(view)
+    return ranking_sentences(view) | ({"What changes most?": changes} if changes else {})
 
 
 def _wrapped(lines: Iterable[str], indent: str = "") -> list[str]:
-    options = {"break_long_words": False, "break_on_hyphens": False, "subsequent_indent": indent}
-    return [textwrap.fill(printable(line), _WIDTH, **options) for line in lines]  # type: ignore[arg-type]
+    wrapper = textwrap.TextWrapper(
+        TEXT_WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+    return [wrapper.fill(printable(line)) for line in lines if line]
 
 
-def _bravo_lines(result: Evaluation, where: str) -> list[str]:
-    measures = result.measures()
-    names = [
-        n for n in (*SEMANTIC, *OOD) if any(m.value is not None for k, m in measures.items() if k[1] == n)
-    ]
+def _bravo_lines(view: View) -> list[str]:
+    scores, figures = view.scores, (*SEMANTIC, *OOD)
     rows: Rows = [
-        [subset, *(Figure(measures[subset, n].value) if (subset, n) in measures else None for n in names)]
-        for subset in result.subsets
+        [s, *(view.bare(s, scores.nearest_level(s), name) for name in figures)] for s in scores.levels
     ]
-    columns = ("subset", *(TRAITS[name].column for name in names))
-    means = [
-        f"{label(n, result)} {shown(measures['', n])}" for n in MEANS if measures["", n].value is not None
-    ]
-    title = f"BRAVO's own figures{where}"
-    compared = bool(result.answers and result.answers.corruptions)
-    meaning = [BRAVO_MEANS] * bool(means) + [BRAVO_CAUTION] * compared
-    below = [f"  {', '.join(means)}"] * bool(means) + _wrapped([" ".join(meaning)] if meaning else [])
-    return [as_text(Table("bravo", title, columns, rows)), *below]
-
-
-def _model_paragraphs(result: Evaluation | SweepEvaluation) -> list[list[str]]:
-    words, (level, where) = answers_in_words(result), detailed(result)
-    words.pop("Which classes suffer?", None)  # The table names them.
-    cost = _wrapped(filter(None, [words.pop("What hurts most?", "")]))
-    if result.answers and result.answers.corruptions:
-        table = overview_table(result.answers).without_empty_columns()
-        cost += filter(None, (as_text(table), table.note and f"  {table.note}"))
-    gaps = [
-        TRAITS[name].remark.format(subset=subset, figure=shown(gap, signed=True, decimals=2))
-        for (subset, name), gap in level.measures().items()
-        if TRAITS[name].remark and gap.value is not None
-    ]
-    return [cost + _wrapped([*words.values(), *gaps]), _bravo_lines(level, where)]
-
-
-def _printed(tables: Mapping[str, Table], *names: str) -> list[list[str]]:
-    return [[as_text(tables[name])] for name in names if name in tables]
-
-
-def _ranking_paragraphs(tables: Mapping[str, Table]) -> list[list[str]]:
-    """With a line for each model, which leaves room for the intervals of the ranking alone."""
-    names = ("ranking", "model_drops" if "model_drops" in tables else "by_subset", "means")
+    table = Table(
+        "bravo", f"BRAVO's own figures{view.where}", ("subset", *(TRAITS[n].column for n in figures)), rows
+    )
+    means = {view.label(name): view.measure(ALL, scores.detailed_level, name) for name in MEANS}
+    said = ", ".join(f"{label} {shown(mean)}" for label, mean in means.items() if mean.value is not None)
+    below = [f"  {said}"] if said else []
     return [
-        [
-            as_text(table.without_intervals(kept=4 if table.name == "ranking" else 0)),
-            *_wrapped(filter(None, [table.note])),
-        ]
-        for table in (tables[name] for name in names if name in tables)
+        as_text(table.without_empty_columns(undefined_too=True)),
+        *below,
+        *_wrapped([BRAVO_CAUTION * bool(scores.averaged)]),
     ]
+
+
+def _table_paragraphs(view: View, tables: Mapping[str, Table]) -> list[list[str]]:
+    scores = view.scores
+    if view.ranked:
+        names = ["ranking", *["by_subset"] * (len(scores.levels) > 1), *["means"] * view.of_bravo]
+    elif "pixels" in tables:
+        names = ["distances", "found", "pixels", "components"]
+    elif main_figure(scores) != "miou_present":
+        names = ["found", "distances"]
+    else:
+        names = ["drops" if len(scores.levels) == 1 and "drops" in tables else "costs"]
+    shown_tables = [tables[name] for name in (*names, "changed_valid", "changed_all") if name in tables]
+    paragraphs = [
+        [as_text(own.without_intervals() if own.name == "by_subset" else own)] for own in shown_tables
+    ]
+    meanings = [DROP_MEANS] * bool(scores.paired and main_figure(scores) == "miou_present")
+    meanings += [found_note(view)] if scores.subsets_with("objects_found") else []
+    if paragraphs:
+        paragraphs[-1] += _wrapped([" ".join(meanings)])
+    if not view.ranked and ("semantic" in tables or "ood" in tables) and (view.of_bravo or view.details):
+        paragraphs.append(_bravo_lines(view))
+    return paragraphs
+
+
+def summary_of(view: View, tables: Mapping[str, Table]) -> str:
+    """The answers, their main tables and the notes."""
+    title = view.byline if view.ranked else f"{view.names[view.model]}: {view.byline}"
+    notes = [f"Note: {note}" for note in remarks(view.scores, "notes")]
+    paragraphs = [
+        _wrapped([title, *view.sources]),
+        _wrapped((f"Warning: {warning}" for warning in remarks(view.scores, "warnings")), "  "),
+        _wrapped(answers_in_words(view).values(), "  "),
+        *_table_paragraphs(view, tables),
+        _wrapped([*notes, *(f"Undefined: {line}" for line in undefined_lines(view))], "  "),
+    ]
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
 
 def summary_text(result: Result, name: str = "") -> str:
-    """The answers, BRAVO's figures and the notes, for a model of this `name`."""
-    paragraphs = [
-        _wrapped([f"{model_name(name, result.inputs)}: {byline(result)}" if name else byline(result)]),
-        _wrapped((f"Warning: {note}" for note in result.notes if is_warning(note)), "  "),
-    ]
-    undefined = undefined_lines(result)
-    if isinstance(result, Evaluation | SweepEvaluation):
-        paragraphs += _model_paragraphs(result)
-        # Only what the table above shows as undefined needs a reason here.
-        level = detailed(result)[0]
-        gaps = {k: why for k, why in level.undefined.items() if k.endswith((*SEMANTIC, *OOD))}
-        undefined = undefined_lines(replace(level, undefined=gaps))
-    else:
-        tables = result_tables(result)
-        paragraphs.append(_wrapped(answers_in_words(result).values()))
-        if isinstance(result, Comparison):
-            paragraphs += [
-                *_ranking_paragraphs(tables),
-                _wrapped(filter(None, [difference_sentence(result)])),
-            ]
-            undefined = []
-        else:
-            paragraphs += _printed(tables, "subsets", "pixels", "components", "distances", *FIGURES)
-    remarks = [f"Note: {note}" for note in result.notes if not is_warning(note)]
-    remarks += [f"Undefined: {line}" for line in undefined]
-    paragraphs.append(_wrapped(remarks, "  "))
-    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+    """`summary_of` a result, whose one model is called `name` if that is given."""
+    view = View.of(result, name)
+    return summary_of(view, result_tables(view))

@@ -1,4 +1,4 @@
-"""A table, and its forms as plain text, CSV, Markdown and LaTeX. Users' text stays text in each."""
+"""A table, and its forms as plain text, CSV and Markdown. Users' text stays text in each."""
 
 import csv
 import io
@@ -9,20 +9,8 @@ from typing import Any
 
 from corruptions.evaluation.figures.bootstrap import Interval, Measure
 
-_LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # After a line break, a bracket or a star would be read as its argument.
-    "*": "{*}",
-}
-# pdfLaTeX stops at these, so only XeLaTeX and LuaLaTeX are given them.
-_BEYOND_PDFLATEX = re.compile("[^ -~À-ÏÑ-Ýß-ïñ-ýÿČčŁłŐőŒœŘřŠšŰűŽž]+")
+TEXT_WIDTH = 110
 _NO_WIDTH = 1e-9
-_ROWS_ON_A_PAGE, _LETTERS_IN_A_COLUMN = 38, 64
 
 
 @dataclass(frozen=True)
@@ -34,7 +22,8 @@ class Figure:
     signed: bool = False
     decimals: int = 1
     absent: str = "n/a"  # What stands for an undefined value.
-    shade: float = 0.0  # How bad it is, up to 1, for a page to show.
+    shade: float | None = None  # How bad it is, up to 1, for a page to show.
+    rank: int | None = None  # Among the models of its row.
 
     @classmethod
     def of(cls, measure: Measure, **look: Any) -> "Figure":
@@ -42,7 +31,7 @@ class Figure:
 
     @property
     def vague(self) -> bool:
-        """Whether the interval is so wide that it says nothing, or feigns certainty by having no width."""
+        """Whether the interval is so wide that it says nothing, or so narrow that it feigns certainty."""
         return self.interval is not None and not _NO_WIDTH < self.interval[1] - self.interval[0] < 1
 
     def _percent(self, fraction: float) -> str:
@@ -79,6 +68,7 @@ class Table:
     model: str = ""
     scale: str = ""  # How to read its figures.
     warning: str = ""  # Why not to trust them.
+    sources: Sequence[str] = ()  # The recipes and models, in a sentence each.
 
     @property
     def figures(self) -> list[Figure]:
@@ -86,7 +76,7 @@ class Table:
 
     @property
     def explanation(self) -> str:
-        vague = "An interval is left out if it spans 100 points, or if no resample moves the figure."
+        vague = "An interval is left out if it spans 100 points."
         vague *= any(figure.vague for figure in self.figures)
         return " ".join(filter(None, (self.note, self.pixels and f"Pixels: {self.pixels}.", vague)))
 
@@ -96,9 +86,9 @@ class Table:
         model = self.model and f"Model: {self.model}."
         return " ".join(filter(None, (model, self.warning, self.explanation, self.scale)))
 
-    def without_empty_columns(self) -> "Table":
+    def without_empty_columns(self, *, undefined_too: bool = False) -> "Table":
         def empty(cell: Cell) -> bool:
-            return cell.value is None if isinstance(cell, Figure) else cell in (None, "")
+            return undefined_too and cell.value is None if isinstance(cell, Figure) else cell in (None, "")
 
         kept = [c for c in range(len(self.columns)) if not all(empty(row[c]) for row in self.rows)]
         rows = [[row[c] for c in kept] for row in self.rows]
@@ -130,21 +120,30 @@ def cell_text(cell: Cell) -> str:
     return "" if cell is None else f"{cell:.6g}" if isinstance(cell, float) else printable(str(cell))
 
 
-def interval_text(cell: Cell) -> str:
-    return cell.interval_text if isinstance(cell, Figure) else ""
+def aside_text(cell: Cell) -> str:
+    """What stands beside a figure in small type: its interval and its rank."""
+    if not isinstance(cell, Figure):
+        return ""
+    return f"{cell.interval_text} {f'({cell.rank})' if cell.rank else ''}".strip()
 
 
-def _with_interval(cell: Cell) -> str:
-    return f"{cell_text(cell)} {interval_text(cell)}".rstrip()
+def with_aside(cell: Cell) -> str:
+    return f"{cell_text(cell)} {aside_text(cell)}".rstrip()
 
 
 def as_text(table: Table) -> str:
-    """Aligned columns. Where a row has several intervals, they go on a line below it."""
-    stacked = any(sum(bool(interval_text(cell)) for cell in row) > 2 for row in table.rows)
+    """Aligned columns. Where they would be too wide, the intervals go on a line below their row."""
+    stacked = (
+        sum(
+            2 + max(len(with_aside(cell)) for cell in column)
+            for column in zip(table.columns, *table.rows, strict=True)
+        )
+        > TEXT_WIDTH
+    )
     lines = [[*map(printable, table.columns)]]
     for row in table.rows:
-        lines.append([cell_text(cell) if stacked else _with_interval(cell) for cell in row])
-        if stacked and any(below := [interval_text(cell).replace(" ", "") for cell in row]):
+        lines.append([cell_text(cell) if stacked else with_aside(cell) for cell in row])
+        if stacked and any(below := [aside_text(cell).replace(" ", "") for cell in row]):
             lines.append(below)
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     aligns = [str.ljust if text else str.rjust for text in table.text_columns]
@@ -154,33 +153,35 @@ def as_text(table: Table) -> str:
     return "\n".join([*filter(None, [printable(table.title)]), *(f"  {line}" for line in body)])
 
 
-def _csv_value(cell: Cell) -> object:
+def csv_value(cell: Cell) -> object:
     if isinstance(cell, str):  # A spreadsheet would run text that begins like a formula.
         return re.sub(r"^(?=\s*[=+\-@])", "'", printable(cell))
     return cell.value if isinstance(cell, Figure) else cell
 
 
 def as_csv(table: Table) -> str:
-    """Unrounded fractions, with two more columns for each that has intervals, then the model and pixels."""
+    """Unrounded fractions, with two more columns for each that has intervals, then what they are of."""
 
     def interval(cell: Cell) -> Interval | None:
-        return cell.interval if isinstance(cell, Figure) else None
+        wide = isinstance(cell, Figure) and cell.interval and cell.interval[1] - cell.interval[0] > _NO_WIDTH
+        return cell.interval if isinstance(cell, Figure) and wide else None
 
-    spread = [any(map(interval, column)) for column in zip(*table.rows, strict=True)]
-    about = {name: text for name, text in (("model", table.model), ("scored pixels", table.pixels)) if text}
+    doubled = [any(map(interval, column)) for column in zip(*table.rows, strict=True)]
+    about = {"model": table.model, "scored pixels": table.pixels, "made with": " ".join(table.sources)}
+    about = {name: text for name, text in about.items() if text}
     headings = [
         name + end
-        for name, wide in zip(table.columns, spread, strict=True)
+        for name, wide in zip(table.columns, doubled, strict=True)
         for end in (("", " low", " high") if wide else ("",))
     ]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_csv_value, (*headings, *about)))
+    writer.writerow(map(csv_value, (*headings, *about)))
     for row in table.rows:
         values: list[object] = []
-        for cell, wide in zip(row, spread, strict=True):
-            values += [_csv_value(cell), *((interval(cell) or (None, None)) if wide else ())]
-        writer.writerow([*values, *map(_csv_value, about.values())])
+        for cell, wide in zip(row, doubled, strict=True):
+            values += [csv_value(cell), *((interval(cell) or (None, None)) if wide else ())]
+        writer.writerow([*values, *map(csv_value, about.values())])
     return text.getvalue()
 
 
@@ -190,63 +191,11 @@ def _markdown(text: str) -> str:
 
 def as_markdown(table: Table) -> str:
     rule = [":--" if text else "--:" for text in table.text_columns]
-    rows = [[_markdown(c) if isinstance(c, str) else _with_interval(c) for c in row] for row in table.rows]
+    rows = [[_markdown(c) if isinstance(c, str) else with_aside(c) for c in row] for row in table.rows]
     lines = [f"| {' | '.join(row)} |" for row in ([*map(_markdown, table.columns)], rule, *rows)]
-    parts = (f"**{_markdown(table.title)}**", "\n".join(lines), _markdown(table.caption))
+    parts = (
+        f"**{_markdown(table.title)}**",
+        "\n".join(lines),
+        _markdown(" ".join([table.caption, *table.sources]).strip()),
+    )
     return "\n\n".join(part for part in parts if part) + "\n"
-
-
-def _latex(text: str) -> str:
-    escaped = "".join(_LATEX.get(char, char) for char in printable(text))
-    return _BEYOND_PDFLATEX.sub(
-        lambda run: rf"\ifdefined\Umathchar {run[0]}\else {'?' * len(run[0])}\fi{{}}", escaped
-    )
-
-
-def _latex_cell(cell: Cell) -> str:
-    if not isinstance(cell, Figure):
-        return _latex(cell_text(cell))
-    return (cell.text + (rf" {{\scriptsize {cell.interval_text}}}" if cell.interval_text else "")).replace(
-        "-", "$-$"
-    )
-
-
-def _latex_float(table: Table) -> str:
-    layout = "".join("l" if text else "r" for text in table.text_columns)
-    head, *rows = (" & ".join(map(_latex_cell, row)) + r" \\" for row in (table.columns, *table.rows))
-    columns = zip(table.columns, *table.rows, strict=True)
-    letters = sum(2 + max(len(_with_interval(cell)) for cell in column) for column in columns)
-    environment = "table*" if letters > _LETTERS_IN_A_COLUMN else "table"
-    lines = [
-        rf"\begin{{{environment}}}",
-        r"\centering",
-        rf"\caption{{{_latex(f'{table.title}. {table.caption}'.strip())}}}",
-        r"\providecommand{\resizebox}[3]{#3}",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{layout}}}",
-        r"\toprule",
-        head,
-        r"\midrule",
-        *rows,
-        r"\bottomrule",
-        r"\end{tabular}}",
-        rf"\end{{{environment}}}",
-    ]
-    return "\n".join(lines) + "\n"
-
-
-def as_latex(table: Table) -> str:
-    """For the booktabs package. A wide table spans both columns, and with graphicx shrinks to fit them.
-
-    A float cannot break across pages, so a long table becomes several.
-    """
-    return "\\clearpage\n".join(
-        _latex_float(
-            replace(
-                table,
-                title=table.title + " (continued)" * bool(start),
-                rows=table.rows[start : start + _ROWS_ON_A_PAGE],
-            )
-        )
-        for start in range(0, len(table.rows), _ROWS_ON_A_PAGE)
-    )

@@ -21,7 +21,7 @@ def ratio(numerator: Any, denominator: Any) -> F64:
         return np.where(denominator != 0, np.true_divide(numerator, denominator), np.nan)
 
 
-class Ranking:
+class Roc:
     """How well a score puts positives above negatives. Every figure needs some of both."""
 
     def __init__(self, positives: NDArray[Any], negatives: NDArray[Any]) -> None:

@@ -2,20 +2,22 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from corruptions.formats.bravo import OFFICIAL_SUBSETS, Scoring
+from corruptions.core.conditions import Condition
+from corruptions.formats.bravo import OBSTACLES, OFFICIAL_SUBSETS, Scoring
 from corruptions.formats.manifest import Header
 from corruptions.formats.truth import Truth
 
-# The frames of BRAVO's test set. A truth with other counts cannot be it.
-_OFFICIAL_FRAMES = dict.fromkeys(("ACDCfog", "ACDCrain", "ACDCnight", "ACDCsnow", "synrain"), 500)
-_OFFICIAL_FRAMES |= {"synobjs": 656, "synflare": 308, "outofcontext": 329}
+# The effects whose masks hold something other than what the labels say, beside those that insert objects.
+_REPLACING_EFFECTS = {"ground"}
+# Without a manifest, only the names of the shipped subsets say what was done to them.
+_EFFECTS_BY_NAME = {"outofcontext": ("ground",), OBSTACLES: (OBSTACLES,)}
 
 
 @dataclass(frozen=True, kw_only=True)
 class SubsetInfo:
-    """How a subset is scored, and where it came from as far as that is known."""
+    """How a subset is scored at one level, and where it came from as far as that is known."""
 
     scoring: Scoring
     dataset_id: str | None = None
@@ -24,7 +26,38 @@ class SubsetInfo:
     severity: float | None = None
     planned_frames: int | None = None
     classes_without_asset: tuple[str, ...] = ()
-    public_download: bool = False  # ACDC's or SMIYC's own, whose test labels are withheld.
+    public_download: bool = False  # A published set, whose test labels are withheld.
+    recipe: str | None = None  # Its name.
+    release: str | None = None  # That made the frames.
+    conditions: tuple[Condition, ...] = ()  # All that the level changes, the main quantity first.
+    labelled: bool = True
+
+    @property
+    def semantic(self) -> bool:
+        return self.labelled and self.scoring != "ood"
+
+    @property
+    def has_objects(self) -> bool:
+        return self.labelled and self.scoring != "semantic"
+
+    @property
+    def on_road(self) -> bool:
+        """Whether only the road is normal, as in SegmentMeIfYouCan's obstacle track."""
+        return OBSTACLES in self.effects
+
+    @property
+    def mask_is_one_object(self) -> bool:
+        """Where no manifest tells objects apart. Otherwise, each of the mask's components is one."""
+        return self.scoring == "both" and not self.on_road
+
+    @property
+    def labels_hold(self) -> bool:
+        """Whether the scene is still there under the mask, as it is behind fog but not under new ground."""
+        return self.labelled and self.scoring == "semantic" and _REPLACING_EFFECTS.isdisjoint(self.effects)
+
+    def named(self, name: str) -> "SubsetInfo":
+        """With the effects that a subset's `name` implies, if it states none."""
+        return self if self.effects else replace(self, effects=_EFFECTS_BY_NAME.get(name, ()))
 
 
 def header_infos(header: Header) -> dict[str, SubsetInfo]:
@@ -37,6 +70,10 @@ def header_infos(header: Header) -> dict[str, SubsetInfo]:
             severity=header.severity,
             planned_frames=entry.planned_frames,
             classes_without_asset=entry.classes_without_asset,
+            recipe=header.recipe.get("name"),
+            release=header.release,
+            conditions=header.conditions(name),
+            labelled=header.labelled,
         )
         for name, entry in header.subsets.items()
     }
@@ -67,6 +104,7 @@ def data_reasons(infos: Mapping[str, SubsetInfo], frames: Mapping[str, int]) -> 
     """Why these subsets, with so many `frames` each, are not a benchmark's test set."""
     planned = {name: infos[name].planned_frames or 0 for name in frames}
     unknown = [name for name in frames if not (infos[name].dataset_id or infos[name].public_download)]
+    official = {name: own.official_frames for name, own in OFFICIAL_SUBSETS.items() if own.official_frames}
     return _reasons(
         {
             "regenerated data, not the official pixels": [name for name in frames if infos[name].dataset_id],
@@ -75,7 +113,7 @@ def data_reasons(infos: Mapping[str, SubsetInfo], frames: Mapping[str, int]) -> 
                 f"{n} has {frames[n]} of {planned[n]} frames" for n in frames if frames[n] < planned[n]
             ],
             "not the official number of frames": [
-                name for name in unknown if frames[name] != _OFFICIAL_FRAMES.get(name, frames[name])
+                name for name in unknown if frames[name] != official.get(name, frames[name])
             ],
         }
     )
@@ -87,5 +125,7 @@ def index_reasons(infos: Mapping[str, SubsetInfo], frames: Mapping[str, int], sa
         "not among BRAVO's subsets": [name for name in frames if name not in OFFICIAL_SUBSETS],
         "not scored": [name for name in OFFICIAL_SUBSETS if name not in frames],
     }
+    if not any(info.labelled for info in infos.values()):
+        return ["the frames have no labels"]
     protocol = [] if sampled else ["every pixel is scored, where the server scores samples"]
     return data_reasons(infos, frames) + _reasons(named) + protocol

@@ -1,0 +1,179 @@
+"""`corruptions benchmark`."""
+
+import shlex
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from corruptions.commands import common
+from corruptions.commands.groups import grouped
+from corruptions.commands.model_options import ModelNames, ModelOptions
+from corruptions.commands.plan_options import FilterOptions, PlanOptions
+from corruptions.commands.scoring import OutputOptions
+from corruptions.core.errors import InputError, refuse_all
+
+if TYPE_CHECKING:
+    from corruptions.generation.job import Job
+    from corruptions.models.predictor import Predictor
+
+DEFAULT_RECIPE, DEFAULT_REPORT = "bravo", Path("benchmark.html")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FrameOptions(PlanOptions):
+    """Which frames a benchmark scores."""
+
+    source: common.OptionalSources = None  # type: ignore[assignment]
+    recipe: Annotated[
+        list[str] | None,
+        typer.Option(help="A shipped recipe's name or a YAML file. Repeatable.", show_default=DEFAULT_RECIPE),
+    ] = None
+    sweep: Annotated[
+        str | None,
+        typer.Option(
+            "--sweep",
+            "--severity",
+            metavar="S,...",
+            help="One severity or several.",
+            show_default="every level",
+        ),
+    ] = None
+    real: Annotated[
+        list[Path] | None,
+        typer.Option(
+            help="Labelled photographs for further rows, such as ACDC or an anomaly track. Repeatable."
+        ),
+    ] = None
+    real_layout: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE.yaml", help="Where the files of --real lie.", show_default="as recognised"
+        ),
+    ] = None
+
+    def jobs(self) -> list["Job"]:
+        if self.real_layout and not self.real:
+            raise InputError("--real-layout describes --real; give that too, or leave it out")
+        if self.source:
+            recipes = self.recipe or [DEFAULT_RECIPE]
+            return [
+                replace(self, overrides=own).job_of(name)
+                for name, own in zip(recipes, self._overrides(recipes), strict=True)
+            ]
+        if not self.real:
+            raise InputError("Give the clean scenes as --source, or labelled photographs as --real")
+        idle = {
+            name: getattr(self, name)
+            for name in ("recipe", "sweep", "layout", "frames", "objects", "textures", "flares")
+        }
+        idle |= {"set": self.overrides, "seed": self.seed is not None, "split": self.split != "val"}
+        refuse_all(
+            "These options are for corrupted frames, which need --source:",
+            [f"--{n}" for n, own in idle.items() if own],
+        )
+        return []
+
+    def _overrides(self, recipes: list[str]) -> list[list[str]]:
+        """Each recipe's. A key of an effect or subset that only some of them have is set in those."""
+        shares: list[list[str]] = [[] for _ in recipes]
+        plain = [replace(self, overrides=None).loaded(name) for name in recipes if recipes[1:]]
+        for assignment in self.overrides or ():
+            group, name, *_ = (*assignment.partition("=")[0].strip().lower().split("."), "")
+            takers = [
+                n
+                for n, own in enumerate(plain)
+                if group in ("effects", "subsets") and name in getattr(own, group)
+            ]
+            for number in takers or range(len(recipes)):
+                shares[number].append(assignment)
+        return shares
+
+    def severities(self) -> list[float] | None:
+        return None if self.sweep is None else common.number_list("--sweep", self.sweep)
+
+
+def _by_name(predictors: list["Predictor"], names: list[str] | None) -> dict[str, "Predictor"]:
+    if names is None:
+        names = [predictor.name for predictor in predictors]
+    elif len(names) != len(predictors) or not all(map(str.strip, names)):
+        raise InputError("Give one --name, or with --separately one for each --model, and none that is empty")
+    if doubled := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"Two models are called {doubled[0]}; give each --model a --name of its own")
+    return dict(zip(names, predictors, strict=True))
+
+
+@grouped
+def benchmark(
+    model: ModelNames,
+    separately: Annotated[
+        bool, typer.Option("--separately", help="Score each --model by itself, on frames that are made once.")
+    ] = False,
+    name: Annotated[
+        list[str] | None, typer.Option(help="What results call the model. With --separately, one for each.")
+    ] = None,
+    *,
+    frames: FrameOptions,
+    chosen: FilterOptions,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            help="Keep the tallies in this folder, to resume, add recipes and models, and `compare`."
+        ),
+    ] = None,
+    places: OutputOptions,
+    workers: common.Workers = None,
+    running: ModelOptions,
+) -> None:
+    """Corrupt, predict and score in memory, at every severity, and write a robustness report.
+
+    The report is benchmark.html, unless --report names another.
+
+    Example: corruptions benchmark --model a.onnx --model b.onnx --separately --preprocess imagenet
+    --source cityscapes --out results
+    """
+    from corruptions.evaluation.compare import ranked
+    from corruptions.evaluation.options import Options
+    from corruptions.evaluation.results.layouts import result_of
+    from corruptions.evaluation.stored.files import tallies_files
+    from corruptions.models.benchmark import benchmark_scores
+
+    jobs, places = frames.jobs(), replace(places, report=places.report or DEFAULT_REPORT)
+    inputs = [path for job in jobs for path in (*job.sources, *job.renderer.library.folders)]
+    # What a folder holds is one table, however many commands have added to it.
+    scored = (out,) if out else (frames, chosen.subsets)
+    outputs = places.checked([*inputs, *(frames.real or ())], "benchmark", name or model, separately, *scored)
+    for note in dict.fromkeys(note for job in jobs for note in job.renderer.notes()):
+        typer.echo(note, err=True)
+    predictor = running.load(model, workers)
+    predictors = _by_name(predictor.separately() if separately else [predictor], name)
+    with common.resumable() if out else nullcontext(), common.progress_bar("Frames") as progress:
+        scores = benchmark_scores(
+            predictors,
+            jobs,
+            severities=frames.severities(),
+            only=chosen.filter(),
+            real=frames.real or (),
+            real_layout=frames.real_layout,
+            options=Options(pictures=places.pictures),
+            out=out,
+            workers=workers,
+            progress=progress,
+        )
+    result = ranked(scores) if len(scores) > 1 else result_of(*scores.values())
+    print(outputs.write(result), *_notes(jobs), f"The report is {places.report}.", sep="\n")
+    if out and len(stored := tallies_files(out)) > len(scores):
+        command = f"corruptions compare {shlex.quote(str(out))}"
+        print(f"{out} now holds {len(stored)} models; `{command}` shows them all.")
+
+
+def _notes(jobs: list["Job"]) -> list[str]:
+    """On what was given and is not used. An option that any recipe uses is not idle."""
+    notes = [note for job in jobs for note in job.notes()]
+    return [own for own in dict.fromkeys(notes) if not own.startswith("--") or notes.count(own) == len(jobs)]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(benchmark)
