@@ -107,8 +107,10 @@ def measure_darkness(light: F32, scene: Reference) -> Darkness | None:
     reduced, whole = patches.fit(), Patches(light[rows], scene.light[rows]).fit()
     if not (variance := _variance_per_light(reduced)) > 0:
         return None
-    black, darkest = np.percentile([reduced.scene_mean, reduced.frame_mean], _BLACK_PERCENTILE, axis=(1, 2))
-    return Darkness(patches, black, darkest, _variance_per_light(whole), variance)
+    black, darkest = (
+        np.percentile(each, _BLACK_PERCENTILE) for each in (clean.light[::4, ::4], reduced.frame_mean)
+    )
+    return Darkness(patches, float(black), float(darkest), _variance_per_light(whole), variance)
 
 
 def _variance_per_light(fit: PatchFit) -> float:

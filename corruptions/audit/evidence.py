@@ -7,13 +7,13 @@ from corruptions.audit.airlight import Airlight, fit_airlight
 from corruptions.audit.conventions import Convention
 from corruptions.audit.darkness import Darkness, measure_darkness
 from corruptions.audit.detail import Detail, measure_detail, measure_pasted
-from corruptions.audit.glare import Glare, find_glare
+from corruptions.audit.glare import Glare, find_glare, white_pixels
 from corruptions.audit.outlines import Sides, sides_of_layers, sides_of_solids
 from corruptions.audit.patches import reduction
 from corruptions.audit.reference import Reference, luminance
 from corruptions.audit.regions import resized
 from corruptions.audit.scenes import Signature, signature
-from corruptions.core.arrays import F32, U8
+from corruptions.core.arrays import F32, U8, Mask
 from corruptions.imaging.filters import resize_nearest
 
 _LEAST_GAIN = 0.02
@@ -47,15 +47,23 @@ class Evidence:
         return measure_detail(self.image, self.light, self.scene, veil=gain, step=step)
 
     @cached_property
-    def glare(self) -> Glare | None:
-        # Glare leaves no part of a frame as it was, so a white patch in such a frame is a white thing.
-        # So is one in a frame that has only objects.
+    def white(self) -> Mask | None:
+        """The frame's white pixels, if they may be glare.
+
+        Glare leaves no part of a frame as it was, so a white patch in such a frame is a white thing. So is
+        one in a frame that has only objects, or only a veil.
+        """
         detail, veil = self.detail, self.convention.veil
         if detail is None or detail.pasted_into or self.convention.objects_only or (veil and veil.alone):
             return None
-        return find_glare(
-            self.image, self.light, self.scene, 1 if veil else detail.gain, lossy=detail.step > 2
-        )
+        return white_pixels(self.image, lossy=detail.step > 2)
+
+    @cached_property
+    def glare(self) -> Glare | None:
+        if self.white is None or self.detail is None:
+            return None
+        exposure = 1 if self.convention.veil else self.detail.gain
+        return find_glare(self.image, self.light, self.white, self.scene, exposure)
 
     @cached_property
     def airlight(self) -> Airlight | None:

@@ -50,16 +50,15 @@ _MOST_GAP_RATIO, _LEAST_GAP_PX = 1.35, 6
 
 @dataclass(frozen=True)
 class Glare:
-    white: Mask  # Every white pixel of the frame.
-    burnt: Mask  # Those that the glare alone accounts for.
+    burnt: Mask  # The white pixels that the glare alone accounts for.
     lit: Mask  # Where glare is so strong that its rays and the camera's compression spoil the detail.
 
-    def left_valid(self, mask: Mask) -> Mask:
+    def left_valid(self, mask: Mask, white: Mask) -> Mask:
         """The burnt pixels that the mask surely lacks.
 
         In a white sky little can be shown to be burnt, and the light's place is that much less sure.
         """
-        radius, marked = (np.sqrt(np.count_nonzero(p) / np.pi) for p in (self.burnt, mask & self.white))
+        radius, marked = (np.sqrt(np.count_nonzero(p) / np.pi) for p in (self.burnt, mask & white))
         leeway = _EDGE_PX + max(marked - radius, 0) / 8
         out = shrunk(self.burnt, 1)
         if window := around(out, int(leeway) + 1):
@@ -67,11 +66,12 @@ class Glare:
         return out
 
 
-def find_glare(
-    image: U8, luminance: F32, reference: Reference, exposure: float, *, lossy: bool = False
-) -> Glare | None:
+def white_pixels(image: U8, *, lossy: bool) -> Mask:
+    return cv2.inRange(image, (_LOSSY_WHITE if lossy else WHITE,) * 3, (255,) * 3) > 0
+
+
+def find_glare(image: U8, luminance: F32, white: Mask, reference: Reference, exposure: float) -> Glare | None:
     """The frame's blinding light, if it has one. `exposure` is the gain on the scene's light."""
-    white = cv2.inRange(image, (_LOSSY_WHITE if lossy else WHITE,) * 3, (255,) * 3) > 0
     if np.count_nonzero(white) < _FEWEST_WHITE_PX or not (window := around(white, 0)):
         return None
     # The channel in which the glare is weakest turns white last.
@@ -111,7 +111,7 @@ def find_glare(
     )
     burnt[window] = ((on_sky & sky) | on_solids) & patch[window]
     lit = cv2.scaleAdd(reference.light, -exposure, luminance) > STRONG_GLARE
-    return Glare(white, burnt, lit)
+    return Glare(burnt, lit)
 
 
 def offset_in_sky(mask: Mask, white: Mask, scene: Reference) -> tuple[int, int] | None:

@@ -36,7 +36,7 @@ _UNTOUCHED_MARGIN = 0.36
 _SOLID_BELOW = 0.18
 _FADED_LEAVES = 0.25
 _VEIL_MARGIN = 0.04  # No gain is fitted under a veil, so there is none of its error.
-_FEWEST_EDGE_CELLS = 60
+_FEWEST_EDGE_CELLS = 40
 _SOFT_RISE = 0.25  # Of the transmission, from one rim to the other.
 # Haze takes about as much at the edge as from clear glass: that is this percentile of the valid cells.
 _CLEAR_PERCENTILE, _HAZE_UNEVENNESS = 75, 0.92

@@ -135,18 +135,33 @@ def _against_detail(
             hidden |= parts_touching(patches, grown(mask, 2))
         hidden = outlined(hidden, sides.hidden, sides.showing, ~mask & ~unjudged)
         untouched = outlined(untouched, sides.showing, sides.hidden, mask & ~unjudged)
-    if glare and convention.glare_at_white and not convention.degraded:
-        hidden |= without_specks(glare.left_valid(mask), _FEWEST_CERTAIN_PX)
-        # Drops and objects are not white, so the mask must be the glare's alone: all of it on the light.
-        elsewhere = mask & ~parts_touching(mask, glare.white & glare.lit)
-        if not (convention.chained or without_specks(elsewhere | found.replaced, smallest).any()):
-            untouched |= _unless_few(mask & ~elsewhere & ~grown(glare.white, 1))
-            if not untouched.any() and (
-                offset := offset_in_sky(mask & ~elsewhere, glare.white, evidence.scene)
-            ):
-                centred = ndimage.shift(mask, np.negative(offset), order=0)
-                hidden, untouched = hidden | (centred & glare.white & ~mask), mask & ~centred
+    if evidence.white is not None and convention.glare_at_white and not convention.degraded:
+        # Drops and objects are not white, so without them the mask must be the glare's alone.
+        alone = not (convention.chained or without_specks(found.replaced, smallest).any())
+        burnt, unburnt = _against_glare(evidence, evidence.white, mask, smallest, alone=alone)
+        hidden, untouched = hidden | burnt, untouched | unburnt
     return hidden, untouched, shaded
+
+
+def _against_glare(
+    evidence: Evidence, white: Mask, mask: Mask, smallest: float, *, alone: bool
+) -> tuple[Mask, Mask]:
+    """The valid pixels that glare burns out, and the invalid ones that it does not."""
+    glare, burnt, unburnt = evidence.glare, np.zeros_like(mask), np.zeros_like(mask)
+    if glare:
+        burnt = without_specks(glare.left_valid(mask, white), _FEWEST_CERTAIN_PX)
+    if not alone:
+        return burnt, unburnt
+    on_light = parts_touching(mask, white & glare.lit if glare else white)
+    if without_specks(mask & ~on_light, smallest).any():
+        return burnt, unburnt
+    beyond = _unless_few(on_light & ~grown(white, 1))
+    if beyond.any():
+        return burnt, beyond if glare else unburnt
+    if offset := offset_in_sky(on_light, white, evidence.scene):
+        centred = ndimage.shift(on_light, np.negative(offset), order=0)
+        return burnt | (centred & white & ~mask), on_light & ~centred
+    return burnt, unburnt
 
 
 def _unless_few(pixels: Mask) -> Mask:
