@@ -13,9 +13,9 @@ from tests.streets import scene_name
 ROWS, COLUMNS = np.indices(SHAPE)
 LABELS = np.select([ROWS < 50, ROWS < 190], [SKY, BUILDING], ROAD).astype(np.uint8)
 MISTAKES = {
-    "shifted": lambda mask: ndimage.shift(mask, (0, 6), order=0, mode="nearest"),
-    "grown": lambda mask: ndimage.binary_dilation(mask, iterations=6) & (LABELS != SKY),
-    "shrunk": lambda mask: ndimage.binary_erosion(mask, iterations=6, border_value=1),
+    "shifted": lambda mask: ndimage.shift(mask, (0, 8), order=0, mode="nearest"),
+    "grown": lambda mask: (ndimage.distance_transform_edt(~mask) <= 8) & (LABELS != SKY),
+    "shrunk": lambda mask: ndimage.distance_transform_edt(mask) > 8,
     "emptied": np.zeros_like,
 }
 
@@ -67,9 +67,9 @@ def night():
 
 
 def lensrain():
-    """Drops so far out of focus that their opacity changes by 1.5% from one pixel to the next."""
+    """Drops so far out of focus that their opacity changes by 2% from one pixel to the next."""
     distance = np.hypot(COLUMNS % 64 - 31.5, ROWS % 64 - 31.5)
-    opacity = np.clip(0.5 + 0.015 * (20 - distance), 0, 1)
+    opacity = np.clip(0.5 + 0.02 * (20 - distance), 0, 1)
     return 0.97 * (1 - opacity) * LIGHT + 0.1 * opacity + 0.003, opacity > 0.5
 
 
