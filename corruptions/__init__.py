@@ -34,6 +34,7 @@ _NAMES_BY_MODULE = {
     "evaluation.results.files": ("read_result",),
     "evaluation.scorer": ("Scorer", "SweepScorer"),
     "exporting.export": ("export",),
+    "formats.source_layouts": ("SourceLayout",),
     "generation.generate": ("generate", "replay", "replay_levels"),
     "generation.job": ("Job",),
     "generation.recipe": ("load_recipe",),

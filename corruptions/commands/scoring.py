@@ -19,7 +19,7 @@ TRUTH_HELP = (
     "A dataset, a BRAVO truth tree, Cityscapes, an ACDC or SMIYC download, or a folder with --layout."
 )
 Truths = Annotated[list[Path], typer.Option("--truth", help=f"{TRUTH_HELP} Repeatable.")]
-TruthSplit = Annotated[str, typer.Option(help="The split of a download.")]
+TruthSplit = Annotated[str, typer.Option(help="The split of Cityscapes, a download or a layout.")]
 LabelIds = Annotated[
     bool, typer.Option("--label-ids", help="Predictions hold Cityscapes ids, not train ids.")
 ]
@@ -36,6 +36,7 @@ class TruthOptions:
             metavar="NAME|FILE.yaml", help="Where the truth's files lie.", show_default="as recognised"
         ),
     ] = None
+    split: TruthSplit = "val"
     subsets: common.Subsets = None
     exclude: common.Exclude = None
     resize: Annotated[bool, typer.Option("--resize", help="Scale maps of another size to their truth.")] = (
@@ -56,6 +57,7 @@ class TruthOptions:
         """As the library's functions take them."""
         return {
             "layout": self.layout,
+            "split": self.split,
             "subsets": common.comma_list(self.subsets),
             "exclude": common.excluded_names(self.exclude),
             "resize": self.resize,
@@ -72,7 +74,6 @@ class SubmissionOptions(TruthOptions):
     samples: Annotated[
         Path | None, typer.Option(help="Score confidences at these pixels, as the server does.")
     ] = None
-    split: TruthSplit = "val"
     label_ids: LabelIds = False
     uiou_thresholds: Annotated[
         str, typer.Option(metavar="N|A,B", help="UIoU's thresholds: how many from 0 to 1, or a list.")
@@ -89,7 +90,6 @@ class SubmissionOptions(TruthOptions):
         return arguments | {
             "options": options,
             "samples": self.samples,
-            "split": self.split,
             "label_ids": self.label_ids,
         }
 

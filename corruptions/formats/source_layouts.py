@@ -88,7 +88,13 @@ _Pixels = Annotated[int, Field(ge=0)]
 
 
 class SourceLayout(Record):
-    """Where a dataset's images, label maps and masks lie, and what the maps' values mean."""
+    """Where a dataset's images, label maps and masks lie, and what the maps' values mean.
+
+    Functions that take one also take a shipped layout's name or a layout file, whose keys these are.
+    `images`, `labels` and `masks` are patterns such as 'images/{split}/{name}.png', and `splits` limits what
+    {split} may be. `classes` or `class_of_value`, with `void`, explain the labels. `scoring` says what the
+    masks mark, and `size_limits` how small an anomaly may be. Scenes and subsets are called after `name`.
+    """
 
     name: Annotated[str, Field(pattern=f"^{_NAME}$")]
     images: Annotated[_Patterns, Field(min_length=1)]

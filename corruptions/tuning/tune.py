@@ -55,9 +55,14 @@ def tune(
 ) -> Path | None:
     """Serve a page on which to change a recipe and save the changes to `out`, until Ctrl-C.
 
-    It listens on loopback, at `port` or else at a free one, and calls `ready` with the page's address. With a
-    `predictor`, the page shows its prediction and the harm. It needs the `tune` extra, and runs once in a
-    process. Returns the recipe beside `out` that holds the changes that were not saved, if there were any.
+    `recipe` is a shipped recipe's or an effect's name, or a file, and `overrides` and `seed` change it as in
+    `load_recipe`. `sources`, `split`, `layout`, `library`, `frames` and `workers` are as in `generate`. With
+    a `predictor`, the page shows its prediction and the harm.
+
+    It listens on loopback, at `port` or else at a free one, calls `ready` with the page's address, and opens
+    that if `browser` is set. It needs the `tune` extra, and runs once in a process.
+
+    Returns the recipe beside `out` that holds the changes that were not saved, or None if there were none.
     """
     import_extra("nicegui", "tune")
     from corruptions.tuning.server import listen, serve

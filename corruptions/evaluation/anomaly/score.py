@@ -138,6 +138,7 @@ def score_anomalies(
     threshold: float | None = None,
     subsets: Collection[str] | None = None,
     exclude: Iterable[str] = (),
+    split: str = "val",
     layout: LayoutChoice = None,
     size_limits: SizeLimits | None = None,
     resize: bool = False,
@@ -152,8 +153,8 @@ def score_anomalies(
     the official code, with its float16, per-image bins and strict threshold. Without a `threshold`, each
     track's is that of its best pixel F1. `size_limits` default to the obstacle track's for that track and for
     `obstacles`, and to the anomaly track's for that track and other generated subsets. `resize` scales maps
-    of another size bilinearly. `truth`, `subsets`, `exclude`, `layout`, `options`, `workers`, `scheduler` and
-    `progress` are as in `evaluate`. Bad input raises `InputError`.
+    of another size bilinearly. `truth`, `subsets`, `exclude`, `split`, `layout`, `options`, `workers`,
+    `scheduler` and `progress` are as in `evaluate`. Bad input raises `InputError`.
 
     Each level of a sweep is a track of its own in the result. Level 0, if it has scores, is the objects'
     control.
@@ -162,7 +163,8 @@ def score_anomalies(
         raise InputError(f"The protocol is {protocol!r}; give 'exact' or 'smiyc'")
     if threshold is not None and not math.isfinite(threshold):
         raise InputError(f"The threshold is {threshold}; give a finite number")
-    names, notes, levels = frame_names(exclude), list[str](), find_levels(truth, layout=layout)
+    names, notes = frame_names(exclude), list[str]()
+    levels = find_levels(truth, split=split, layout=layout)
     if 0 in levels and 0 not in split_levels(list_tree(Path(scores))):
         del levels[0]
     truths = {severity: _with_anomalies(own, subsets, names) for severity, own in levels.items()}

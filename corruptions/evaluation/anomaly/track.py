@@ -47,7 +47,7 @@ from corruptions.evaluation.running import Run
 
 _NO_LIMITS = (
     "nothing shows this set to be one of SMIYC's tracks; give --size-limits 500 100 for large anomalies, "
-    "or 50 10 for obstacles"
+    "or 50 10 for obstacles, or state size_limits in its layout"
 )
 COUNTS = ("tp_", "fn_", "fp_")  # The figures that are no shares.
 # One process merges their scores. More would only wait, with a frame each in its memory.
