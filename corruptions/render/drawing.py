@@ -151,7 +151,8 @@ def render_model(
     hair_m = max(material.hide.longest_hair_m if material.hide else 0.0 for material in mesh.materials)
     fringe = np.array([-1, 1]) * (hair_m * camera.fy / nearest_m)
     body = Window.around(np.array([u.min(), u.max()]) + fringe, np.array([v.min(), v.max()]) + fringe, shape)
-    sky, sun = sky_views(mesh), sun_views(mesh, light, float(max(np.ptp(u), np.ptp(v))))
+    size_px = float(max(np.ptp(u), np.ptp(v)))
+    sky, sun = sky_views(mesh, size_px), sun_views(mesh, light, size_px)
     shadows = cast_shadow(mesh, sun, light.softness, camera, shape), contact_shadow(mesh, sky, camera, shape)
     patch = union([window for window in (body, shadows[0][0], shadows[1][0]) if window])
 

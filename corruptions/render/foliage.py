@@ -25,11 +25,21 @@ def greenery(rng: Rng, *codes: int, gloss: float) -> Material:
     """A blade whose u and v each run from 0 to 1."""
     colour = pick(rng, *codes)
     return Material(
-        colour=colour, second=(colour[0] * 2.4 + 0.02, colour[1] * 1.9 + 0.02, colour[2] * 1.3),
-        figure=Tile("leaf", 1.0, 1.0), relief=Tile("swell", 2.0, 2.0), relief_m=0.1,
-        grain=Tile("cloud", 3.0, 3.0), mottle=0.4, gloss=gloss, roughness=0.32, translucency=0.55,
-        stains=Tile("cloud", 4.0, 4.0), dirt=0.1, wear=0.45, worn_colour=(0.26, 0.22, 0.04),
-    )  # fmt: skip
+        colour=colour,
+        second=(colour[0] * 2.4 + 0.02, colour[1] * 1.9 + 0.02, colour[2] * 1.3),
+        figure=Tile("leaf", 1.0, 1.0),
+        relief=Tile("swell", 2.0, 2.0),
+        relief_m=0.1,
+        grain=Tile("cloud", 3.0, 3.0),
+        mottle=0.4,
+        gloss=gloss,
+        roughness=0.32,
+        translucency=0.55,
+        stains=Tile("cloud", 4.0, 4.0),
+        dirt=0.1,
+        wear=0.45,
+        worn_colour=(0.26, 0.22, 0.04),
+    )
 
 
 def bark(rng: Rng) -> Material:

@@ -15,6 +15,9 @@ from corruptions.render.fragments import SAMPLES
 from corruptions.render.raster import I32
 
 _LOCKS_DEEP = 2.2  # How many locks lie over a pixel, on average.
+# A lock is thin at its tip, so many make a soft outline where a few opaque ones would make spikes.
+_ROOT_OPACITY, _TIP_LOSS = np.float32(0.8), np.float32(0.72)
+_DROOP, _WAVE = np.float32(0.45), np.float32(0.9)  # How far its tip has turned down, and to one side.
 
 
 @kernel
@@ -40,15 +43,15 @@ def comb(spots: I32, roots: F32, focal_px: float, colour: F32, alpha: F32) -> No
         dx, dy, dz = (right + stray * down) / length, (down - stray * right) / length, away / length
         x = np.float32(spots[n, 1]) + stray
         y = (np.float32(spots[n, 0]) + half) / np.float32(SAMPLES) - half
-        share = one / np.float32(steps)
+        share, wave = one / np.float32(steps), _WAVE * (np.float32(bits >> 4 & 255) * byte - half) - stray
         z -= np.float32(0.02) + np.float32(0.3) * length / scale
         for step in range(steps):
             along = np.float32(step) * share
-            x, y, z = x + dx, y + dy + np.float32(0.3) * along, z + dz
+            x, y, z = x + dx + along * wave * dy, y + dy + along * (_DROOP - wave * dx), z + dz
             if not (0 <= x < columns - 1 and 0 <= y < rows - 1):
                 break
             gain = shade * (one + grizzle * (along - np.float32(0.4)))
-            opacity, i, j = one - np.float32(0.65) * along * along, np.uint32(x), np.uint32(y)
+            opacity, i, j = _ROOT_OPACITY - _TIP_LOSS * along, np.uint32(x), np.uint32(y)
             s, t = x - np.float32(i), y - np.float32(j)
             for corner in range(4):
                 row, column = np.uint32(j + (corner >> 1)), np.uint32(i + (corner & 1))

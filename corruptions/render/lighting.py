@@ -19,7 +19,8 @@ from corruptions.render.shapes import frames, unit, xyz
 from corruptions.scene.light import Light
 
 _GOLDEN_ANGLE = 2.399963229728653
-_SKY_DIRECTIONS = 22
+_SKY_DIRECTIONS, _FEWER_SKY_DIRECTIONS = 22, 12
+_SMALL_PX = 90  # On a thing of this size or less, the steps between the fewer directions do not show.
 _SKY_TEXELS = 72
 _SUN_TEXELS = 400  # Across one map; several maps share this many squared.
 _LOWEST_SUN = 0.1  # The sine of its height. Lower still, shadows would have no end.
@@ -171,14 +172,13 @@ def _views(points: F32, faces: I32, directions: F64, texels: int) -> Views:
     return Views(directions, matrices, maps)
 
 
-def sky_views(mesh: Mesh) -> Views:
+def sky_views(mesh: Mesh, size_px: float) -> Views:
     """Even over the sky above about ten degrees; houses hide the rest."""
-    x, z = _spiral(_SKY_DIRECTIONS)
+    x, z = _spiral(_SKY_DIRECTIONS if size_px > _SMALL_PX else _FEWER_SKY_DIRECTIONS)
     drop = 0.82 * (x * x + z * z)
     spread = np.sqrt(0.82 * (2 - drop))
-    return _views(
-        mesh.rough_points, mesh.rough_faces, unit(xyz(x * spread, 1 - drop, z * spread)), _SKY_TEXELS
-    )
+    directions = unit(xyz(x * spread, 1 - drop, z * spread))
+    return _views(mesh.rough_points, mesh.rough_faces, directions, int(min(_SKY_TEXELS, size_px / 2 + 20)))
 
 
 def sun_views(mesh: Mesh, light: Light, size_px: float) -> Views:

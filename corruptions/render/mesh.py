@@ -47,7 +47,8 @@ def turn(points: F64, axis: int, angle_rad: float) -> F64:
 
 
 @kernel
-def _rumple(points: F64, seed: int, depth_m: float, size_m: float) -> F64:
+def rumple(points: F64, seed: int, depth_m: float, size_m: float) -> F64:
+    """Rows of points, shifted by up to `depth_m` by a smooth field whose features are `size_m` across."""
     out = points.copy()
     for i in range(points.shape[0]):
         x, y, z = points[i, 0] / size_m, points[i, 1] / size_m, points[i, 2] / size_m
@@ -69,7 +70,8 @@ class Part:
     lie: F64 | None = None  # For each point: the way that its hair lies, which takes the tangent's place.
 
     def shaped(self, points: F64) -> "Part":
-        return replace(self, points=points)
+        # Designs call this hundreds of times, and `replace` is ten times as slow.
+        return Part(points, self.marks, self.topology, self.material, self.colours, self.label, self.lie)
 
     def coloured(self, colours: F64) -> "Part":
         """Give each of a stack of surfaces, or each point, a row of `colours`."""
@@ -92,7 +94,7 @@ class Part:
 
     def rumpled(self, seed: int, depth_m: float, size_m: float) -> "Part":
         """Dent by a smooth field of space, so that parts with one seed stay together."""
-        return self.shaped(_rumple(np.ascontiguousarray(self.points), seed, depth_m, size_m))
+        return self.shaped(rumple(np.ascontiguousarray(self.points), seed, depth_m, size_m))
 
     def marked(self, *, edge: Any = None, tone: Any = 1.0) -> "Part":
         marks = self.marks.copy()

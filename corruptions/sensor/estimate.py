@@ -133,6 +133,6 @@ def estimate_sensor(image: U8, labels: U8) -> Sensor:
         cast=_cast(shown, road, black),
         blur_px=blur_px,
         sharpening=sharpening,
-        fringing=_fringing(coloured[::2]),
+        fringing=_fringing(coloured[::3]),
         noise=_noise(rows),
     )

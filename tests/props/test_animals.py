@@ -6,6 +6,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from corruptions.assets import animals, props
+from corruptions.assets.animals.posing import skeleton
+from corruptions.assets.animals.species import SPECIES
+from corruptions.core.seeding import Rng
 from corruptions.generation.recipe import load_recipe
 from corruptions.render.raster import FACE_MASK
 from corruptions.scene.light import Light
@@ -82,3 +85,21 @@ def test_coats_have_their_species_colours_and_the_same_seed_gives_the_same_one()
     assert light > 5 * dark and np.median(bear) > 6 * np.median(gorilla)
     red, green, blue = np.median(tiger, axis=0)
     assert red > 1.4 * green > 2 * blue
+
+
+@pytest.mark.parametrize("name", ["lion", "zebra", "elephant", "polar bear"])
+def test_a_walker_bends_and_leans_but_keeps_three_feet_on_the_ground(name):
+    species = SPECIES[name][0]
+    walk, bends, lifts = next(stance for stance in species.stances if stance.stride), [], []
+    for seed in range(12):
+        bones = skeleton(species, walk, 0.0, Rng(seed))
+        heights = sorted(
+            bones[f"{limb_name}3{mark}"].to[1] - limb.joints[3][1]
+            for limb_name, limb in species.limbs.items()
+            for mark in ("", "'")
+        )
+        np.testing.assert_allclose(heights[:3], 0, atol=0.05 * walk.stride)
+        lifts.append(heights[3])
+        bends.append(bones["chest"].turn[0, 2] - bones["hips"].turn[0, 2])
+    assert max(lifts) > 0.15 * walk.stride
+    assert min(bends) < -0.03 and max(bends) > 0.03

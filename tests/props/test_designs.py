@@ -1,13 +1,10 @@
 """The props' shapes, sizes and prints, without rendering them."""
 
 import ast
-import hashlib
 import inspect
-from importlib import resources
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from corruptions.assets import props
 from corruptions.assets.props import artwork, posters
@@ -66,9 +63,3 @@ def test_every_printed_character_has_strokes(module):
         canvas = artwork.Canvas(1, 1, 20)
         canvas.text(f"{character}  ", 0.5, 0.5, 0.8, 0.5, (1.0, 1.0, 1.0))
         assert canvas.pixels[..., 3].max() > 0.5, character
-
-
-def test_the_posters_photograph_is_installed_and_has_not_changed():
-    with (resources.files("skimage") / "data" / "coffee.png").open("rb") as file:
-        digest = hashlib.sha256(np.array(Image.open(file)).tobytes()).hexdigest()
-    assert digest == "0ce2b51640b9c95f19617f03eabf40c3f0368589cc1ee1190b70966165ac184f"

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from corruptions.assets.animals.anatomy import Species, flesh, head_forms
+from corruptions.assets.animals.anatomy import TORSO, Species, flesh, head_forms
 from corruptions.assets.animals.coat import Markings, Painter
 from corruptions.assets.animals.forms import (
     AXES,
@@ -49,9 +49,8 @@ class _Rest:
 @cache
 def _rest(species: Species) -> _Rest:
     forms = flesh(species)
-    bones = [
-        form.bone if form.bone.rstrip("'") not in ("", "head") else form.bone.rstrip("'") for form in forms
-    ]
+    unpaired = {f"{bone}'": bone for bone in (*TORSO, "head")}
+    bones = [unpaired.get(form.bone, form.bone) for form in forms]
     return _Rest(pack(forms), np.array([form.flow for form in forms]), bones, np.array(bones) == "head")
 
 
@@ -69,12 +68,12 @@ def _model(species: Species, rows: F64, turns: F64, rng: Rng) -> Assembly:
     maps[:, :3, 3] = rest.rows[:, :AXES] - combined(rows[:, :AXES], np.swapaxes(turns, 1, 2))
     maps[:, 3:, 3] = combined(rest.flows, turns)
     _, *at_rest, lie_f, lie_up, lie_side = bind(with_margins(rows, species.cell), maps, mesh.points)
-    crease = np.maximum(1 + mesh.curvature * np.float32(0.3 * species.cell), np.float32(0.45))
+    crease = np.maximum(1 + mesh.curvature * np.float32(0.42 * species.cell), np.float32(0.45))
     warmth, gain = rng.uniform(-0.06, 0.06), rng.uniform(0.85, 1.1)
     tint = np.array([[gain * (1 + warmth)], [gain], [gain * (1 - warmth)]], np.float32)
     hide = Painter(coat, _markings(species), rng.seed(), tint)
     white = (1.0, 1.0, 1.0)
-    material = Material(colour=white, second=white, gloss=1.0, roughness=0.48, sheen=0.35, hide=hide)
+    material = Material(colour=white, second=white, gloss=1.0, roughness=0.45, sheen=0.15, hide=hide)
     forward, up, side = mesh.points
     part = Part(
         np.stack([side, up, -forward], axis=1, dtype=np.float64),
@@ -91,15 +90,17 @@ def specimen(name: str, seed: int) -> Specimen:
     rng = Rng("animal", name, int(seed))
     species = rng.choice(SPECIES[name])
     heading = rng.uniform(*rng.choice(_HEADINGS)) * rng.choice((-1, 1))
-    look = min(max(-heading * rng.uniform(0.0, 1.0), -species.look), species.look) + rng.uniform(-10, 10)
-    bones, rest = skeleton(species, rng.choice(species.stances), look, rng), _rest(species)
+    stance = rng.choice(species.stances)
+    farthest = stance.look_share * species.look
+    look = min(max(-heading * rng.uniform(0.0, 1.1), -farthest), farthest) + rng.uniform(-12, 12)
+    bones, rest = skeleton(species, stance, look, rng), _rest(species)
     pivots, places, turns = (
         np.array([getattr(bones[bone], part) for bone in rest.bones]) for part in ("pivot", "to", "turn")
     )
     rows = rest.rows.copy()
     rows[:, :AXES] = places + combined(rows[:, :AXES] - pivots, turns)
     rows[:, AXES:LENGTH] = combined(rows[:, AXES:LENGTH].reshape(-1, 3, 3), turns[:, None]).reshape(-1, 9)
-    rows[np.array(rest.bones) == "", BLEND - 1] *= rng.uniform(0.92, 1.08)  # Lean or well fed.
+    rows[np.isin(rest.bones, TORSO), BLEND - 1] *= rng.uniform(0.92, 1.08)  # Lean or well fed.
     boxes = boxed(rows[rows[:, BLEND] >= 0], 0.0)  # Forms that carve take no room.
     low, high = boxes[:, LOW:HIGH].min(axis=0), boxes[:, HIGH:].max(axis=0)
     low[UP] = 0.0

@@ -12,6 +12,7 @@ from corruptions.render.mesh import Vector
 
 # Forward, up, side and radius. A limb's joint adds the radius of the muscle below it.
 Joint = tuple[float, ...]
+TORSO = ("hips", "waist", "chest")  # Its bones.
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Stance:
     neck: tuple[float, float] = (-8, 8)  # Up from the rest pose, whatever the torso's pitch.
     nod: tuple[float, float] = (-15, 0)  # The head, up from level.
     tail: tuple[float, float] = (-10, 10)  # Up from the rest pose.
+    trunk: tuple[float, float] = (-25, 35)  # How far its tip swings forward.
+    look_share: float = 1.0  # Of the farthest that the species turns its head. One that feeds turns it less.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +92,7 @@ class Species:
     stances: Sequence[Stance]
     scale: tuple[float, float] = (0.92, 1.06)
     look: float = 60.0  # The farthest that the head turns, in degrees.
+    bend: float = 26.0  # And the farthest that the chest turns against the hips.
     armless: bool = False  # Its fore limbs are wings, which do not walk.
 
     @property
@@ -125,9 +129,15 @@ def _limb(name: str, limb: Limb) -> Iterator[Form]:
         f, y, s = _between(tips, knuckles, 0.3 * out * out / max(limb.toes - 1, 1))
         root = knuckles[0], knuckles[1], knuckles[2] + 0.45 * out * limb.spread
         yield rod(
-            root, (f, y, s + out * limb.spread), knuckles[4], tips[3], 0.25 * tips[3], limb.wide[3],
-            bone=f"{name}3", flow=_way(knuckles, tips),
-        )  # fmt: skip
+            root,
+            (f, y, s + out * limb.spread),
+            knuckles[4],
+            tips[3],
+            0.25 * tips[3],
+            limb.wide[3],
+            bone=f"{name}3",
+            flow=_way(knuckles, tips),
+        )
 
 
 def _chain(name: str, joints: Sequence[Joint], wide: float) -> Iterator[Form]:
@@ -145,9 +155,19 @@ def head_forms(species: Species) -> list[Form]:
     return [form.placed(species.skull, species.head_scale) for form in species.head]
 
 
+def _on_the_spine(form: Form, species: Species) -> Form:
+    """Flesh of the torso, on the third of the spine that it lies nearest to."""
+    hip, shoulder = species.hind.joints[0], species.fore.joints[0]
+    spine = shoulder[0] - hip[0], shoulder[1] - hip[1]
+    forward, up, _ = _between(form.start, form.end, 0.5)
+    along = (forward - hip[0]) * spine[0] + (up - hip[1]) * spine[1]
+    third = int(3 * along / (spine[0] * spine[0] + spine[1] * spine[1]))
+    return replace(form, bone=TORSO[min(max(third, 0), 2)])
+
+
 def flesh(species: Species) -> list[Form]:
     """Both sides of the body, in the order in which they melt together. The far side's bones end in '."""
-    forms = [form for form in species.body if not form.bone]
+    forms = [_on_the_spine(form, species) for form in species.body if not form.bone]
     forms += _chain("neck", species.neck, species.neck_wide)
     for name, limb in species.limbs.items():
         forms += _limb(name, limb)

@@ -34,6 +34,8 @@ from corruptions.render.shapes import lengths, unit
 CHANNELS = ("fur", "lift", "gloss", "ink", "wrinkles", "density")
 _FUR, _LIFT, _GLOSS, _INK, _WRINKLES, _DENSITY, _WAVE, _OPACITY, _FAN = range(3, 12)
 _UNSET = -1.0
+_MUSCLE_STEEPNESS = 0.13  # Of the swells that muscle, bone and loose skin raise on the smooth flesh.
+_PARTING_SHADE = 0.3
 _DUST = (0.2, 0.16, 0.115)
 
 
@@ -185,13 +187,18 @@ class Painter:
         matt = clipped(1 - marked[_GLOSS])
         colour += (np.array(_DUST, np.float32)[:, None] - colour) * (coat.dust * clipped(dusty) * matt)
         furrow = wrinkles * clipped(1 - 2.5 * marked[_WAVE]) * clipped(0.7 + lumps[1])
-        varied = 1 + coat.blotch * (0.7 * broad[3] + 0.6 * lumps[0] + 0.5 * fine[0]) * matt
+        varied = 1 + coat.blotch * (0.7 * broad[3] + 0.6 * lumps[0] + 0.5 * fine[0]) * (0.4 + 0.6 * matt)
+        # Long hair gathers into tufts, and between them the eye sees down into shade.
+        varied *= 1 - _PARTING_SHADE * clipped(fur * (1 / size)) * clipped(-1.2 * lumps[0] - fine[0] - 0.2)
         colour *= self.tint * (surface.tone * varied * (1 - 0.5 * furrow))
 
         rough = steepness * matt * clipped(0.3 + wrinkles + fur * (1 / size))
         bumps = (lumps[1:] + 0.6 * fine[1:]) * rough
-        normal = normalised(surface.normal + bumps + surface.tangent * (wrinkles * (marked[_WAVE] - 0.5)))
-        lie = surface.tangent + bumps
+        muscles = broad[1:] * (_MUSCLE_STEEPNESS * matt)
+        normal = normalised(
+            surface.normal + muscles + bumps + surface.tangent * (wrinkles * (marked[_WAVE] - 0.5))
+        )
+        lie = surface.tangent + bumps + 2 * muscles  # Hair parts and swirls over them.
         lie = normalised(lie - surface.normal * dot(lie, surface.normal))
         hair = normalised(lie + surface.normal * marked[_LIFT]) * (0.01 * fur * (1 + 0.35 * lumps[0]))
         return replace(

@@ -46,10 +46,15 @@ class Form:
         """This form of a head's table, on a head of that place and size."""
         start, end = (_sum(origin, point, scale) for point in (self.start, self.end))
         return replace(
-            self, start=start, end=end, radii=(self.radii[0] * scale, self.radii[1] * scale),
-            blend=self.blend and self.blend * scale, soft=self.soft * scale, bone=self.bone or "head",
+            self,
+            start=start,
+            end=end,
+            radii=(self.radii[0] * scale, self.radii[1] * scale),
+            blend=self.blend and self.blend * scale,
+            soft=self.soft * scale,
+            bone=self.bone or "head",
             shift=_sum((0, 0, 0), self.shift, scale),
-        )  # fmt: skip
+        )
 
 
 def _sum(a: Vector, b: Vector, times: float) -> Vector:
@@ -136,14 +141,22 @@ def dot(centre: Vector, radius: float, colour: int, soft: float = 0.1, **paint: 
     return patch(centre, radius, soft, (), **{"colour": colour, "ink": 0, "stuck": True} | paint)
 
 
-def eye(centre: Vector, radius: float, iris: int, pupil: float = 0.5) -> list[Form]:
-    """A wet eye under the shade of its lid, with the sky mirrored in it."""
+def eye(centre: Vector, radius: float, iris: int, pupil: float = 0.5, lid: int = 0x15110F) -> list[Form]:
+    """A wet, almond eye under its upper lid, with the sky mirrored in it. No hair hangs over it."""
+    forward, _, side = centre
+    scale = radius / math.sqrt(forward * forward + 2 * side * side)
+
+    def at(outwards: float, up: float) -> Vector:
+        """In radii from its middle, round the head and up."""
+        return _sum(_sum(centre, (-math.sqrt(2) * side, 0, forward), outwards * scale), (0, radius, 0), up)
+
     return [
-        dot(centre, 1.22 * radius, 0x0C0A09, fur=0),
-        dot(centre, radius, iris, gloss=1.0, shift=(0, -0.05 * radius, 0)),
-        dot(centre, pupil * radius, 0x050404, shift=(0, 0.15 * radius, 0)),
-        dot(centre, 0.8 * radius, 0x080605, 0.3 * radius, shift=(0, 1.05 * radius, 0), opacity=0.85),
-        dot(centre, 0.2 * radius, 0xE8EEF4, 0.05, shift=(0, 0.3 * radius, 0.2 * radius), opacity=0.6),
+        patch(centre, 2.6 * radius, 0.5 * radius, stuck=True, fur=0.1 * radius),
+        *line([at(-1.3, -0.25), centre, at(1.3, 0.1)], 1.9 * radius, 0x0C0A09, fur=0),  # The lids' wet rims.
+        dot(centre, 0.78 * radius, iris, gloss=0.8),
+        dot(centre, 0.8 * pupil * radius, 0x050404, shift=(0, 0.1 * radius, 0)),
+        *line([at(-1.2, 0.25), at(0, 0.72), at(1.4, 0.4)], 0.75 * radius, lid, gloss=0.1),
+        dot(at(0.2, 0.2), 0.17 * radius, 0xF4F8FC, 0.05, opacity=0.8),
     ]
 
 

@@ -1,15 +1,12 @@
 """Advertisements for nothing in particular. None shows a person, a vehicle, an animal or a brand."""
 
 from functools import cache
-from importlib import resources
 
 import numpy as np
-from PIL import Image
 
 from corruptions.assets.props.artwork import Canvas
 from corruptions.core import exact
 from corruptions.core.arrays import F32, F64
-from corruptions.core.colour import to_linear
 from corruptions.core.seeding import Rng
 from corruptions.render.materials import Colour, pick, rgb
 from corruptions.render.patterns import TEXELS, pattern
@@ -20,16 +17,37 @@ _BRIGHT = (0xC0282A, 0x1E4E96, 0xD8661E, 0x1F7458, 0x8C2460, 0x1B2C4E)
 _TEXELS = 380  # Along a poster's longer side.
 
 
-@cache
-def _coffee() -> F32:
-    """Rachel Michetti's CC0 photograph, a PNG inside scikit-image's wheel."""
-    with (resources.files("skimage") / "data" / "coffee.png").open("rb") as file:
-        return 0.03 + 0.8 * to_linear(np.array(Image.open(file)))
-
-
 def _mixed(one: Colour | F32, other: Colour | F32, share: F32 | F64) -> F32:
     first, second = np.asarray(one, np.float32), np.asarray(other, np.float32)
     return first + (second - first) * share.astype(np.float32)[..., None]
+
+
+@cache
+def _coffee() -> F32:
+    """A cup of coffee from above, on a wooden table and lit from the top left."""
+    y, x = np.mgrid[:TEXELS, :TEXELS] * (2 / TEXELS) - 1
+
+    def distance(right: float = 0.0, down: float = 0.0) -> F64:
+        return np.sqrt((x - right) * (x - right) + (y - down) * (y - down))
+
+    def within(distances: F64, radius: float, soft: float = 0.008) -> F64:
+        return exact.smoothstep(radius + soft, radius - soft, distances)
+
+    def shadowed(picture: F32, radius: float, offset: float) -> F32:
+        return _mixed(picture, _INK, 0.7 * within(distance(offset, offset), radius, offset))
+
+    out, lit_side = distance(), -(x + y)
+    china = _mixed(rgb(0xB4B0A8), _PAPER, np.clip(0.6 + 0.5 * lit_side, 0, 1))
+    hollow = _mixed(rgb(0x8C8880), _PAPER, np.clip(0.6 - 0.7 * lit_side, 0, 1))
+    picture = shadowed(_mixed(rgb(0x94683E), rgb(0x482C1A), pattern("wood", 0)), 0.74, 0.06)
+    picture = _mixed(picture, hollow, within(out, 0.74))  # The saucer.
+    picture = shadowed(picture, 0.48, 0.09)
+    handle = np.sqrt(np.square(x - np.clip(x, 0.4, 0.66)) + np.square(y - 0.3 * x))
+    picture = _mixed(picture, china, within(np.minimum(out - 0.42, handle), 0.06))
+    picture = _mixed(picture, hollow, within(out, 0.45))
+    foam = np.clip(1.6 * pattern("marble", 1) + 1.6 * within(out, 0.12, 0.2) - 0.35, 0, 1)
+    crema = _mixed(rgb(0x5C3218), rgb(0xB47C44), within(out, 0.34, 0.07))
+    return _mixed(picture, _mixed(crema, rgb(0xE4D0AC), foam * within(out, 0.3, 0.05)), within(out, 0.39))
 
 
 @cache
@@ -37,8 +55,10 @@ def _landscape(number: int) -> F32:
     """Hazy ranges under clouds, mirrored in a lake."""
     rng, shore = Rng("prop landscape", number), 132
     zenith, haze, land = (
-        (0x2F6DB8, 0xC4D8E6, 0x2C4A26), (0x44487E, 0xF0A860, 0x2A2030), (0x2A86B8, 0xD8E4E0, 0x6A5A38)
-    )[number % 3]  # fmt: skip
+        (0x2F6DB8, 0xC4D8E6, 0x2C4A26),
+        (0x44487E, 0xF0A860, 0x2A2030),
+        (0x2A86B8, 0xD8E4E0, 0x6A5A38),
+    )[number % 3]
     cloud = np.roll(pattern("cloud", 0), rng.integer(0, TEXELS - 1), axis=1)
     y = (np.arange(shore, dtype=np.float32) / shore)[:, None]
     puffs = cloud[np.arange(shore) * 3 % TEXELS]
@@ -101,10 +121,12 @@ def _typographic(rng: Rng, canvas: Canvas, width: float, height: float) -> None:
     )
     head, offer, foot = rng.choice(
         (
-            ("SALE", "-50%", "EVERYTHING MUST GO"), ("AKTION", "9.99", "NUR DIESE WOCHE"),
-            ("FESTIVAL", "LIVE", "21. - 23. AUGUST"), ("OUTLET", "-30%", "OPEN ON SUNDAY"),
+            ("SALE", "-50%", "EVERYTHING MUST GO"),
+            ("AKTION", "9.99", "NUR DIESE WOCHE"),
+            ("FESTIVAL", "LIVE", "21. - 23. AUGUST"),
+            ("OUTLET", "-30%", "OPEN ON SUNDAY"),
         )
-    )  # fmt: skip
+    )
     x, short = width / 2, min(width, height)
     canvas.fill(0, 0, 2 * width, 2 * height, ground)
     canvas.text(head, x, 0.17 * height, 0.8 * width, 0.19 * short, ink)
@@ -112,7 +134,7 @@ def _typographic(rng: Rng, canvas: Canvas, width: float, height: float) -> None:
         canvas.disc(x, 0.49 * height, min(0.4 * height, 0.7 * width), accent)
     else:
         canvas.lines([-short, 0.57 * height, width + short, 0.41 * height], 0.3 * short, accent)
-    canvas.text(offer, x, 0.49 * height, 0.42 * short, 0.16 * short, ground, slant=0.2)
+    canvas.text(offer, x, 0.49 * height, 0.3 * short, 0.16 * short, ground, slant=0.2)
     canvas.text(foot, x, 0.75 * height, 0.84 * width, 0.055 * short, ink)
     canvas.fill(0, 0.84 * height, 2 * width, height, ink)
     canvas.small_print(rng, 0.08 * width, 0.86 * height, 0.84 * width, 3, 0.038 * height, ground)

@@ -81,7 +81,7 @@ def bucket(rng: Rng, width: float, height: float, depth: float) -> Assembly:
 
 def canister(rng: Rng, width: float, height: float, depth: float) -> Assembly:
     material, shoulder = plastic(rng, *DYES, *GREYS[2:], 0x4A5234), 0.86 * height
-    body = block((width, shoulder, depth), material, (0, shoulder / 2, 0), radius=0.03, cell_m=0.03)
+    body = block((width, shoulder, depth), material, (0, shoulder / 2, 0), radius=0.03, cell_m=0.035)
     x, y, z = body.points.T
     # The spout sits on a sloping shoulder, the sides bulge, and two grooves stiffen them.
     slope = 0.5 * np.maximum(x - 0.12 * width, 0) * exact.smoothstep(0.5 * shoulder, shoulder, y)
@@ -106,7 +106,7 @@ def suitcase(rng: Rng, width: float, height: float, depth: float) -> Assembly:
     is_hard = rng.chance(0.5)
     shell = plastic(rng, *DYES) if is_hard else materials.fabric(rng, patterned=0)
     trim, tall = plastic(rng, *BLACKS), height - 0.04
-    body = block((width, tall, depth), shell, radius=0.055, cell_m=0.03)
+    body = block((width, tall, depth), shell, radius=0.055, cell_m=0.04)
     x, y, z = body.points.T
     bulge = (1 - 4 * x * x / (width * width)) * (1 - 4 * y * y / (tall * tall))
     ribs = exact.cos(y * rng.uniform(40, 60)) * np.minimum(4 * bulge, 1) * (0.06 * is_hard)

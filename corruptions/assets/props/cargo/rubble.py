@@ -12,7 +12,7 @@ from corruptions.render.materials import Material, Tile, dimmed
 from corruptions.render.mesh import Assembly, Part, X, Y, Z
 from corruptions.render.shapes import block, curve, lathe, lengths, steps, tube, xyz
 
-_TYRE_SIDES = 96
+_TYRE_SIDES = 56
 # A steel wheel's dish as (radius, y), in shares of the tyre's inner radius and width.
 _DISH = np.array([(1, 0.9), (0.92, 0.92), (0.85, 0.72), (0.4, 0.84), (0.2, 0.84), (0.18, 0.6), (0, 0.6)])
 
@@ -139,7 +139,7 @@ def exhaust(rng: Rng, width: float, height: float, depth: float) -> Assembly:
 def rock(rng: Rng, width: float, height: float, depth: float) -> Assembly:
     """A ball with faces split off it, which lies on the largest."""
     stone = materials.stone(rng, 0x94928C, 0xA09C90, 0x787874, 0xB0ACA4)
-    whole = sphere(replace(stone, second=dimmed(stone.colour, 0.6), relief_m=0.002, mottle=0.35), 26)
+    whole = sphere(replace(stone, second=dimmed(stone.colour, 0.6), relief_m=0.002, mottle=0.35), 20)
     points = whole.points
     for facing in rng.randoms(22, 3) - 0.5:
         x, y, z = normal = facing / lengths(facing)

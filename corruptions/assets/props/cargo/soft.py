@@ -43,7 +43,7 @@ def _settled(part: Part, sunk_share: float) -> Part:
 def bin_bag(rng: Rng, width: float, height: float, depth: float) -> Assembly:
     y, radius = curve(_TIED, 3).T
     rings = np.column_stack([y * height, radius * width / 2, radius * depth / 2, 0 * y])
-    bag = loft(rings, _film(rng, *BLACKS, 0x38649C, 0xC4BE80, 0x686C6C, 0xD0D2CC), square=0.2, sides=48)
+    bag = loft(rings, _film(rng, *BLACKS, 0x38649C, 0xC4BE80, 0x686C6C, 0xD0D2CC), square=0.2, sides=36)
     bag = bag.turned(Z, rng.choice(SIDES) * rng.uniform(0.2, 1.1)).rumpled(rng.seed(), 0.05, 0.2)
     return Assembly([_settled(_crumpled(rng, bag, 0.022, 0.13), 0.17)])
 
@@ -51,7 +51,7 @@ def bin_bag(rng: Rng, width: float, height: float, depth: float) -> Assembly:
 def sack(rng: Rng, width: float, height: float, depth: float) -> Assembly:
     """A half-empty sack, or a tarpaulin in a heap."""
     cloth = _film(rng, *BLACKS, 0xC8C8C0, 0x44688C, 0x4C6450, 0xA89878)
-    heap = block((width, height, depth), cloth, radius=0.45 * height, cell_m=0.022)
+    heap = block((width, height, depth), cloth, radius=0.45 * height, cell_m=0.03)
     along = heap.points[:, X] / width * rng.choice(SIDES) + 0.5
     heap = heap.moved(y=-rng.uniform(0.4, 0.8) * along * along * (heap.points[:, Y] + height / 2))
     heap = _crumpled(rng, heap.rumpled(rng.seed(), 0.06, 0.25), 0.032, 0.16)
@@ -60,7 +60,7 @@ def sack(rng: Rng, width: float, height: float, depth: float) -> Assembly:
 
 def holdall(rng: Rng, width: float, height: float, depth: float) -> Assembly:
     cloth, strap = materials.fabric(rng, patterned=0), materials.plain(pick(rng, *BLACKS), gloss=0.1)
-    body = block((width, 0.85 * height, depth), cloth, radius=0.3 * height, cell_m=0.025)
+    body = block((width, 0.85 * height, depth), cloth, radius=0.3 * height, cell_m=0.035)
     x, y, _ = body.points.T
     sag = rng.uniform(0.3, 0.6) * np.maximum(y, 0) * (1 - 2 * np.abs(x / width - rng.uniform(-0.2, 0.2)))
     parts = [_crumpled(rng, body.moved(y=-sag), 0.012, 0.13)]

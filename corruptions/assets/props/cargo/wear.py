@@ -9,7 +9,7 @@ from corruptions.core import exact
 from corruptions.core.seeding import Rng
 from corruptions.render import materials
 from corruptions.render.materials import Material, Tile, pick
-from corruptions.render.mesh import Assembly, Part, X, Y, Z
+from corruptions.render.mesh import Assembly, Part, X, Y, Z, rumple
 from corruptions.render.shapes import lengths, panel
 
 Build = Callable[[Rng, float, float, float], Assembly]  # Takes the width, height and depth.
@@ -64,26 +64,20 @@ def battered(build: Build, *, warp_m: float, crush_share: float = 0.0) -> Build:
     """A design that is out of true by `warp_m`, and has an upper corner pushed in by a share of its size."""
 
     def damaged(rng: Rng, width: float, height: float, depth: float) -> Assembly:
-        model, own = build(rng, width, height, depth), rng.fork("damage")
+        model = build(rng, width, height, depth)
         points = np.concatenate([part.points for part in model.parts])
         low, high = points.min(axis=0), points.max(axis=0)
-        corner = np.array([own.choice((low[X], high[X])), high[Y], own.choice((low[Z], low[Z], high[Z]))])
-        push = ((low + high) / 2 - corner) * (0.5, 1.4, 0.7) * (crush_share * own.uniform(0.2, 1.0))
-        seed, sag = own.seed(), own.uniform(-1.0, 1.0) * warp_m
-
-        def bent(part: Part) -> Part:
-            hit = np.maximum(1 - lengths((part.points - corner) / (high - low)) / 0.8, 0)
-            part = part.shaped(part.points + hit[:, None] * push)
-            if crush_share:  # What is pushed in buckles.
-                buckled = part.rumpled(seed + 3, 0.08 * crush_share, 0.09).points
-                part = part.shaped(part.points + hit[:, None] * (buckled - part.points))
-            up = (part.points[:, Y] - low[Y]) / (high[Y] - low[Y])
-            part = part.moved(x=sag * up)
-            # The road keeps its underside flat.
-            warped = part.rumpled(seed, warp_m, 0.4).points - part.points
-            warped[:, Y] *= up
-            return part.shaped(part.points + warped)
-
-        return replace(model, parts=[bent(part) for part in model.parts])
+        seed, sag = rng.seed(), rng.uniform(-1.0, 1.0) * warp_m
+        if crush_share:
+            corner = np.array([rng.choice((low[X], high[X])), high[Y], rng.choice((low[Z], low[Z], high[Z]))])
+            push = ((low + high) / 2 - corner) * (0.5, 1.4, 0.7) * (crush_share * rng.uniform(0.2, 1.0))
+            hit = np.maximum(1 - lengths((points - corner) / (high - low)) / 0.8, 0)[:, None]
+            buckles = rumple(points, seed + 3, 0.08 * crush_share, 0.09) - points
+            points += hit * (push + buckles)
+        up, warp = (points[:, Y] - low[Y]) / (high[Y] - low[Y]), rumple(points, seed, warp_m, 0.4) - points
+        warp[:, X] += sag * up
+        warp[:, Y] *= up  # The road keeps its underside flat.
+        pieces = np.split(points + warp, np.cumsum([len(part.points) for part in model.parts[:-1]]).tolist())
+        return replace(model, parts=[part.shaped(own) for part, own in zip(model.parts, pieces, strict=True)])
 
     return damaged

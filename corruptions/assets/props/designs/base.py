@@ -1,7 +1,6 @@
 """What a design is."""
 
 from collections.abc import Callable, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 
 from corruptions.assets.specimen import Specimen
@@ -34,6 +33,6 @@ def draw_specimen(designs: Sequence[Design], rng: Rng) -> Specimen:
         width_m=width,
         height_m=height,
         depth_m=depth,
-        build=lambda: design.build(deepcopy(rng), width, height, depth),
+        build=lambda: design.build(rng.fork("build"), width, height, depth),
         yaw_rad=turning.uniform(*design.turn_rad) * turning.choice((-1, 1)),
     )

@@ -84,13 +84,27 @@ def _cast_iron(rng: Rng, width: float, height: float, depth: float) -> Assembly:
         parts = _slats(rng, curve(line), 15, width, 0.024, timber, x)
     bars = (
         [(0, front), (0.03, front + 0.05), (0.16, front + 0.1), (0.32, front + 0.01), (0.41, front + 0.06)],
-        [(0, back), (0.04, back - 0.06), (0.25, back - 0.12), (0.42, back - 0.17), (0.68, back - 0.08),
-         (height - 0.02, back - 0.01)],
+        [
+            (0, back),
+            (0.04, back - 0.06),
+            (0.25, back - 0.12),
+            (0.42, back - 0.17),
+            (0.68, back - 0.08),
+            (height - 0.02, back - 0.01),
+        ],
         [(0.4, front + 0.05), (0.4, front + 0.2), (0.38, back - 0.15)],
         [(0.14, front + 0.08), (0.3, front + 0.18), (0.3, back - 0.22), (0.14, back - 0.09)],
-        [(0.66, back - 0.1), (0.62, 0.02), (0.68, front + 0.12), (0.62, front), (0.53, front + 0.05),
-         (0.55, front + 0.13), (0.46, front + 0.11), (0.41, front + 0.06)],
-    )  # fmt: skip
+        [
+            (0.66, back - 0.1),
+            (0.62, 0.02),
+            (0.68, front + 0.12),
+            (0.62, front),
+            (0.53, front + 0.05),
+            (0.55, front + 0.13),
+            (0.46, front + 0.11),
+            (0.41, front + 0.06),
+        ],
+    )
     for bar in bars:
         piece = _bar(0.0, bar, 0.016, iron, 1.35)
         parts += [piece.moved(side * x) for side in SIDES]

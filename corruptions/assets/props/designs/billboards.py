@@ -24,10 +24,15 @@ def _board(
     wide, tall = width - 2 * rim, height - 2 * rim
     paper = replace(
         materials.plain((0.7, 0.7, 0.66), gloss=1.2 if glazed else 0.6, roughness=0.1 if glazed else 0.4),
-        relief=Tile("swell", 2.0, 2.0) if glazed else Tile("creases", 1.3, 1.3), relief_m=0.007, printed=True,
-        stains=Tile("runs", 1.6, 2.0), dirt=rng.uniform(0.25, 0.7), dirt_colour=(0.2, 0.19, 0.16),
-        wear=0.0 if glazed else rng.uniform(0.3, 0.65), worn_colour=(0.7, 0.69, 0.64),
-    )  # fmt: skip
+        relief=Tile("swell", 2.0, 2.0) if glazed else Tile("creases", 1.3, 1.3),
+        relief_m=0.007,
+        printed=True,
+        stains=Tile("runs", 1.6, 2.0),
+        dirt=rng.uniform(0.25, 0.7),
+        dirt_colour=(0.2, 0.19, 0.16),
+        wear=0.0 if glazed else rng.uniform(0.3, 0.65),
+        worn_colour=(0.7, 0.69, 0.64),
+    )
     u, v = steps(9, 0, wide), steps(9, 0, tall)[:, None]
     face = sheet(xyz(u - wide / 2, height - rim - v, -0.25 * thick), paper, uv=(u, v))
     margin = (abs(face.points[:, X]) > 0.49 * wide) | (abs(face.points[:, 1] - height / 2) > 0.49 * tall)

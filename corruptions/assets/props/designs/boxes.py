@@ -23,11 +23,20 @@ _SOAKED_INKS = rgb(0x585048), rgb(0x645A50), rgb(0x94584A), rgb(0x56626C)  # The
 def _cardboard(rng: Rng) -> Material:
     colour = pick(rng, 0xAA9272, 0xA0886A, 0xB8A280, 0xB09874, 0xBEAA88)
     return Material(
-        colour=dimmed(colour, 1.1), second=dimmed(colour, 0.85), figure=Tile("cloud", 1.5, 0.9),
-        relief=Tile("creases", 0.9, 0.9), relief_m=rng.uniform(0.008, 0.016), grain=Tile("ribs", 0.42, 0.42),
-        mottle=0.12, gloss=0.2, roughness=0.6, dirt=rng.uniform(0.15, 0.6), dirt_colour=dimmed(colour, 0.35),
-        wear=rng.uniform(0.35, 0.55), worn_colour=(0.55, 0.43, 0.29),
-    )  # fmt: skip
+        colour=dimmed(colour, 1.1),
+        second=dimmed(colour, 0.85),
+        figure=Tile("cloud", 1.5, 0.9),
+        relief=Tile("creases", 0.9, 0.9),
+        relief_m=rng.uniform(0.008, 0.016),
+        grain=Tile("ribs", 0.42, 0.42),
+        mottle=0.12,
+        gloss=0.2,
+        roughness=0.6,
+        dirt=rng.uniform(0.15, 0.6),
+        dirt_colour=dimmed(colour, 0.35),
+        wear=rng.uniform(0.35, 0.55),
+        worn_colour=(0.55, 0.43, 0.29),
+    )
 
 
 def _label(rng: Rng, canvas: Canvas, x: float, y: float) -> None:

@@ -15,9 +15,20 @@ from corruptions.render.shapes import beam, block, curve, lathe, planar, sheet, 
 
 # Radii as shares of the widest, and heights as shares of the whole.
 _BALUSTER = (
-    (0.4, 0), (0.6, 0.04), (0.45, 0.08), (0.8, 0.11), (0.5, 0.14), (0.65, 0.35), (1.0, 0.66), (1.0, 0.76),
-    (0.5, 0.83), (1.05, 0.88), (0.55, 0.92), (0.95, 0.97), (0.9, 1.0),
-)  # fmt: skip
+    (0.4, 0),
+    (0.6, 0.04),
+    (0.45, 0.08),
+    (0.8, 0.11),
+    (0.5, 0.14),
+    (0.65, 0.35),
+    (1.0, 0.66),
+    (1.0, 0.76),
+    (0.5, 0.83),
+    (1.05, 0.88),
+    (0.55, 0.92),
+    (0.95, 0.97),
+    (0.9, 1.0),
+)
 
 
 def _turned(radius: float, height: float, material: Material) -> Part:
@@ -133,10 +144,16 @@ def _laid(rng: Rng, width: float, height: float, depth: float) -> Assembly:
     """Under a cloth that hangs in folds, lowest at the corners."""
     white = pick(rng, 0xE0DED6)
     cloth = replace(
-        materials.fabric(rng, patterned=0), colour=white,
+        materials.fabric(rng, patterned=0),
+        colour=white,
         second=rng.choice((white, pick(rng, 0xA82828, 0x2C4C8C, 0x3C6C44))),
-        figure=Tile("check", 0.36, 0.36), mottle=0.2, relief_m=0.007, dirt=0.12, wear=0.0, sheen=0.2,
-    )  # fmt: skip
+        figure=Tile("check", 0.36, 0.36),
+        mottle=0.2,
+        relief_m=0.007,
+        dirt=0.12,
+        wear=0.0,
+        sheen=0.2,
+    )
     x, z, drop = width / 2 - 0.045, depth / 2 - 0.045, rng.uniform(0.17, 0.24)
 
     def stations(half: float) -> F64:
