@@ -7,7 +7,7 @@ levels:
   # The street lamps' mean light on the road. At 0 they are off.
   street_lux: [15, 15, 15, 15, 3, 0]
   # The share of rooms whose windows are lit. Shops are lit more often. Lamps on walls go out with them.
-  lit_window_share: [0.25, 0.25, 0.25, 0.2, 0.08, 0.02]
+  lit_window_share: [0.3, 0.3, 0.3, 0.25, 0.1, 0.03]
   # How long the shutter is open, which with the car's speed gives the motion blur.
   exposure_ms: [0, 6, 14, 22, 28, 33]
   # The sensor's noise on a mid-grey road, in 8-bit steps. It stands for the gain.
@@ -17,17 +17,17 @@ levels:
 # The lamps along the road.
 street_lamps:
   # The share of streets that have orange sodium lamps. The others have white LEDs.
-  sodium_share: 0.7
+  sodium_share: 0.75
   # How high they hang, where no post shows.
   height_m: [6, 8]
   # How far apart they are.
   spacing_m: [22, 32]
 # The light of the car's own dipped beams on the road ahead, as the camera sees it. At 0 they are off.
-beam_lux: 9
+beam_lux: 11
 # The car's speed.
 speed_m_per_s: [0, 11]
 # How far the camera's exposure is off, from frame to frame.
-exposure_stops: [-0.6, 0.4]
+exposure_stops: [-0.6, 0.5]
 # The strength of the halo and the veil round each lamp.
 bloom_factor: [0.6, 1.5]
 # The strength of the rays that the windscreen draws from the brightest lamps.

@@ -14,19 +14,13 @@ from corruptions.effects.air.night.albedo import ASPHALT
 from corruptions.effects.air.night.fixtures import street_lamps, wall_lamps
 from corruptions.effects.air.night.hour import Hour
 from corruptions.effects.air.night.lamps import Lamps
-from corruptions.effects.air.night.lighting import lighting, road_reflections
-from corruptions.effects.air.night.optics import dark_sensor, exposure, lost, transmission
+from corruptions.effects.air.night.lighting import relighting, road_reflections
+from corruptions.effects.air.night.optics import exposure, lost, transmission
 from corruptions.effects.air.night.passes import Lighting, expose, relight
 from corruptions.effects.air.night.records import Colour, NightParameters, NightSettings
 from corruptions.effects.air.night.street import Street
 from corruptions.effects.air.night.traffic import signal_lamps, vehicle_lamps
-from corruptions.effects.air.overcast import (
-    cloud_to_add,
-    open_ground,
-    overcast_grade,
-    shadow_gain,
-    under_cloud,
-)
+from corruptions.effects.air.overcast import under_cloud
 from corruptions.effects.base import Effect, Stage, Turn
 from corruptions.scene.depth import FAR_M
 from corruptions.scene.scene import Changes, Frame, Scene
@@ -39,6 +33,7 @@ class Night(Effect[NightSettings, NightParameters]):
     """Relights the street and records it at high gain. What noise or glare hides is invalid, sky apart."""
 
     version = 1
+    wants_instances = True
     stages = (Stage.SKY, Stage.LAMPS, Stage.AIR, Stage.SENSOR)
     settings_type = NightSettings
     parameters_type = NightParameters
@@ -81,7 +76,7 @@ class Night(Effect[NightSettings, NightParameters]):
     def render(self, scene: Scene, parameters: NightParameters, severity: float) -> Frame:
         hour = Hour(self.settings, parameters, severity)
         street, lamps = Street(scene), Lamps(scene, hour)
-        return _exposed(street, lamps, hour, *_relighting(street, lamps, hour))
+        return _exposed(street, lamps, hour, *relighting(street, lamps, hour))
 
     def render_stage(self, stage: Stage, scene: Scene, parameters: NightParameters, severity: float) -> Frame:
         hour = Hour(self.settings, parameters, severity)
@@ -94,18 +89,6 @@ class Night(Effect[NightSettings, NightParameters]):
             return _mirrored_in_water(street, lamps, hour)
         as_it_is = Grade(sensor=scene.sensor, light_of_byte=scene.sensor.light_of_byte)
         return _exposed(street, lamps, hour, as_it_is, None)
-
-
-def _relighting(street: Street, lamps: Lamps, hour: Hour) -> tuple[Grade, Lighting]:
-    """How to read the picture without its sun, and how to light it then."""
-    scene, overcast = street.scene, hour.settings.overcast
-    cloud = cloud_to_add(scene, hour.onset)
-    grade = overcast_grade(scene, overcast, cloud)
-    thumbnail = scene.film(grade).thumbnail(street.grid)
-    ground = open_ground(scene, street.grid)
-    evening = shadow_gain(scene, thumbnail, ground, grade, cloud * overcast.shadow_loss_share)
-    night = lighting(street, lamps, hour, thumbnail, evening)
-    return replace(grade, sensor=dark_sensor(grade.sensor, hour)), night
 
 
 def _darkness(scene: Scene, hour: Hour) -> Changes:
@@ -125,7 +108,7 @@ def _darkness(scene: Scene, hour: Hour) -> Changes:
 
 
 def _lit(street: Street, lamps: Lamps, hour: Hour) -> Frame:
-    grade, night = _relighting(street, lamps, hour)
+    grade, night = relighting(street, lamps, hour)
     film = street.scene.film(grade)
     relight(film.rows, night)
     changes = replace(_darkness(street.scene, hour), film=film)

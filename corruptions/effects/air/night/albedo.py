@@ -8,29 +8,37 @@ import numpy as np
 
 from corruptions.core import classes
 from corruptions.core.arrays import F32
+from corruptions.core.exact import clamp
 from corruptions.core.ranks import quantile
 from corruptions.core.spreading import spread
 from corruptions.effects.air.night.street import BONNET, Street
-from corruptions.imaging.filters import enlarged
+from corruptions.imaging.filters import blur, blur_planes, enlarged
 
 ASPHALT = 0.09
 # For each surface: its usual albedo; the albedo at which it levels off, since what is brighter was sun or
 # mirrored sky; and how far its own mean, and not the street's, is taken for the light that it stood in.
-_USUAL, _MOST, _EVENED = np.tile(np.array([[0.2], [0.55], [0.3]], np.float32), 256)
+_USUAL, _MOST, _EVENED = np.tile(np.array([[0.16], [0.45], [0.4]], np.float32), 256)
 for _surfaces, _row in (
-    ([classes.ROAD], (ASPHALT, 0.8, 0.9)),
-    ([classes.SIDEWALK], (0.085, 0.4, 0.8)),
-    ([classes.TERRAIN], (0.05, 0.15, 0.8)),
-    ([classes.BUILDING, classes.WALL, classes.FENCE], (0.17, 0.45, 0.75)),
-    ([classes.VEGETATION], (0.04, 0.12, 0.6)),
+    ([classes.ROAD], (ASPHALT, 0.8, 0.95)),
+    ([classes.SIDEWALK], (0.065, 0.3, 0.8)),
+    ([classes.TERRAIN], (0.035, 0.12, 0.8)),
+    ([classes.BUILDING, classes.WALL, classes.FENCE], (0.13, 0.4, 0.7)),
+    ([classes.VEGETATION], (0.025, 0.09, 0.5)),
     ([classes.SKY], (0.1, 0.1, 0.0)),
     ([classes.TRAFFIC_SIGN], (0.25, 0.9, 0.6)),
-    ([classes.CAR, classes.TRUCK, classes.BUS, classes.TRAIN], (0.08, 0.35, 0.3)),
-    ([BONNET], (0.02, 0.06, 0.8)),
+    ([classes.CAR, classes.TRUCK, classes.BUS, classes.TRAIN], (0.07, 0.45, 0.3)),
+    ([BONNET], (0.02, 0.14, 0.7)),
 ):
     _USUAL[_surfaces], _MOST[_surfaces], _EVENED[_surfaces] = _row
 _REACH = np.float32(0.9)  # Of the mean: see `spread`.
 _DARKEST = np.float32(0.004)
+_PIVOT = np.float32(0.1)  # The light that `with_contrast` leaves as it is.
+_STRONG_COLOUR = 1.5  # Red over blue. Paving beyond it is painted, and not just in the sun.
+
+
+def with_contrast(light: F32) -> F32:
+    """Light to the power of 5/4. A day's picture is flattened to hold both sun and shade, and a night's not."""
+    return light * np.sqrt(np.sqrt(np.abs(light) / _PIVOT))
 
 
 def to_albedo(street: Street, green: F32) -> tuple[F32, F32]:
@@ -40,10 +48,29 @@ def to_albedo(street: Street, green: F32) -> tuple[F32, F32]:
     across = (surfaces[:, 1:] == surfaces[:, :-1]) * _REACH
     mean = np.square(spread(root, np.ones_like(root), down, across))
     road = quantile(mean[surfaces == classes.ROAD], 0.6, 0.08)
-    daylight = np.float32(min(max(road, 0.04), 0.2) / ASPHALT)
+    daylight = np.float32(min(max(road, 0.05), 0.2) / ASPHALT)
     local = mean / _USUAL.take(surfaces)
-    # Between the two lights, about as their geometric mean is.
+    # Between the two lights, about as their weighted geometric mean is.
     evened, ratio = _EVENED.take(surfaces), np.sqrt(local / daylight)
     factor = (1 + evened * (1 / ratio - 1)) / (1 + evened * (ratio - 1)) / daylight
-    factor = enlarged(factor[:, None], street.grid)[:, 0]
-    return factor, _MOST.take(street.surfaces) / factor
+    factor = enlarged(blur(factor, 0.6)[:, None], street.grid)[:, 0]
+    return factor, blur(_MOST.take(street.surfaces), 1.0) / factor
+
+
+def without_dapples(street: Street, thumbnail: F32, factor: F32, clear: F32) -> F32:
+    """For each cell and channel, the gain that takes what is left of the sun's shadows off the paving.
+
+    Shade is blue and sun is warm, so pale paving is made grey. What is darker than paving usually is, by the
+    `factor` to albedo, is lifted where it is `clear` of vehicles.
+    """
+    gain, sunny = np.ones_like(thumbnail), street.scene.clean.light.sunny
+    paved = classes.paved(street.surfaces)
+    low = np.s_[int(paved.any(axis=1).argmax()) :]
+    light = blur_planes(thumbnail[low], 0.8) + np.float32(0.001)
+    red, green, blue = light[:, 0], light[:, 1], light[:, 2]
+    pale = paved[low] * clamp((_STRONG_COLOUR + 0.4 - red / blue) * 2.5, 0.0, 1.0)
+    darkness = np.sqrt(clamp(0.8 * ASPHALT / (green * factor[low]), 1.0, 6.0))
+    lift = 1 + sunny * clear[low] * (darkness * np.sqrt(darkness) - 1)
+    for c in range(3):
+        gain[low, c] = lift * (1 + pale * (green / light[:, c] - 1))
+    return gain

@@ -15,7 +15,7 @@ _WIDE_ROAD_M = 11.0  # A wider one has a row on either side.
 _MOST_OFFSET_M = 9.0
 _LAMP_POST_M = (5.0, 14.0)  # A lower pole bears a sign.
 _ODD_LAMP_CHANCE = 0.12  # That a lamp has been replaced by one of another kind.
-_WALL_LAMPS, _FAR_LAMPS = 14, 26
+_WALL_LAMPS, _FAR_LAMPS = 7, 22
 _FAR_M = 55.0
 _WALL_COLOURS: tuple[Colour, ...] = ("warm", "warm", "led", "xenon", "sodium")
 
@@ -95,13 +95,13 @@ def wall_lamps(street: Street, colour: Colour, rng: Rng) -> list[Lamp]:
     surfaces, y, z = street.surfaces[::2, ::2], street.y[::2, ::2], street.z[::2, ::2]
     walls = surfaces == classes.BUILDING
     near = walls & (y > 2.4) & (y < 4.0) & (z > 22) & (z < _FAR_M)
-    far = (walls | (surfaces == classes.VEGETATION)) & (y > 1.5) & (y < 8) & (z >= _FAR_M)
+    far = (walls | (surfaces == classes.VEGETATION)) & (y > 1.5) & (y < 2.5 + z / 30) & (z >= _FAR_M)
     lamps = []
-    for where, most, cells_each in ((near, _WALL_LAMPS, 200), (far, _FAR_LAMPS, 25)):
+    for where, most, cells_each in ((near, _WALL_LAMPS, 250), (far, _FAR_LAMPS, 20)):
         cells = np.argwhere(where)
         for _ in range(min(most, len(cells) // cells_each)):
             v, u = cells[rng.integer(0, len(cells) - 1)]
             tint = rng.choice((*_WALL_COLOURS, colour, colour))
-            strength, rank = rng.log_uniform(0.3, 2.5), rng.uniform(0, 0.4)
+            strength, rank = rng.log_uniform(0.15, 2.5), rng.uniform(0, 0.4)
             lamps.append(lamp_at(street, "wall", tint, 2 * u, 2 * v, 0.96 * float(z[v, u]), strength, rank))
     return lamps

@@ -12,11 +12,13 @@ from corruptions.core.records import at
 from corruptions.effects.air.night.records import TINTS, NightParameters, NightSettings
 
 # The camera meters the road, and shows a white surface there as this. On ACDC's roads asphalt is 0.056.
-_METERED_WHITE = 0.62
+_METERED_WHITE = 0.8
 _LEAST_METERED_LUX = 7.0  # Its gain has an end, so that what is lit less is shown darker.
-_TWILIGHT = np.array((0.72, 0.98, 1.75))  # The colour of the sky's light after sunset.
+_TWILIGHT = np.array((0.8, 1.0, 1.4))  # The colour of the sky's light after sunset.
 _TOWN_GLOW = np.array((1.15, 0.92, 1.2))
-_TWILIGHT_ENDS_LUX = 1.5
+_BLUE_HOUR = np.array((0.3, 0.9, 2.8))
+_TWILIGHT_ENDS_LUX, _BLUE_HOUR_LUX = 0.8, 25.0
+_HAZE_SHARE = 0.0007  # Of the light on the road, as the air above it sends it back.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +57,22 @@ class Hour:
         return np.array(TINTS[self.drawn.street_colour])
 
     @property
+    def _twilight_share(self) -> float:
+        """Of the sky's light. The rest is the town's own."""
+        return self.sky_lux / (self.sky_lux + _TWILIGHT_ENDS_LUX)
+
+    @property
     def skylight(self) -> F64:
-        """Red, green and blue on open ground: the blue of dusk, and later the town's own glow."""
-        twilight = self.sky_lux / (self.sky_lux + _TWILIGHT_ENDS_LUX)
-        return self.per_lux * self.sky_lux * (_TOWN_GLOW + twilight * twilight * (_TWILIGHT - _TOWN_GLOW))
+        """Red, green and blue on open ground."""
+        return self.per_lux * self.sky_lux * (_TOWN_GLOW + self._twilight_share * (_TWILIGHT - _TOWN_GLOW))
+
+    @property
+    def sky(self) -> F64:
+        """The sky as the camera sees it: pale at sunset, deep blue later, and at last the town's haze."""
+        early = self.sky_lux / (self.sky_lux + _BLUE_HOUR_LUX)
+        blue = _BLUE_HOUR + early * (_TWILIGHT - _BLUE_HOUR)
+        colour = _TOWN_GLOW + self._twilight_share * (blue - _TOWN_GLOW)
+        return self.per_lux * self.sky_lux * (0.04 + 0.4 * early) * colour + _HAZE_SHARE * self.lamplight
 
     @property
     def lamplight(self) -> F64:

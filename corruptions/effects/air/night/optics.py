@@ -24,9 +24,9 @@ from corruptions.sensor.sensor import Sensor
 _BLACK = (0.0014, 0.0005, 0.0013)  # The darkest pixels of ACDC's nights are a little purple.
 _NOISE_FLOOR = 0.0006
 _GLARE_CELL_PX = 8.0
-_HALO_LIGHT = 0.4  # At the middle of a halo that is as wide as its lamp's core.
-_VEIL_LIGHT, _VEIL_RADII = 0.006, 14.0  # The same for the wide veil of a dusty windscreen.
-_STREAKED_LAMPS, _STREAK_LIGHT, _STREAK_RADII = 6, 0.13, 30.0
+_HALO_LIGHT = 0.22  # At the middle of a halo that is as wide as its lamp's core.
+_VEIL_LIGHT, _VEIL_RADII = 0.0035, 12.0  # The same for the wide veil of a dusty windscreen.
+_STREAKED_LAMPS, _STREAK_LIGHT, _STREAK_RADII = 5, 0.15, 32.0
 _AT_VISIBILITY = 2.995732273553991  # The optical depth that leaves 5%.
 _FOG_GLOW_LIGHT, _FOG_GLOW_M = 0.5, 1.3
 _MOST_MOTION_PX = 20.0  # Either way, in reference pixels.
@@ -68,12 +68,12 @@ def _glare(street: Street, lamps: Lamps, hour: Hour) -> F32:
     per_px = np.array([layer.shape[2] / scene.shape[1], len(layer) / scene.shape[0]])
     place, radius, through = (lamps.uv + 0.5) * per_px - 0.5, lamps.radius_px * per_px[1], transmission(lamps)
     colour = hour.onset * hour.onset * lamps.tint
-    light = colour * (through * np.where(lamps.of_kind("tail", "signal"), 0.6, 1.0))[:, None]
+    light = colour * (through * np.where(lamps.of_kind("tail", "signal"), 0.5, 1.0))[:, None]
     wide = np.maximum(radius, 1.0)
     bloom = hour.drawn.bloom_factor
     halos = [
         (_HALO_LIGHT * bloom * light * np.square(radius / wide)[:, None], wide, radius > 0.2),
-        (_VEIL_LIGHT * bloom * light, _VEIL_RADII * radius, radius > 0.9),
+        (_VEIL_LIGHT * bloom * light, _VEIL_RADII * radius, (radius > 1.2) & ~lamps.of_kind("tail")),
     ]
     if math.isfinite(scene.weather.visibility_m):
         # Droplets scatter forwards, so much of what they take from a lamp still comes from near it.

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corruptions.core.arrays import F32, I64, U8
+from corruptions.core.arrays import F32, I64, U8, Mask
 from corruptions.core.colour import LINEAR_OF_BYTE, luminance
 from corruptions.core.jit import kernel
 from corruptions.effects.air.night.photometry import Glows
 from corruptions.effects.air.sky import sky_share
 from corruptions.imaging.filters import WithTaps, enlarge_row
+from corruptions.imaging.noise import hash_unit, value_noise
 from corruptions.sensor.film import GRAIN, Rows, read_row, record_row
 
 OWN = GRAIN
@@ -22,6 +23,7 @@ CORE_REACH = 5  # A lamp's core ends at this many times its radius.
 CLEAR = 16  # The `clarity` of a pixel whose own light is just at the mask's threshold.
 _GRAIN_PER_LIGHT = np.float32(0.01)
 _MOST_PAIRS, _PAIR_SPACING_PX = 5, 1.3
+_PANE_EDGE_PX = 4
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
@@ -31,6 +33,7 @@ class Panes(NamedTuple):
     box: I64  # Left, top, right, bottom.
     light: F32  # Red, green and blue.
     glass: F32  # The glass's usual green light by day, and that from which a pixel is frame or wall.
+    is_shop: Mask
 
 
 class Lighting(NamedTuple):
@@ -62,38 +65,44 @@ class Exposure(NamedTuple):
 
 @kernel
 def _light_panes(panes: Panes, v: int, day: F32, light: F32) -> None:
-    """What is as dark as glass by day shines, with the pattern that it has. Frames and walls do not."""
+    """A shop shows its wares, much brighter. In a room what is as dark as glass shines, and frames do not."""
     for n in range(len(panes.box)):
         left, top, right, bottom = panes.box[n]
         if not top <= v < bottom:
             continue
-        usual, frame = panes.glass[n, 0], panes.glass[n, 1]
-        down = (v - top + 0.5) / (bottom - top)
-        lit = min((v - top + 0.5) / 3, (bottom - v - 0.5) / 3, 1.0) * (
-            1.25 - 0.75 * down
-        )  # From the ceiling.
+        usual, frame, down = panes.glass[n, 0], panes.glass[n, 1], (v - top + 0.5) / (bottom - top)
+        lit = min((v - top + 0.5) / _PANE_EDGE_PX, (bottom - v - 0.5) / _PANE_EDGE_PX, 1.0)
+        lit *= 1.3 - 0.9 * down  # Rooms are lit from the ceiling.
         for u in range(left, right):
             green = max(day[1, u], _ZERO)
-            glass = min(max((frame - green) / (0.4 * frame), 0.0), 1.0)
-            pattern = min((green + 0.1 * usual) / usual, 2.0)
-            shine = lit * glass * min((u - left + 0.5) / 3, (right - u - 0.5) / 3, 1.0) * pattern * pattern
+            shine = lit * min((u - left + 0.5) / _PANE_EDGE_PX, (right - u - 0.5) / _PANE_EDGE_PX, 1.0)
+            if panes.is_shop[n]:
+                for c in range(3):
+                    light[c, u] += shine * panes.light[n, c] * max(day[c, u], _ZERO) / (usual + 0.25 * green)
+                continue
+            over = green / frame
+            curtains = 0.35 + 1.3 * value_noise(left, 4 * (u - left) / (right - left), 1.5 * down)
             for c in range(3):
-                tint = min(max((day[c, u] + usual) / (green + usual), 0.5), 2.0)
-                light[c, u] += shine * tint * panes.light[n, c]
+                light[c, u] += shine * panes.light[n, c] * curtains / (1 + over * over * over)
 
 
 @kernel
 def _add_cores(cores: Glows, v: int, light: F32) -> None:
+    """Each is an ellipse, wider than tall, whose proportions and slant go by its place."""
     for n in range(len(cores.place)):
-        middle, down, radius = cores.place[n, 0], np.float32(v) - cores.place[n, 1], cores.radius[n]
-        reach = np.float32(CORE_REACH) * radius
-        if abs(down) >= reach:
+        middle, radius = cores.place[n, 0], cores.radius[n]
+        down = (np.float32(v) - cores.place[n, 1]) / radius
+        if abs(down) >= CORE_REACH:
             continue
+        column, row = int(middle), int(cores.place[n, 1])
+        squash = np.float32(1 + 0.7 * hash_unit(1, column, row))
+        slant = np.float32(0.6 * hash_unit(2, column, row) - 0.3)
+        reach = 1.5 * CORE_REACH * radius
         for u in range(max(int(middle - reach), 0), min(int(middle + reach) + 1, light.shape[1])):
-            across = np.float32(u) - middle
-            away = (np.float32(0.75) * across * across + np.float32(1.25) * down * down) / (radius * radius)
+            across = (np.float32(u) - middle) / radius + slant * down
+            away = across * across / squash + down * down * squash
             bell = _ONE / (_ONE + np.float32(4) * away * away)
-            share = bell * max(_ONE - away * np.float32(1 / (0.75 * CORE_REACH * CORE_REACH)), _ZERO)
+            share = bell * max(_ONE - away * np.float32(1 / (CORE_REACH * CORE_REACH)), _ZERO)
             for c in range(3):
                 light[c, u] += share * cores.light[n, c]
 

@@ -13,7 +13,7 @@ Colour = Literal["sodium", "led", "warm", "xenon", "red", "amber", "green"]
 
 # As a camera that is balanced for about 4500 K records them. Sodium is that of ACDC's roads at night.
 TINTS: dict[Colour, Tint] = {
-    "sodium": (1.75, 0.87, 0.1),
+    "sodium": (1.85, 0.84, 0.085),
     "led": (0.97, 1.0, 1.08),
     "warm": (1.25, 0.97, 0.58),
     "xenon": (0.92, 0.99, 1.3),

@@ -70,6 +70,10 @@ class Street:
         return np.maximum(slope[:, None] * self.z + np.float32(self.camera.height_m), np.float32(0))
 
     @cached_property
+    def labels(self) -> U8:
+        return resize_nearest(self.scene.labels, self.grid)
+
+    @cached_property
     def surfaces(self) -> U8:
         """`Scene.surfaces`, with unlabelled ground as road, the car's own `BONNET`, and always a sky."""
         surfaces = resize_nearest(self.scene.surfaces, self.grid)
@@ -78,13 +82,9 @@ class Street:
         if void.all():
             surfaces[is_sky(self.scene, self.grid)] = classes.SKY
         else:
-            low = len(void) * 3 // 4
-            surfaces[low:][np.logical_and.accumulate(void[: low - 1 : -1])[::-1][: len(void) - low]] = BONNET
+            from_below = np.logical_and.accumulate(void[::-1])[::-1]
+            surfaces[from_below & ~from_below[len(void) * 7 // 10]] = BONNET
         return surfaces
-
-    @cached_property
-    def is_ground(self) -> Mask:
-        return classes.paved(self.surfaces) | (self.surfaces == classes.TERRAIN)
 
     def to_pixels(self, u: Any, v: Any) -> tuple[Any, Any]:
         """The frame's (u, v) at these of the grid."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from corruptions.core import classes
-from corruptions.core.arrays import U8, Mask, bounding_box
+from corruptions.core.arrays import I64, U8, Mask, bounding_box
 from corruptions.core.ranks import quantile
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.night.fixtures import lamp_at
@@ -19,7 +19,8 @@ _HEAD_LAMP_M, _TAIL_LAMP_M = 0.68, 0.88  # Above the road.
 _LAMP_OFFSET = 0.36  # From the middle of a vehicle's face, over its width.
 _OWN_LANE_M = 1.5  # Either side of the camera.
 _SIDE_ON = 2.1  # A car that is this many times as wide as it is tall shows its side.
-_BRAKING_CHANCE, _FACING_CHANCE, _KERBSIDE_DRIVING_CHANCE = 0.35, 0.6, 0.25
+_LIT_REDNESS = 75
+_BRAKING_CHANCE, _FACING_CHANCE, _KERBSIDE_DRIVING_CHANCE = 0.35, 0.6, 0.2
 
 
 def _peeled(own: Mask, box: Box, horizon_v: float) -> Iterator[tuple[Box, Mask]]:
@@ -62,24 +63,25 @@ def _has_road_beyond(street: Street, box: Box, outwards: int) -> bool:
     reach = max(box.height // 2, 2)
     start = box.left + box.width if outwards > 0 else box.left - reach
     foot = box.top + box.height
-    beside = street.surfaces[foot - max(box.height // 6, 1) : foot, max(start, 0) : max(start + reach, 0)]
-    return 2 * np.count_nonzero(beside == classes.ROAD) > beside.size
+    window = np.s_[foot - max(box.height // 5, 1) : foot, max(start, 0) : max(start + reach, 0)]
+    beside = street.labels[window]
+    return beside.shape[1] == reach and np.count_nonzero(beside == classes.ROAD) > 0.7 * beside.size
 
 
-def _redness(pixels: U8) -> np.ndarray:
+def _redness(pixels: U8) -> I64:
     """By how many 8-bit steps red exceeds what a tail lamp's glass has of the other channels, or 0."""
     others = np.maximum(pixels[..., 1], pixels[..., 2]).astype(np.int64)
     return np.maximum(pixels[..., 0] - others * 5 // 4 - 4, 0)
 
 
-def _red_glass(street: Street, box: Box, own: Mask) -> list[tuple[float, float]]:
-    """The cells of the tail lamps that show in the left and the right half of a box. A red car shows none."""
+def _red_glass(street: Street, box: Box, own: Mask) -> tuple[list[tuple[float, float]], bool]:
+    """The cells of the tail lamps in either half of a box, and whether both are on. A red car shows none."""
     pixels = street.scene.image[street.pixels_of(box)]
     step = max(len(pixels) // 48, 1)
     red = _redness(pixels[::step, ::step])
     red *= resize_nearest(own, red.shape)
     if np.count_nonzero(red) > 0.16 * red.size:
-        return []
+        return [], False
     red[: len(red) // 6] = red[len(red) * 3 // 4 :] = 0
     rows, columns = red.shape
     places = []
@@ -89,7 +91,7 @@ def _red_glass(street: Street, box: Box, own: Mask) -> list[tuple[float, float]]
             v, u = np.nonzero(2 * half >= half.max())
             across, down = (start + quantile(u, 0.5) + 0.5) / columns, (quantile(v, 0.5) + 0.5) / rows
             places.append((box.left + across * box.width - 0.5, box.top + down * box.height - 0.5))
-    return places
+    return places, len(places) == 2 and red.max() > _LIT_REDNESS
 
 
 def _lamps_of(street: Street, box: Box, own: Mask, rng: Rng) -> Iterator[Lamp]:
@@ -98,11 +100,11 @@ def _lamps_of(street: Street, box: Box, own: Mask, rng: Rng) -> Iterator[Lamp]:
     per_m = box.height / _CAR_HEIGHT_M if is_car else min(camera.fy / z, box.height / 2.2)
     middle = box.left + (box.width - 1) / 2
     x_m, outwards = (middle - camera.u0) / per_m, 1 if middle > camera.u0 else -1
-    in_lane = abs(x_m) < _OWN_LANE_M + 0.015 * z
-    far_and_lucky = z > 30 and rng.chance(_KERBSIDE_DRIVING_CHANCE * (2 if x_m < 0 else 1))
-    if not (in_lane or _has_road_beyond(street, box, outwards) or far_and_lucky):
+    in_lane = abs(x_m) < _OWN_LANE_M + 0.008 * z
+    far_and_lucky = z > 35 and rng.chance(_KERBSIDE_DRIVING_CHANCE * (2 if x_m < 0 else 1))
+    (glass, is_braking), foot = _red_glass(street, box, own), box.top + box.height - 0.5
+    if not (in_lane or is_braking or _has_road_beyond(street, box, outwards) or far_and_lucky):
         return
-    glass, foot = _red_glass(street, box, own), box.top + box.height - 0.5
     side_on = box.width > _SIDE_ON * box.height
     oncoming = not glass and x_m < -_OWN_LANE_M and not side_on
     # A vehicle beside the camera's lane shows its flank towards the middle of the picture.
@@ -116,7 +118,9 @@ def _lamps_of(street: Street, box: Box, own: Mask, rng: Rng) -> Iterator[Lamp]:
         (u, v), apart = glass[0], 2 * _LAMP_OFFSET * face
         places = [(u, v), (u + apart if u < box.left + box.width / 2 else u - apart, v)]
     colour: Colour = rng.choice(("xenon", "led", "warm")) if oncoming else "red"
-    strength = rng.uniform(0.6, 1.3) * (2.2 if not oncoming and rng.chance(_BRAKING_CHANCE) else 1)
+    strength = rng.uniform(0.6, 1.3) * (
+        2.2 if not oncoming and (is_braking or rng.chance(_BRAKING_CHANCE)) else 1
+    )
     for u, v in places:
         row, column = round(v) - box.top, round(u) - box.left
         if 0 <= row < box.height and 0 <= column < box.width and own[row, column]:
