@@ -11,13 +11,14 @@ from corruptions.core.colour import luminance
 from corruptions.core.records import MaskRule
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.night.albedo import ASPHALT
+from corruptions.effects.air.night.exposure import exposure, lost
 from corruptions.effects.air.night.fixtures import street_lamps, wall_lamps
 from corruptions.effects.air.night.hour import Hour
 from corruptions.effects.air.night.lamps import Lamps
-from corruptions.effects.air.night.lighting import relighting, road_reflections
-from corruptions.effects.air.night.optics import exposure, lost, transmission
+from corruptions.effects.air.night.lighting import relighting
 from corruptions.effects.air.night.passes import Lighting, expose, relight
 from corruptions.effects.air.night.records import Colour, NightParameters, NightSettings
+from corruptions.effects.air.night.reflections import wet_streaks
 from corruptions.effects.air.night.street import Street
 from corruptions.effects.air.night.traffic import signal_lamps, vehicle_lamps
 from corruptions.effects.air.overcast import under_cloud
@@ -50,6 +51,16 @@ class Night(Effect[NightSettings, NightParameters]):
             below_signal_to_noise=self.settings.invalid_below_signal_to_noise, spared_classes=(SKY,)
         )
 
+    def idle_keys(self) -> dict[str, str]:
+        levels, idle = self.settings.levels, {}
+        if not any(levels.street_lux):
+            idle |= dict.fromkeys(
+                ("street_lamps.height_m", "street_lamps.spacing_m"), "levels.street_lux above 0"
+            )
+        if not any(levels.exposure_ms):
+            idle["speed_m_per_s"] = "levels.exposure_ms above 0"
+        return idle
+
     def sample(self, scene: Scene, turn: Turn, rng: Rng) -> NightParameters:
         settings, street = self.settings, Street(scene)
         colour: Colour = "sodium" if rng.chance(settings.street_lamps.sodium_share) else "led"
@@ -76,7 +87,7 @@ class Night(Effect[NightSettings, NightParameters]):
     def render(self, scene: Scene, parameters: NightParameters, severity: float) -> Frame:
         hour = Hour(self.settings, parameters, severity)
         street, lamps = Street(scene), Lamps(scene, hour)
-        return _exposed(street, lamps, hour, *relighting(street, lamps, hour))
+        return _exposed(street, lamps, *relighting(street, lamps))
 
     def render_stage(self, stage: Stage, scene: Scene, parameters: NightParameters, severity: float) -> Frame:
         hour = Hour(self.settings, parameters, severity)
@@ -84,11 +95,11 @@ class Night(Effect[NightSettings, NightParameters]):
         if stage == Stage.SKY:
             return under_cloud(scene, self.settings.overcast, hour.onset)
         if stage == Stage.LAMPS:
-            return _lit(street, lamps, hour)
+            return _lit(street, lamps)
         if stage == Stage.AIR:
-            return _mirrored_in_water(street, lamps, hour)
+            return _mirrored_in_water(street, lamps)
         as_it_is = Grade(sensor=scene.sensor, light_of_byte=scene.sensor.light_of_byte)
-        return _exposed(street, lamps, hour, as_it_is, None)
+        return _exposed(street, lamps, as_it_is, None)
 
 
 def _darkness(scene: Scene, hour: Hour) -> Changes:
@@ -107,31 +118,31 @@ def _darkness(scene: Scene, hour: Hour) -> Changes:
     return Changes(light=light, weather=weather)
 
 
-def _lit(street: Street, lamps: Lamps, hour: Hour) -> Frame:
-    grade, night = relighting(street, lamps, hour)
+def _lit(street: Street, lamps: Lamps) -> Frame:
+    grade, night = relighting(street, lamps)
     film = street.scene.film(grade)
     relight(film.rows, night)
-    changes = replace(_darkness(street.scene, hour), film=film)
+    changes = replace(_darkness(street.scene, lamps.hour), film=film)
     return replace(Frame.clean(street.scene), image=film.image, changes=changes)
 
 
-def _mirrored_in_water(street: Street, lamps: Lamps, hour: Hour) -> Frame:
+def _mirrored_in_water(street: Street, lamps: Lamps) -> Frame:
     scene = street.scene
     if not scene.weather.wet_share:
         return Frame.clean(scene)
     film = scene.film()
-    film.overlay(road_reflections(street, lamps, 0.08, scene.weather.wet_share, transmission(lamps)))
+    film.overlay(wet_streaks(street, lamps))
     return replace(Frame.clean(scene), image=film.image, changes=Changes(film=film))
 
 
-def _exposed(street: Street, lamps: Lamps, hour: Hour, grade: Grade, night: Lighting | None) -> Frame:
+def _exposed(street: Street, lamps: Lamps, grade: Grade, night: Lighting | None) -> Frame:
     """The finished frame. Without `night`, the scene has been relit already."""
     scene = street.scene
-    camera, sensor = exposure(street, lamps, hour, grade.sensor)
+    camera, sensor = exposure(street, lamps, grade.sensor)
     film = scene.film(replace(grade, sensor=sensor))
     invalid = lost(*expose(film.rows, night, camera))
     invalid &= scene.surfaces != SKY if scene.labels.min() < VOID else scene.depth < FAR_M
-    changes = _darkness(scene, hour) if night and scene.is_followed else Changes()
+    changes = _darkness(scene, lamps.hour) if night and scene.is_followed else Changes()
     return Frame(image=film.image, labels=scene.labels, invalid=invalid, changes=replace(changes, film=film))
 
 

@@ -37,7 +37,7 @@ _STRONG_COLOUR = 1.5  # Red over blue. Paving beyond it is painted, and not just
 
 
 def with_contrast(light: F32) -> F32:
-    """Light to the power of 5/4. A day's picture is flattened to hold both sun and shade, and a night's not."""
+    """Light to the power of 5/4, since a day's picture is flattened to hold both sun and shade."""
     return light * np.sqrt(np.sqrt(np.abs(light) / _PIVOT))
 
 

@@ -1,12 +1,14 @@
 """The lamps that are on at an hour: how they shine on the street, and how they show in the picture."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from corruptions.core.arrays import F32, F64, Mask
+from corruptions.core import exact
+from corruptions.core.arrays import F64, Mask
 from corruptions.effects.air.night.hour import Hour
 from corruptions.effects.air.night.photometry import Glows, Sources, illuminate
 from corruptions.effects.air.night.records import TINTS, Kind, Lamp
@@ -30,6 +32,7 @@ _OPTICS: dict[Kind, _Optics] = {
     "signal": _Optics(25.0, _BACK, (0.2, 0.9, 0.02), 0.11, 5.0),
 }
 _USUAL_PER_LUX, _USUAL_STREET_LUX = 0.048, 15.0
+_AT_VISIBILITY = 2.995732273553991  # The optical depth that leaves 5%.
 _CORE_LIGHT = 22.0
 _LEAST_CORE_PX = 2.2  # In reference pixels: the lens draws no point smaller.
 _HIDING_SHARE = 0.8  # What is nearer than this share of a lamp's distance hides it.
@@ -63,7 +66,7 @@ class Lamps:
             and (lamp.kind != "street" or hour.street_lux > 0)
         ]
 
-    def _each(self, values: list, columns: int = 0) -> F64:
+    def _each(self, values: Sequence[Any], columns: int = 0) -> F64:
         return np.array(values, np.float64).reshape((len(self.on), columns) if columns else len(self.on))
 
     @cached_property
@@ -109,14 +112,19 @@ class Lamps:
         clear = np.count_nonzero(depth > _HIDING_SHARE * self.distance_m[:, None], axis=1)
         return np.where(self.distance_m > 2, np.minimum(clear / 3, 1.0), 0.0)
 
+    @cached_property
+    def transmission(self) -> F64:
+        """The share of each lamp's light that comes straight through the fog, if there is any."""
+        return exact.exp(-_AT_VISIBILITY * np.abs(self.distance_m) / self.scene.weather.visibility_m)
+
     def shining(self) -> Sources:
         """Those near enough for their light on the street to show."""
         near = self.distance_m < self._each([_LIGHTS_TO_M[lamp.kind] for lamp in self.on])
         return Sources(*(values[near] for values in self._sources))
 
-    def mirrored(self, most: int, dimming: F64 | float = 1.0) -> Sources:
+    def mirrored(self, most: int) -> Sources:
         """Those that the road mirrors most brightly, with the intensity that they send towards it."""
-        share = self._each([_OPTICS[lamp.kind].mirrored for lamp in self.on]) * self.shown * dimming
+        share = self._each([_OPTICS[lamp.kind].mirrored for lamp in self.on]) * self.shown * self.transmission
         sources = self._sources._replace(
             intensity=(self._sources.intensity * share[:, None]).astype(np.float32)
         )
@@ -142,7 +150,3 @@ class Lamps:
         peak = self.hour.onset * self.hour.onset * _CORE_LIGHT * np.square(np.square(self.radius_px / radius))
         light = peak[:, None] * self.tint
         return Glows(*(values[seen].astype(np.float32) for values in (self.uv, light, 0.8 * radius)))
-
-
-def as_floats(*arrays: F64) -> tuple[F32, ...]:
-    return tuple(np.ascontiguousarray(values, np.float32) for values in arrays)

@@ -8,11 +8,13 @@ from corruptions.core import classes
 from corruptions.core.arrays import F32
 from corruptions.core.exact import clamp
 from corruptions.effects.air.night.albedo import ASPHALT, to_albedo, with_contrast, without_dapples
+from corruptions.effects.air.night.beams import BEAM_TINT, own_beams
+from corruptions.effects.air.night.exposure import dark_sensor
 from corruptions.effects.air.night.hour import Hour
 from corruptions.effects.air.night.lamps import Lamps
-from corruptions.effects.air.night.optics import dark_sensor
 from corruptions.effects.air.night.passes import Lighting
-from corruptions.effects.air.night.photometry import illuminate, mirror
+from corruptions.effects.air.night.photometry import illuminate
+from corruptions.effects.air.night.reflections import dry_sheen
 from corruptions.effects.air.night.street import BONNET, Street
 from corruptions.effects.air.night.windows import lit_windows, with_window_glow
 from corruptions.effects.air.overcast import cloud_to_add, open_ground, overcast_grade, shadow_gain
@@ -30,39 +32,14 @@ _NORMALS[:, [classes.BUILDING, classes.WALL, classes.FENCE]] = [[0.55], [0], [-0
 _NORMALS[:, classes.VEGETATION] = 0.55, 0.1, -0.5
 
 _BOUNCED_SHARE, _BOUNCE_HALVES_M = 0.035, 7.0  # Of the road's light, on what stands beside it.
-_DRY_ROUGHNESS, _DRY_GLOSS, _MIRRORED_LAMPS = 0.17, 0.07, 12
-_TAIL_GLASS_M, _TAIL_GLASS_LUX = 0.22, 170.0
+_TAIL_GLASS_M, _TAIL_GLASS_LUX = 0.22, 170.0  # How far it reaches, and the light that it seems to be in.
 _VIGNETTING = 0.55
 _MOST_LIGHT = 1.5  # Distances are guesses, so nothing upright is taken to be right beside a lamp.
 
-_BEAM_TINT = (1.1, 0.99, 0.82)
-_BEAM_HEIGHT_M, _BEAM_HALVES_M = 0.65, 17.0
-_BEAM_SPILL = 0.03  # Above the cut-off.
-# What each surface returns of the car's beams, over what the road does, which they only graze.
-_BEAM_RETURN = np.full(256, 1.6, np.float32)
-_BEAM_RETURN[[classes.ROAD, classes.SIDEWALK, classes.TERRAIN]] = 1.0
-_BEAM_RETURN[[classes.CAR, classes.TRUCK, classes.BUS, classes.TRAIN]] = 0.9
-_BEAM_RETURN[[BONNET, classes.SKY]] = 0.0
-_SIGN_RETURN, _SIGN_HALVES_M = 1.6, 60.0  # A sign's sheeting sends the spill back to where it came from.
 
-
-def _beams(x: F32, y: F32, z: F32, surfaces: np.ndarray) -> F32:
-    """The car's dipped beams, over their light on the road just ahead. They reach higher on the right."""
-    aside = np.square((x - np.float32(0.3)) / (np.float32(0.6) + np.float32(0.14) * z))
-    cut_off = np.float32(_BEAM_HEIGHT_M) + np.float32(0.1) * clamp(x, 0.0, 5.0)
-    below = clamp((cut_off - y) / (np.float32(0.25) + np.float32(0.012) * z) + np.float32(0.5), 0.0, 1.0)
-    far, near = np.square(z * np.float32(1 / _BEAM_HALVES_M)), np.square(np.square(z * np.float32(1 / 6.5)))
-    beam = (
-        (below * below + np.float32(_BEAM_SPILL))
-        * near
-        / ((1 + near) * (1 + far) * (1 + aside * (1 + aside / 8)))
-    )
-    sign = np.float32(_SIGN_RETURN) / ((1 + np.square(z * np.float32(1 / _SIGN_HALVES_M))) * (1 + aside / 6))
-    return np.where(surfaces == classes.TRAFFIC_SIGN, sign, 1.5 * beam * _BEAM_RETURN.take(surfaces))
-
-
-def _illumination(street: Street, lamps: Lamps, hour: Hour) -> F32:
+def _illumination(street: Street, lamps: Lamps) -> F32:
     """The light of a white surface in each cell, as an overlay's first planes."""
+    hour = lamps.hour
     x, y, z, surfaces = (
         np.ascontiguousarray(m[_COARSE]) for m in (street.x, street.y, street.z, street.surfaces)
     )
@@ -75,21 +52,10 @@ def _illumination(street: Street, lamps: Lamps, hour: Hour) -> F32:
     open_sky = np.float32(0.4) + np.float32(0.25) * up + np.float32(0.3) * y / (y + np.float32(10))
     bounced = np.float32(_BOUNCED_SHARE) / (1 + np.square(y * np.float32(1 / _BOUNCE_HALVES_M)))
     bounced /= 1 + np.square(x * np.float32(1 / 25)) + np.square(z * np.float32(1 / 120))
-    beams = _beams(x, y, z, surfaces) * np.float32(hour.per_lux * hour.settings.beam_lux)
+    beams = own_beams(x, y, z, surfaces) * np.float32(hour.per_lux * hour.settings.beam_lux)
     for c, (sky, lamp) in enumerate(zip(hour.skylight.tolist(), hour.lamplight.tolist(), strict=True)):
-        light[:, c] += sky * open_sky + lamp * bounced + _BEAM_TINT[c] * beams
+        light[:, c] += sky * open_sky + lamp * bounced + BEAM_TINT[c] * beams
     return enlarged(light, street.grid)
-
-
-def road_reflections(street: Street, lamps: Lamps, roughness: float, gloss: F32 | float, dimming=1.0) -> F32:
-    """The lamps as the paving mirrors them, as an overlay."""
-    layer, paved = empty_layer(street.grid), classes.paved(street.surfaces)
-    low = np.s_[int(paved.any(axis=1).argmax()) :]
-    points = np.stack([street.x[low], street.y[low], street.z[low]], axis=1)
-    shine = (paved * np.asarray(gloss, np.float32))[low]
-    sources = lamps.mirrored(_MIRRORED_LAMPS, dimming)
-    mirror(points, shine, street.camera.height_m, roughness, sources, layer[low])
-    return layer
 
 
 def _sky(street: Street, hour: Hour) -> F32:
@@ -99,7 +65,7 @@ def _sky(street: Street, hour: Hour) -> F32:
     return ((0.55 + 0.9 / (1 + 10 * slope))[:, None] * hour.sky).astype(np.float32)
 
 
-def _light_tail_glass(street: Street, lamps: Lamps, hour: Hour, thumbnail: F32, light: F32) -> None:
+def _light_tail_glass(street: Street, lamps: Lamps, thumbnail: F32, light: F32) -> None:
     """Round a near tail lamp, whatever is red by day shines too, which gives the lamp its own shape."""
     cells_per_px = street.grid[0] / street.scene.shape[0]
     near = lamps.of_kind("tail") & (lamps.distance_m < 30) & (lamps.shown > 0)
@@ -109,7 +75,7 @@ def _light_tail_glass(street: Street, lamps: Lamps, hour: Hour, thumbnail: F32, 
         red, green = thumbnail[rows, 0, columns], thumbnail[rows, 1, columns]
         glass = clamp((red - 1.6 * green) / (0.4 * red + 0.002), 0.0, 1.0)
         for c, share in enumerate((1.0, 0.06, 0.06)):
-            light[rows, c, columns] += glass * (share * hour.per_lux * _TAIL_GLASS_LUX)
+            light[rows, c, columns] += glass * (share * lamps.hour.per_lux * _TAIL_GLASS_LUX)
 
 
 def _vignette(street: Street) -> F32:
@@ -118,35 +84,34 @@ def _vignette(street: Street) -> F32:
     return 1 / (1 + np.float32(_VIGNETTING) * (across + np.float32(0.6) * down[:, None]))
 
 
-def relighting(street: Street, lamps: Lamps, hour: Hour) -> tuple[Grade, Lighting]:
+def relighting(street: Street, lamps: Lamps) -> tuple[Grade, Lighting]:
     """How to read the picture without its sun, and how to light it then."""
-    scene, overcast = street.scene, hour.settings.overcast
+    scene, hour, overcast = street.scene, lamps.hour, lamps.hour.settings.overcast
     cloud, ground = cloud_to_add(scene, hour.onset), open_ground(scene, street.grid)
     grade = overcast_grade(scene, overcast, cloud)
     thumbnail = scene.film(grade).thumbnail(street.grid)
     evening = shadow_gain(scene, thumbnail, ground, grade, cloud * overcast.shadow_loss_share)
     evening *= np.sqrt(np.sqrt(evening))  # As `with_contrast` deepens the shadows.
-    table = grade.light_of_byte + np.float32(hour.onset) * (
-        with_contrast(grade.light_of_byte) - grade.light_of_byte
-    )
+    flat = grade.light_of_byte
+    table = flat + np.float32(hour.onset) * (with_contrast(flat) - flat)
     grade = replace(grade, sensor=dark_sensor(grade.sensor, hour), light_of_byte=table)
-    return grade, _lighting(street, lamps, hour, with_contrast(thumbnail), evening, ground[:, 1])
+    return grade, _lighting(street, lamps, with_contrast(thumbnail), evening, ground[:, 1])
 
 
-def _lighting(street: Street, lamps: Lamps, hour: Hour, thumbnail: F32, evening: F32, clear: F32) -> Lighting:
+def _lighting(street: Street, lamps: Lamps, thumbnail: F32, evening: F32, clear: F32) -> Lighting:
     """`evening` is the gain that evens out the thumbnail's shadows, and `clear` the ground off vehicles."""
-    scene, green = street.scene, thumbnail[:, 1]
+    scene, hour, green = street.scene, lamps.hour, thumbnail[:, 1]
     factor, most = to_albedo(street, green * evening)
     factor *= evening
-    gain = _illumination(street, lamps, hour)
+    gain = _illumination(street, lamps)
     # The sheen of dry asphalt has the asphalt's own grain, so it counts as light that falls on it.
-    gain += road_reflections(street, lamps, _DRY_ROUGHNESS, _DRY_GLOSS / ASPHALT)
-    _light_tail_glass(street, lamps, hour, thumbnail, gain)
+    gain += dry_sheen(street, lamps) * np.float32(1 / ASPHALT)
+    _light_tail_glass(street, lamps, thumbnail, gain)
     gain[:, :3] *= without_dapples(street, thumbnail, factor, clear) * (factor * _vignette(street))[:, None]
     gain[:, 3] = evening / most
     sky, panes = find_sky(scene), lit_windows(street, green, hour)
     rows_with_sky = np.flatnonzero(sky.possible.any(axis=1))
-    sky_rows = (int(rows_with_sky[-1]) + 2) * scene.shape[0] // len(sky.possible) if rows_with_sky.size else 0
+    sky_rows = (int(rows_with_sky.max(initial=-2)) + 2) * scene.shape[0] // len(sky.possible)
     blue, possible = (enlarged(plane[:, None], street.grid) for plane in (sky.blue, sky.possible))
     return Lighting(
         gain=with_taps(gain, scene.shape),

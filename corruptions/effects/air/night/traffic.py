@@ -75,7 +75,7 @@ def _redness(pixels: U8) -> I64:
 
 
 def _red_glass(street: Street, box: Box, own: Mask) -> tuple[list[tuple[float, float]], bool]:
-    """The cells of the tail lamps in either half of a box, and whether both are on. A red car shows none."""
+    """The cells of the tail lamps in a box, and whether both are on. A red car shows none."""
     pixels = street.scene.image[street.pixels_of(box)]
     step = max(len(pixels) // 48, 1)
     red = _redness(pixels[::step, ::step])
