@@ -27,7 +27,7 @@ beam_lux: 11
 # The car's speed.
 speed_m_per_s: [0, 11]
 # How far the camera's exposure is off, from frame to frame.
-exposure_stops: [-0.6, 0.5]
+exposure_stops: [-0.6, 0.55]
 # The strength of the halo and the veil round each lamp.
 bloom_factor: [0.6, 1.5]
 # The strength of the rays that the windscreen draws from the brightest lamps.

@@ -23,11 +23,11 @@ for _surfaces, _row in (
     ([classes.SIDEWALK], (0.065, 0.3, 0.8)),
     ([classes.TERRAIN], (0.035, 0.12, 0.8)),
     ([classes.BUILDING, classes.WALL, classes.FENCE], (0.13, 0.4, 0.7)),
-    ([classes.VEGETATION], (0.025, 0.09, 0.5)),
+    ([classes.VEGETATION], (0.022, 0.09, 0.5)),
     ([classes.SKY], (0.1, 0.1, 0.0)),
     ([classes.TRAFFIC_SIGN], (0.25, 0.9, 0.6)),
     ([classes.CAR, classes.TRUCK, classes.BUS, classes.TRAIN], (0.07, 0.45, 0.3)),
-    ([BONNET], (0.02, 0.14, 0.7)),
+    ([BONNET], (0.015, 0.08, 0.6)),
 ):
     _USUAL[_surfaces], _MOST[_surfaces], _EVENED[_surfaces] = _row
 _REACH = np.float32(0.9)  # Of the mean: see `spread`.

@@ -91,6 +91,7 @@ def relighting(street: Street, lamps: Lamps) -> tuple[Grade, Lighting]:
     grade = overcast_grade(scene, overcast, cloud)
     thumbnail = scene.film(grade).thumbnail(street.grid)
     evening = shadow_gain(scene, thumbnail, ground, grade, cloud * overcast.shadow_loss_share)
+    evening[street.surfaces == BONNET] = 1
     evening *= np.sqrt(np.sqrt(evening))  # As `with_contrast` deepens the shadows.
     flat = grade.light_of_byte
     table = flat + np.float32(hour.onset) * (with_contrast(flat) - flat)

@@ -15,7 +15,7 @@ from corruptions.imaging.overlay import empty_layer
 _MIRRORED_LAMPS = 12
 _DRY_ROUGHNESS, _DRY_GLOSS = 0.17, 0.07
 _WET_ROUGHNESS, _WET_GLOSS = 0.09, 1.2
-_RIPPLES = (70, 30)  # Down and across the frame: perspective makes them wide.
+_RIPPLES = (130, 70)  # Down and across the frame: perspective makes them wide.
 
 
 def _mirrored(street: Street, sources: Sources, roughness: float, gloss: F32) -> F32:
@@ -36,7 +36,7 @@ def dry_sheen(street: Street, lamps: Lamps) -> F32:
 def wet_streaks(street: Street, lamps: Lamps) -> F32:
     """The same for the water that an earlier effect has left on it."""
     ripples = tiling_noise(Rng("ripples", lamps.hour.drawn.seed), street.grid, _RIPPLES, octaves=2, gain=0.8)
-    gloss = np.square(clamp(1 + 0.3 * ripples, 0.0, 2.0)) * np.float32(
+    gloss = np.square(clamp(1 + 0.2 * ripples, 0.0, 2.0)) * np.float32(
         _WET_GLOSS * street.scene.weather.wet_share
     )
     return _mirrored(street, lamps.mirrored(_MIRRORED_LAMPS), _WET_ROUGHNESS, gloss)

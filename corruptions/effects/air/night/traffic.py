@@ -60,12 +60,12 @@ def _vehicles(street: Street) -> list[tuple[Box, Mask]]:
 
 def _has_road_beyond(street: Street, box: Box, outwards: int) -> bool:
     """Whether road shows on the side of a vehicle away from the camera's lane. A parked one has none."""
-    reach = max(box.height // 2, 2)
+    reach = max(min(box.height, box.width) // 3, 2)
     start = box.left + box.width if outwards > 0 else box.left - reach
     foot = box.top + box.height
     window = np.s_[foot - max(box.height // 5, 1) : foot, max(start, 0) : max(start + reach, 0)]
     beside = street.labels[window]
-    return beside.shape[1] == reach and np.count_nonzero(beside == classes.ROAD) > 0.7 * beside.size
+    return beside.shape[1] == reach and np.count_nonzero(beside == classes.ROAD) > 0.6 * beside.size
 
 
 def _redness(pixels: U8) -> I64:
