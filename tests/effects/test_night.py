@@ -187,7 +187,7 @@ def test_a_thing_in_front_hides_a_lamp_and_its_glare():
 
 
 def test_motion_blurs_a_near_thing_by_the_cars_travel():
-    scene, row = square((upright(-3.2, 10, 1.2, 3), classes.WALL, 200)), int(CAMERA.horizon_v)
+    scene, row = square((upright(-3.2, 10, 3, 3), classes.WALL, 200)), int(CAMERA.horizon_v)
     stripe = upright(-3.2, 10, 0.04, 3)
     scene = replace(scene, image=np.where(stripe[..., None], np.uint8(0), scene.image))
     middle, widths = int(U[stripe].mean()), []

@@ -74,6 +74,7 @@ def exposure(street: Street, lamps: Lamps, dark: Sensor) -> tuple[Exposure, Sens
         white=(WHITE / np.array(dark.cast)).astype(np.float32),
         noise=np.array([sensor.variance_per_light, floor, present], np.float32),
         least_signal_to_noise=np.float32(hour.settings.invalid_below_signal_to_noise),
+        day_share=np.float32(1 - hour.onset),
     )
     return settings, sensor
 

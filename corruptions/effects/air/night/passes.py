@@ -61,6 +61,7 @@ class Exposure(NamedTuple):
         F32  # The variance for each unit of light, the floor, and the share of that in the picture already.
     )
     least_signal_to_noise: np.float32
+    day_share: np.float32  # The threshold is that much lower, so that what was black by day fades in too.
 
 
 @kernel
@@ -169,10 +170,8 @@ def relight(film: Rows, night: Lighting) -> None:
 
 
 @kernel
-def _lit_row(film: Rows, v: int, night: Lighting | None, scratch: tuple[F32, F32, F32], light: F32) -> None:
-    if night is not None:
-        _relit_row(film, v, night, scratch, light)
-        return
+def _resumed_row(film: Rows, v: int, light: F32) -> None:
+    """A row that `relight` has recorded, as the effects since have left it."""
     read_row(film, v, 0, light)
     own = light[OWN]
     for u in range(own.size):
@@ -212,6 +211,7 @@ def _judge_row(light: F32, camera: Exposure, clarity: U8, whiteness: U8) -> None
     red, green, blue = _ONE / camera.balance[0], _ONE / camera.balance[1], _ONE / camera.balance[2]
     white_red, white_green, white_blue = camera.white[0], camera.white[1], camera.white[2]
     steps = np.float32(CLEAR) / camera.least_signal_to_noise
+    head_start = np.float32(CLEAR) * camera.day_share + np.float32(0.5)
     for u in range(own.size):
         whiteness[u] = min(min(reds[u] - white_red, greens[u] - white_green), blues[u] - white_blue) >= own[u]
     for u in range(own.size):
@@ -219,7 +219,7 @@ def _judge_row(light: F32, camera: Exposure, clarity: U8, whiteness: U8) -> None
     for u in range(own.size):
         variance = per_light * (max(greens[u], _ZERO) + floor)
         ratio = max(own[u], _ZERO) * steps / np.sqrt(variance + np.float32(1e-12))
-        clarity[u], own[u] = np.int32(min(ratio + np.float32(0.5), np.float32(255))), present * variance
+        clarity[u], own[u] = np.int32(min(ratio + head_start, np.float32(255))), present * variance
 
 
 @kernel
@@ -234,7 +234,10 @@ def expose(film: Rows, night: Lighting | None, camera: Exposure) -> tuple[U8, U8
     light, wide = np.empty((4, columns), np.float32), np.empty((2, 4, columns), np.float32)
     for ahead in range(rows + camera.reach):
         if ahead < rows:
-            _lit_row(film, ahead, night, scratch, ring[ahead % len(ring)])
+            if night is None:
+                _resumed_row(film, ahead, ring[ahead % len(ring)])
+            else:
+                _relit_row(film, ahead, night, scratch, ring[ahead % len(ring)])
         v = ahead - camera.reach
         if v >= 0:
             _smeared_row(ring, v, rows, camera.motion[v], light)
