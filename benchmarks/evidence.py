@@ -1,7 +1,7 @@
 """What trained models say of the effects: is each a ladder, and does it rank them as real photographs do?
 
     python benchmarks/evidence.py MODEL... --source CITYSCAPES --cache DIR [--preprocess imagenet]
-        [--drops DIR] [--obstacles DIR] [--peer PYTHON] [--figure FILE.png]
+        [--acdc DIR] [--drops DIR] [--obstacles DIR] [--peer PYTHON] [--figure FILE.png]
 
 A model is named as for `corruptions benchmark`, and must give logits. Its predictions are kept in the cache
 by each picture's digest, at about 4 MB each, so a second run predicts only the pictures that have changed.
@@ -20,6 +20,7 @@ from pathlib import Path
 import numpy as np
 import zstandard
 from matplotlib.figure import Figure
+from real_conditions import compare_with_photographs
 from scipy.stats import rankdata
 
 from corruptions import corrupt
@@ -47,6 +48,9 @@ RECIPES = {
     "flare": "synflare",
     "ground": "outofcontext",
     "fog": "fog",
+    "snow": "snow",
+    "night": "night",
+    "camera": "camera",
     "objects": "synobjs",
     "obstacles": "obstacles",
 }
@@ -93,6 +97,9 @@ class CachedModel:
         data, pixels = zstandard.decompress(path.read_bytes()), shape[0] * shape[1]
         classes = np.frombuffer(data, np.uint8, offset=2 * pixels)
         return Prediction(classes.reshape(shape), np.frombuffer(data, np.uint16, pixels).reshape(shape))
+
+    def classes(self, image: U8) -> U8:
+        return self(image).classes
 
 
 def row(scores: Scores, subset: str, level: Level, figure: str) -> Estimate:
@@ -282,8 +289,8 @@ def rank_obstacles(
 
 
 def draw(ladders: Mapping[str, list[list[Estimate]]], names: Sequence[str], path: Path) -> None:
-    figure = Figure(figsize=(10, 5), layout="constrained")
-    panels = figure.subplots(2, 4, sharex=True).ravel()
+    figure = Figure(figsize=(10, 7.5), layout="constrained")
+    panels = figure.subplots(3, 4, sharex=True).ravel()
     for axes, (effect, levels) in zip(panels, ladders.items(), strict=False):
         values = 100 * np.array([[estimate.value for estimate in level] for level in levels])
         lines = [*axes.plot(values, linewidth=1), *axes.plot(values.mean(axis=1), "ko-", markersize=4)]
@@ -307,6 +314,7 @@ def main() -> None:
     add("--effects", nargs="*", choices=RECIPES, default=list(RECIPES), help="all by default")
     add("--ladders", type=int, metavar="N", help="measure the ladders on the first N models only")
     add("--objects-per-scene", type=int, default=2, metavar="N", help="frames with objects; 2 by default")
+    add("--acdc", type=Path, help="CONDITION/images/X.* and CONDITION/labels/X.png, with train ids")
     add("--drops", type=Path, help="aligned photographs named X_clean.* and X_rain.*")
     add("--obstacles", type=Path, help="images/X.* and labels_masks/X.png: 0 known, 1 obstacle, 255 void")
     add("--peer", help="a Python that has AlbumentationsX")
@@ -319,6 +327,10 @@ def main() -> None:
         print_ladders(ladders)
         if arguments.figure:
             draw(ladders, [model.name for model in climbers], arguments.figure)
+    if arguments.acdc:
+        classifiers = [model.classes for model in models]
+        for table in compare_with_photographs(classifiers, arguments.source, arguments.acdc):
+            print_table(*table)
     if arguments.drops or arguments.obstacles:
         known = baselines(models, arguments)
         clean = zip(models, known["Clean mIoU"], strict=True)

@@ -8,17 +8,26 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy.stats import spearmanr
+from sklearn.metrics import jaccard_score
 
 from corruptions.evaluation.figures.bootstrap import Estimate
 from tests.models import toys
 from tests.streets import colour_model, street
 
 pytestmark = pytest.mark.slow
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
 
 @pytest.fixture(scope="module")
 def study():
-    return runpy.run_path(Path(__file__).parents[2] / "benchmarks/evidence.py")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(BENCHMARKS)
+        return runpy.run_path(BENCHMARKS / "evidence.py")
+
+
+@pytest.fixture(scope="module")
+def conditions():
+    return runpy.run_path(BENCHMARKS / "real_conditions.py")
 
 
 def test_the_correlation_is_spearmans_with_a_models_one_figure_for_both_its_detectors(study):
@@ -54,3 +63,41 @@ def test_a_second_run_gives_the_same_tables_without_running_a_model(
     assert capsys.readouterr().out == first and len(calls) == ran > 0
     assert "| Clean mIoU |" in first and "| objects, the same figure |" in first
     assert places["figure"].exists()
+
+
+def mistaken(conditions, taken_for, shares):
+    """Confusions on four streets, of models that each take a share of one class for another."""
+
+    def model(share):
+        def classify(labels):
+            chosen = np.random.RandomState(0).rand(*labels.shape) < share
+            return np.where(chosen & (labels == taken_for[0]), taken_for[1], labels % 19).astype(np.uint8)
+
+        return classify
+
+    streets = [street(number).labels for number in range(4)]
+    return conditions["confusions"]([model(share) for share in shares], zip(streets, streets, strict=True))
+
+
+def test_a_sets_miou_is_scikit_learns(conditions):
+    labels = street(0).labels
+    answer = np.roll(labels, 9, axis=(0, 1)) % 19
+    counts = conditions["confusions"]([lambda _: answer], [(None, labels)])
+    truth = jaccard_score(labels[labels < 19], answer[labels < 19], labels=[0, 2, 10], average="macro")
+    assert conditions["figures"](counts, np.array([0, 2, 10]), 1).miou[0, 0] == pytest.approx(truth)
+
+
+def test_a_copy_of_the_real_mistakes_agrees_with_them_and_others_do_not(conditions):
+    shares = [0.1, 0.3, 0.5, 0.7, 0.9]
+    real, other = mistaken(conditions, (10, 2), shares), mistaken(conditions, (0, 1), shares[::-1])
+    clean = mistaken(conditions, (2, 8), [0.01, 0.03, 0.02, 0.05, 0.04])
+    sets = {"night": real, "Clean": clean, "Darkened": other, "Common, all": np.array([other, other])}
+    _, ranks, mistakes, leads = (
+        {row[0]: row[1:] for row in rows} for _, rows in conditions["tables"](sets, {"night": real})
+    )
+    assert ranks["night"] == ["1.00 (1.00, 1.00)"]
+    assert ranks["Darkened"] == ranks["Common, all"] == ["-1.00 (-1.00, -1.00)"]
+    assert mistakes["night"][0].startswith("1.00")
+    assert abs(float(mistakes["Darkened"][0].split()[0])) < 0.05
+    assert "Clean" not in mistakes
+    assert leads["Ranks: night for real night"][1].startswith("2.00")
