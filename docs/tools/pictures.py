@@ -24,6 +24,7 @@ SHOWN = {
     "synobjs": ("Unknown objects", 0, 1),
     "outofcontext": ("Out-of-context ground", 0, 0),
     "fog": ("Fog", 0, 3),
+    "night": ("Night", 0, 0),
     "lensrain": ("Drops on the lens", 0, 1),
     "camera": ("Another camera", 0, 1),
     "obstacles": ("Lost cargo", 0, 2),

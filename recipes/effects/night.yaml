@@ -5,7 +5,7 @@ levels:
   # The sky's light on open ground. It is about 400 lux at sunset, and 3 at the end of civil twilight.
   sky_lux: [400, 60, 5, 0.3, 0.1, 0.02]
   # The street lamps' mean light on the road. At 0 they are off.
-  street_lux: [15, 15, 15, 15, 3, 0]
+  street_lux: [15, 15, 15, 15, 2, 0]
   # The share of rooms whose windows are lit. Shops are lit more often. Lamps on walls go out with them.
   lit_window_share: [0.3, 0.3, 0.3, 0.25, 0.1, 0.03]
   # How long the shutter is open, which with the car's speed gives the motion blur.
@@ -29,9 +29,9 @@ speed_m_per_s: [0, 11]
 # How far the camera's exposure is off, from frame to frame.
 exposure_stops: [-0.6, 0.55]
 # The strength of the halo and the veil round each lamp.
-bloom_factor: [0.6, 1.5]
+bloom_factor: [0.35, 1.4]
 # The strength of the rays that the windscreen draws from the brightest lamps.
-streak_factor: [0.2, 1.4]
+streak_factor: [0.2, 1.6]
 # A pixel is invalid where the scene's own light is under this many deviations of the noise, unless it is sky.
 invalid_below_signal_to_noise: 2
 # How the sun is taken out, before the lamps are lit.

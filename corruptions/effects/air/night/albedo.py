@@ -20,13 +20,13 @@ ASPHALT = 0.09
 _USUAL, _MOST, _EVENED = np.tile(np.array([[0.16], [0.45], [0.4]], np.float32), 256)
 for _surfaces, _row in (
     ([classes.ROAD], (ASPHALT, 0.8, 0.95)),
-    ([classes.SIDEWALK], (0.065, 0.3, 0.8)),
+    ([classes.SIDEWALK], (0.05, 0.25, 0.8)),
     ([classes.TERRAIN], (0.035, 0.12, 0.8)),
     ([classes.BUILDING, classes.WALL, classes.FENCE], (0.13, 0.4, 0.7)),
-    ([classes.VEGETATION], (0.022, 0.09, 0.5)),
+    ([classes.VEGETATION], (0.018, 0.09, 0.5)),
     ([classes.SKY], (0.1, 0.1, 0.0)),
     ([classes.TRAFFIC_SIGN], (0.25, 0.9, 0.6)),
-    ([classes.CAR, classes.TRUCK, classes.BUS, classes.TRAIN], (0.07, 0.45, 0.3)),
+    ([classes.CAR, classes.TRUCK, classes.BUS, classes.TRAIN], (0.055, 0.45, 0.42)),
     ([BONNET], (0.015, 0.08, 0.6)),
 ):
     _USUAL[_surfaces], _MOST[_surfaces], _EVENED[_surfaces] = _row

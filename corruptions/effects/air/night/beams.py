@@ -18,7 +18,7 @@ _RETURN = np.full(256, 1.6, np.float32)
 _RETURN[[classes.ROAD, classes.SIDEWALK, classes.TERRAIN]] = 1.0
 _RETURN[[classes.CAR, classes.TRUCK, classes.BUS, classes.TRAIN]] = 0.9
 _RETURN[[BONNET, classes.SKY]] = 0.0
-_SIGN_RETURN, _SIGN_HALVES_M = 1.6, 60.0  # A sign's sheeting sends the spill back to where it came from.
+_SIGN_RETURN, _SIGN_HALVES_M = 1.15, 60.0  # A sign's sheeting sends the spill back to where it came from.
 
 
 def own_beams(x: F32, y: F32, z: F32, surfaces: U8) -> F32:

@@ -13,7 +13,7 @@ from corruptions.effects.air.night.records import TINTS, NightParameters, NightS
 
 # The camera meters the road, and shows a white surface there as this. On ACDC's roads asphalt is 0.056.
 _METERED_WHITE = 0.85
-_LEAST_METERED_LUX = 7.0  # Its gain has an end, so that what is lit less is shown darker.
+_LEAST_METERED_LUX = 9.0  # Its gain has an end, so that what is lit less is shown darker.
 _TWILIGHT = np.array((0.8, 1.0, 1.4))  # The colour of the sky's light after sunset.
 _TOWN_GLOW = np.array((1.15, 0.92, 1.2))
 _BLUE_HOUR = np.array((0.3, 0.9, 2.8))
