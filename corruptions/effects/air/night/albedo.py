@@ -70,7 +70,7 @@ def without_dapples(street: Street, thumbnail: F32, factor: F32, clear: F32) -> 
     red, green, blue = light[:, 0], light[:, 1], light[:, 2]
     pale = paved[low] * clamp((_STRONG_COLOUR + 0.4 - red / blue) * 2.5, 0.0, 1.0)
     darkness = np.sqrt(clamp(0.8 * ASPHALT / (green * factor[low]), 1.0, 6.0))
-    lift = 1 + sunny * clear[low] * (darkness * np.sqrt(darkness) - 1)
+    lift = 1 + sunny * clear[low] * paved[low] * (darkness * np.sqrt(darkness) - 1)
     for c in range(3):
         gain[low, c] = lift * (1 + pale * (green / light[:, c] - 1))
     return gain

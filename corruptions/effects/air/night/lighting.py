@@ -31,7 +31,8 @@ _NORMALS[:, [classes.ROAD, classes.SIDEWALK, classes.TERRAIN, BONNET]] = [[0], [
 _NORMALS[:, [classes.BUILDING, classes.WALL, classes.FENCE]] = [[0.55], [0], [-0.4]]
 _NORMALS[:, classes.VEGETATION] = 0.55, 0.1, -0.5
 
-_BOUNCED_SHARE, _BOUNCE_HALVES_M = 0.035, 7.0  # Of the road's light, on what stands beside it.
+_BOUNCED_SHARE, _BOUNCE_HALVES_M = 0.04, 9.0  # Of the road's light, on what stands beside it.
+_TOWN_HALVES_M = 45.0, 180.0  # Aside and ahead. Other streets have lamps too.
 _TAIL_GLASS_M, _TAIL_GLASS_LUX = 0.22, 170.0  # How far it reaches, and the light that it seems to be in.
 _VIGNETTING = 0.55
 _MOST_LIGHT = 1.5  # Distances are guesses, so nothing upright is taken to be right beside a lamp.
@@ -51,7 +52,7 @@ def _illumination(street: Street, lamps: Lamps) -> F32:
     light /= (1 + (1 - up) * light[:, 1] * np.float32(1 / _MOST_LIGHT))[:, None]
     open_sky = np.float32(0.4) + np.float32(0.25) * up + np.float32(0.3) * y / (y + np.float32(10))
     bounced = np.float32(_BOUNCED_SHARE) / (1 + np.square(y * np.float32(1 / _BOUNCE_HALVES_M)))
-    bounced /= 1 + np.square(x * np.float32(1 / 25)) + np.square(z * np.float32(1 / 120))
+    bounced /= 1 + np.square(x / _TOWN_HALVES_M[0]) + np.square(z / _TOWN_HALVES_M[1])
     beams = own_beams(x, y, z, surfaces) * np.float32(hour.per_lux * hour.settings.beam_lux)
     for c, (sky, lamp) in enumerate(zip(hour.skylight.tolist(), hour.lamplight.tolist(), strict=True)):
         light[:, c] += sky * open_sky + lamp * bounced + BEAM_TINT[c] * beams

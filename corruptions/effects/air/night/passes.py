@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptions.core.arrays import F32, I64, U8, Mask
+from corruptions.core.classes import BUILDING
 from corruptions.core.colour import LINEAR_OF_BYTE, luminance
 from corruptions.core.jit import kernel
 from corruptions.effects.air.night.photometry import Glows
@@ -34,6 +35,7 @@ class Panes(NamedTuple):
     light: F32  # Red, green and blue.
     glass: F32  # The glass's usual green light by day, and that from which a pixel is frame or wall.
     is_shop: Mask
+    surfaces: U8  # The whole frame's. What stands before a window stays dark.
 
 
 class Lighting(NamedTuple):
@@ -75,6 +77,8 @@ def _light_panes(panes: Panes, v: int, day: F32, light: F32) -> None:
         lit = min((v - top + 0.5) / _PANE_EDGE_PX, (bottom - v - 0.5) / _PANE_EDGE_PX, 1.0)
         lit *= 1.3 - 0.9 * down  # Rooms are lit from the ceiling.
         for u in range(left, right):
+            if panes.surfaces[v, u] != BUILDING:
+                continue
             green = max(day[1, u], _ZERO)
             shine = lit * min((u - left + 0.5) / _PANE_EDGE_PX, (right - u - 0.5) / _PANE_EDGE_PX, 1.0)
             if panes.is_shop[n]:

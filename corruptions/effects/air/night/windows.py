@@ -66,6 +66,7 @@ def lit_windows(street: Street, green: F32, hour: Hour) -> Panes:
         light=np.array(lights, np.float32).reshape(-1, 3),
         glass=np.array(levels, np.float32).reshape(-1, 2),
         is_shop=np.array(shops, np.bool_),
+        surfaces=street.scene.surfaces,
     )
 
 
