@@ -52,7 +52,8 @@ class Night(Effect[NightSettings, NightParameters]):
         )
 
     def idle_keys(self) -> dict[str, str]:
-        levels, idle = self.settings.levels, {}
+        levels = self.settings.levels
+        idle: dict[str, str] = {}
         if not any(levels.street_lux):
             idle |= dict.fromkeys(
                 ("street_lamps.height_m", "street_lamps.spacing_m"), "levels.street_lux above 0"

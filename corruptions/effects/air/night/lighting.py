@@ -28,7 +28,7 @@ _COARSE = np.s_[::2, ::2]
 # Which way each surface faces: towards the middle of the street, up, and along it.
 _NORMALS = np.tile(np.array([[0.25], [0.2], [-0.9]], np.float32), 256)
 _NORMALS[:, [classes.ROAD, classes.SIDEWALK, classes.TERRAIN, BONNET]] = [[0], [1], [0]]
-_NORMALS[:, [classes.BUILDING, classes.WALL, classes.FENCE]] = [[0.55], [0], [-0.4]]
+_NORMALS[:, [classes.BUILDING, classes.WALL, classes.FENCE]] = [[0.55], [0.0], [-0.4]]
 _NORMALS[:, classes.VEGETATION] = 0.55, 0.1, -0.5
 
 _BOUNCED_SHARE, _BOUNCE_HALVES_M = 0.04, 9.0  # Of the road's light, on what stands beside it.
@@ -41,9 +41,8 @@ _MOST_LIGHT = 1.5  # Distances are guesses, so nothing upright is taken to be ri
 def _illumination(street: Street, lamps: Lamps) -> F32:
     """The light of a white surface in each cell, as an overlay's first planes."""
     hour = lamps.hour
-    x, y, z, surfaces = (
-        np.ascontiguousarray(m[_COARSE]) for m in (street.x, street.y, street.z, street.surfaces)
-    )
+    x, y, z = (np.ascontiguousarray(plane[_COARSE]) for plane in (street.x, street.y, street.z))
+    surfaces = street.surfaces[_COARSE]
     normals = np.stack([plane.take(surfaces) for plane in _NORMALS], axis=1)
     normals[:, 0] *= clamp(x * np.float32(-0.3), -1.0, 1.0)
     light = empty_layer(x.shape)
@@ -82,7 +81,7 @@ def _light_tail_glass(street: Street, lamps: Lamps, thumbnail: F32, light: F32) 
 def _vignette(street: Street) -> F32:
     """A lens that is wide open passes less light towards its corners."""
     down, across = (np.square((np.arange(n) + 0.5) * 2 / n - 1).astype(np.float32) for n in street.grid)
-    return 1 / (1 + np.float32(_VIGNETTING) * (across + np.float32(0.6) * down[:, None]))
+    return (1 / (1 + _VIGNETTING * (across + 0.6 * down[:, None]))).astype(np.float32)
 
 
 def relighting(street: Street, lamps: Lamps) -> tuple[Grade, Lighting]:

@@ -65,7 +65,7 @@ def _has_road_beyond(street: Street, box: Box, outwards: int) -> bool:
     foot = box.top + box.height
     window = np.s_[foot - max(box.height // 5, 1) : foot, max(start, 0) : max(start + reach, 0)]
     beside = street.labels[window]
-    return beside.shape[1] == reach and np.count_nonzero(beside == classes.ROAD) > 0.6 * beside.size
+    return beside.shape[1] == reach and int(np.count_nonzero(beside == classes.ROAD)) > 0.6 * beside.size
 
 
 def _redness(pixels: U8) -> I64:

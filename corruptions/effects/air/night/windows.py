@@ -60,9 +60,9 @@ def lit_windows(street: Street, green: F32, hour: Hour) -> Panes:
         levels.append((usual, max(0.7 * math.sqrt(usual) * wall, 1.6 * usual)))
         shops.append(is_shop)
     margin = round(2 * street.scene.scale) * np.array([-1, -1, 1, 1])
-    rows, columns = street.scene.shape
+    height, width = street.scene.shape
     return Panes(
-        box=np.clip(np.array(boxes, np.int64).reshape(-1, 4) + margin, 0, (columns, rows, columns, rows)),
+        box=np.clip(np.array(boxes, np.int64).reshape(-1, 4) + margin, 0, (width, height, width, height)),
         light=np.array(lights, np.float32).reshape(-1, 3),
         glass=np.array(levels, np.float32).reshape(-1, 2),
         is_shop=np.array(shops, np.bool_),
