@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from corruptions.core.arrays import F32
 
+AT_VISIBILITY = 2.995732273553991  # The optical depth that leaves 5%.
+
 
 @dataclass(frozen=True, kw_only=True)
 class Weather:

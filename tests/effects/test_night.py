@@ -167,7 +167,7 @@ def test_some_windows_are_lit_and_later_ones_only_go_out():
 
 
 def test_a_person_before_a_lit_shop_is_a_silhouette():
-    shop, head = upright(2, 45, 4, 2.8, 0.9), upright(1, 30, 0.3, 1.7)
+    shop, head = upright(2, 45, 3, 3, 1.4), upright(1.3, 30, 0.3, 1.8)
     scene = square((shop, classes.BUILDING, 40), (head, classes.PERSON, 60))
     shown = light(lit_by(night(*CLEAR, "levels.lit_window_share=1"), scene))
     assert np.median(shown[shop & ~head]) > 5 * np.median(shown[shop & head])

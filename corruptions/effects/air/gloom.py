@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from corruptions.core import exact
-from corruptions.core.arrays import F32
+from corruptions.core.arrays import F32, Mask
 from corruptions.core.colour import luminance, to_srgb
 from corruptions.core.jit import kernel
 from corruptions.core.spreading import spread
@@ -84,10 +84,14 @@ def _graded(scene: Scene, grade: Grade, share: float) -> float:
     return float(grade.light_of_byte[1][to_srgb(light)[0]])
 
 
-def evened_paving(scene: Scene, film: Film, grade: Grade, loss_share: float, white: float) -> Paving:
+def evened_paving(
+    scene: Scene, film: Film, grade: Grade, loss_share: float, white: float, spared: Mask | None = None
+) -> Paving:
     """Take a `loss_share` of the sun and its shadows off the paving. The shade under vehicles stays."""
     grid = grid_shape(scene.shape, CELL_PX)
     maps, ground = np.zeros((grid[0], 4, grid[1]), np.float32), open_ground(scene, grid)
+    if spared is not None:
+        ground *= ~spared[:, None]
     maps[:, _GAIN], first = 1, int(ground[:, 0].any(axis=1).argmax())
     if loss_share == 0 or not ground[first, 0].any():
         return Paving(with_taps(maps, scene.shape), scene.shape[0], row_scratch(scene))
@@ -105,6 +109,12 @@ def evened_paving(scene: Scene, film: Film, grade: Grade, loss_share: float, whi
     dimming = loss_share * max(1 - _PALEST_OVER_WHITE * white / max(usual, 1e-4), 0.0)
     maps[first:, :_GREYING] *= 1 - np.float32(dimming) * ground[:, :1]
     return Paving(with_taps(maps, scene.shape), (first - 1) * scene.shape[0] // grid[0], row_scratch(scene))
+
+
+def evened_thumbnail(film: Film, paving: Paving) -> F32:
+    """The film's thumbnail, about as bright as `even_row` leaves it."""
+    maps = paving.maps[0]
+    return film.thumbnail((len(maps), maps.shape[2])) * maps[:, _GAIN, None] + maps[:, _FILL, None]
 
 
 def row_scratch(scene: Scene) -> F32:

@@ -30,9 +30,9 @@ from corruptions.imaging.filters import WithTaps, enlarge_row, resize, with_taps
 from corruptions.imaging.noise import tiling_noise
 from corruptions.scene.depth import FAR_M
 from corruptions.scene.scene import Changes, Scene
+from corruptions.scene.weather import AT_VISIBILITY
 from corruptions.sensor.film import GRAIN, Film
 
-AT_VISIBILITY = 2.995732273553991  # The optical depth that leaves 5%.
 _STEPS_PER_OPTICAL_DEPTH = 512
 _TRANSMISSIONS = exact.exp(np.arange(8 * _STEPS_PER_OPTICAL_DEPTH) / -_STEPS_PER_OPTICAL_DEPTH).astype(
     np.float32

@@ -1,5 +1,6 @@
 """Night: the day's light is taken out of a street, which lamps then light through its depth."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import ClassVar
@@ -10,6 +11,7 @@ from corruptions.core.classes import SKY, VOID
 from corruptions.core.colour import luminance
 from corruptions.core.records import MaskRule
 from corruptions.core.seeding import Rng
+from corruptions.effects.air.gloom import under_gloom
 from corruptions.effects.air.night.albedo import ASPHALT
 from corruptions.effects.air.night.exposure import exposure, lost
 from corruptions.effects.air.night.fixtures import street_lamps, wall_lamps
@@ -21,7 +23,6 @@ from corruptions.effects.air.night.records import Colour, NightParameters, Night
 from corruptions.effects.air.night.reflections import wet_streaks
 from corruptions.effects.air.night.street import Street
 from corruptions.effects.air.night.traffic import signal_lamps, vehicle_lamps
-from corruptions.effects.air.overcast import under_cloud
 from corruptions.effects.base import Effect, Stage, Turn
 from corruptions.scene.depth import FAR_M
 from corruptions.scene.scene import Changes, Frame, Scene
@@ -94,7 +95,7 @@ class Night(Effect[NightSettings, NightParameters]):
         hour = Hour(self.settings, parameters, severity)
         street, lamps = Street(scene), Lamps(scene, hour)
         if stage == Stage.SKY:
-            return under_cloud(scene, self.settings.overcast, hour.onset)
+            return under_gloom(scene, self.settings.overcast, hour.onset, white=math.inf)
         if stage == Stage.LAMPS:
             return _lit(street, lamps)
         if stage == Stage.AIR:

@@ -12,7 +12,7 @@ from corruptions.core.exact import clamp
 from corruptions.core.ranks import quantile
 from corruptions.core.spreading import spread
 from corruptions.effects.air.night.street import BONNET, Street
-from corruptions.imaging.filters import blur, blur_planes, enlarged
+from corruptions.imaging.filters import blur, enlarged
 
 ASPHALT = 0.09
 # For each surface: its usual albedo; the albedo at which it levels off, since what is brighter was sun or
@@ -33,7 +33,7 @@ for _surfaces, _row in (
 _REACH = np.float32(0.9)  # Of the mean: see `spread`.
 _DARKEST = np.float32(0.004)
 _PIVOT = np.float32(0.1)  # The light that `with_contrast` leaves as it is.
-_STRONG_COLOUR = 1.5  # Red over blue. Paving beyond it is painted, and not just in the sun.
+_PAINT_OVER_ASPHALT, _PAINT_GAIN = 1.45, 1.1
 
 
 def with_contrast(light: F32) -> F32:
@@ -57,20 +57,7 @@ def to_albedo(street: Street, green: F32) -> tuple[F32, F32]:
     return factor, blur(_MOST.take(street.surfaces), 1.0) / factor
 
 
-def without_dapples(street: Street, thumbnail: F32, factor: F32, clear: F32) -> F32:
-    """For each cell and channel, the gain that takes what is left of the sun's shadows off the paving.
-
-    Shade is blue and sun is warm, so pale paving is made grey. What is darker than paving usually is, by the
-    `factor` to albedo, is lifted where it is `clear` of vehicles.
-    """
-    gain, sunny = np.ones_like(thumbnail), street.scene.clean.light.sunny
-    paved = classes.paved(street.surfaces)
-    low = np.s_[int(paved.any(axis=1).argmax()) :]
-    light = blur_planes(thumbnail[low], 0.8) + np.float32(0.001)
-    red, green, blue = light[:, 0], light[:, 1], light[:, 2]
-    pale = paved[low] * clamp((_STRONG_COLOUR + 0.4 - red / blue) * 2.5, 0.0, 1.0)
-    darkness = np.sqrt(clamp(0.8 * ASPHALT / (green * factor[low]), 1.0, 6.0))
-    lift = 1 + sunny * clear[low] * paved[low] * (darkness * np.sqrt(darkness) - 1)
-    for c in range(3):
-        gain[low, c] = lift * (1 + pale * (green / light[:, c] - 1))
-    return gain
+def paint_gain(street: Street, albedo: F32) -> F32:
+    """What road markings gain. Evening out a sunny road dulls them, and at night they stand out."""
+    paint = clamp(albedo / ASPHALT - _PAINT_OVER_ASPHALT, 0.0, 1.0) * (street.surfaces == classes.ROAD)
+    return 1 + _PAINT_GAIN * street.scene.clean.light.sunny * paint

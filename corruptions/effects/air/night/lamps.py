@@ -13,6 +13,7 @@ from corruptions.effects.air.night.hour import Hour
 from corruptions.effects.air.night.photometry import Glows, Sources, illuminate
 from corruptions.effects.air.night.records import TINTS, Kind, Lamp
 from corruptions.scene.scene import Scene
+from corruptions.scene.weather import AT_VISIBILITY
 
 
 class _Optics(NamedTuple):
@@ -32,7 +33,6 @@ _OPTICS: dict[Kind, _Optics] = {
     "signal": _Optics(25.0, _BACK, (0.2, 0.9, 0.02), 0.11, 5.0),
 }
 _USUAL_PER_LUX, _USUAL_STREET_LUX = 0.048, 15.0
-_AT_VISIBILITY = 2.995732273553991  # The optical depth that leaves 5%.
 _CORE_LIGHT = 22.0
 _LEAST_CORE_PX = 2.2  # In reference pixels: the lens draws no point smaller.
 _HIDING_SHARE = 0.8  # What is nearer than this share of a lamp's distance hides it.
@@ -115,7 +115,7 @@ class Lamps:
     @cached_property
     def transmission(self) -> F64:
         """The share of each lamp's light that comes straight through the fog, if there is any."""
-        return exact.exp(-_AT_VISIBILITY * np.abs(self.distance_m) / self.scene.weather.visibility_m)
+        return exact.exp(-AT_VISIBILITY * np.abs(self.distance_m) / self.scene.weather.visibility_m)
 
     def shining(self) -> Sources:
         """Those near enough for their light on the street to show."""

@@ -1,5 +1,6 @@
 """The light that falls on a street at night: from the sky, from its lamps, and from the car's own beams."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from corruptions.core import classes
 from corruptions.core.arrays import F32
 from corruptions.core.exact import clamp
-from corruptions.effects.air.night.albedo import ASPHALT, to_albedo, with_contrast, without_dapples
+from corruptions.effects.air.gloom import Paving, evened_paving, evened_thumbnail, gloomy_grade
+from corruptions.effects.air.night.albedo import ASPHALT, paint_gain, to_albedo, with_contrast
 from corruptions.effects.air.night.beams import BEAM_TINT, own_beams
 from corruptions.effects.air.night.exposure import dark_sensor
 from corruptions.effects.air.night.hour import Hour
@@ -17,7 +19,7 @@ from corruptions.effects.air.night.photometry import illuminate
 from corruptions.effects.air.night.reflections import dry_sheen
 from corruptions.effects.air.night.street import BONNET, Street
 from corruptions.effects.air.night.windows import lit_windows, with_window_glow
-from corruptions.effects.air.overcast import cloud_to_add, open_ground, overcast_grade, shadow_gain
+from corruptions.effects.air.overcast import cloud_to_add
 from corruptions.effects.air.sky import find_sky
 from corruptions.imaging.filters import enlarged, with_taps
 from corruptions.imaging.overlay import empty_layer
@@ -87,34 +89,33 @@ def _vignette(street: Street) -> F32:
 def relighting(street: Street, lamps: Lamps) -> tuple[Grade, Lighting]:
     """How to read the picture without its sun, and how to light it then."""
     scene, hour, overcast = street.scene, lamps.hour, lamps.hour.settings.overcast
-    cloud, ground = cloud_to_add(scene, hour.onset), open_ground(scene, street.grid)
-    grade = overcast_grade(scene, overcast, cloud)
-    thumbnail = scene.film(grade).thumbnail(street.grid)
-    evening = shadow_gain(scene, thumbnail, ground, grade, cloud * overcast.shadow_loss_share)
-    evening[street.surfaces == BONNET] = 1
-    evening *= np.sqrt(np.sqrt(evening))  # As `with_contrast` deepens the shadows.
+    cloud = cloud_to_add(scene, hour.onset)
+    grade = gloomy_grade(scene, overcast, cloud, white=math.inf)
     flat = grade.light_of_byte
     table = flat + np.float32(hour.onset) * (with_contrast(flat) - flat)
     grade = replace(grade, sensor=dark_sensor(grade.sensor, hour), light_of_byte=table)
-    return grade, _lighting(street, lamps, with_contrast(thumbnail), evening, ground[:, 1])
+    film = scene.film(grade)
+    paving = evened_paving(
+        scene, film, grade, cloud * overcast.shadow_loss_share, math.inf, spared=street.surfaces == BONNET
+    )
+    return grade, _lighting(street, lamps, evened_thumbnail(film, paving), paving)
 
 
-def _lighting(street: Street, lamps: Lamps, thumbnail: F32, evening: F32, clear: F32) -> Lighting:
-    """`evening` is the gain that evens out the thumbnail's shadows, and `clear` the ground off vehicles."""
+def _lighting(street: Street, lamps: Lamps, thumbnail: F32, paving: Paving) -> Lighting:
     scene, hour, green = street.scene, lamps.hour, thumbnail[:, 1]
-    factor, most = to_albedo(street, green * evening)
-    factor *= evening
+    factor, most = to_albedo(street, green)
     gain = _illumination(street, lamps)
     # The sheen of dry asphalt has the asphalt's own grain, so it counts as light that falls on it.
     gain += dry_sheen(street, lamps) * np.float32(1 / ASPHALT)
     _light_tail_glass(street, lamps, thumbnail, gain)
-    gain[:, :3] *= without_dapples(street, thumbnail, factor, clear) * (factor * _vignette(street))[:, None]
-    gain[:, 3] = evening / most
+    gain[:, :3] *= (factor * paint_gain(street, factor * green) * _vignette(street))[:, None]
+    gain[:, 3] = 1 / most
     sky, panes = find_sky(scene), lit_windows(street, green, hour)
     rows_with_sky = np.flatnonzero(sky.possible.any(axis=1))
     sky_rows = (int(rows_with_sky.max(initial=-2)) + 2) * scene.shape[0] // len(sky.possible)
     blue, possible = (enlarged(plane[:, None], street.grid) for plane in (sky.blue, sky.possible))
     return Lighting(
+        paving=paving,
         gain=with_taps(gain, scene.shape),
         sky_blue=with_taps(blue, scene.shape),
         sky_possible=with_taps(possible, scene.shape),

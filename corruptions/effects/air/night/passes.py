@@ -12,6 +12,7 @@ from corruptions.core.arrays import F32, I64, U8, Mask
 from corruptions.core.classes import BUILDING
 from corruptions.core.colour import LINEAR_OF_BYTE, luminance
 from corruptions.core.jit import kernel
+from corruptions.effects.air.gloom import Paving, even_row
 from corruptions.effects.air.night.photometry import Glows
 from corruptions.effects.air.sky import sky_share
 from corruptions.imaging.filters import WithTaps, enlarge_row
@@ -41,6 +42,7 @@ class Panes(NamedTuple):
 class Lighting(NamedTuple):
     """All that turns the light of the day into that of the night."""
 
+    paving: Paving
     gain: WithTaps  # For red, green and blue; and one over the light at which a surface's own levels off.
     sky_blue: WithTaps  # Those of `Sky`.
     sky_possible: WithTaps
@@ -127,6 +129,7 @@ def _relit_row(film: Rows, v: int, night: Lighting, scratch: tuple[F32, F32, F32
     day, gain, maps, columns = rows[0], rows[1], rows[2], light.shape[1]
     kept, sky = maps[2], maps[3]
     read_row(film, v, 0, day)
+    even_row(night.paving, v, day)
     enlarge_row(night.gain, v, wide, gain)
     reds, greens, blues, softness = day[0], day[1], day[2], gain[3]
     for u in range(columns):
