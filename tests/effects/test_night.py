@@ -16,7 +16,7 @@ from corruptions.effects.air.night.records import Lamp
 from corruptions.effects.base import Turn
 from corruptions.effects.chain import Link, render_chain
 from corruptions.formats.cityscapes import DEFAULT_CAMERA
-from corruptions.scene.scene import Scene
+from corruptions.scene.scene import Frame, Scene
 from tests.effects.optics import bare, effect, linear, paint, real_scenes, sample
 from tests.streets import street
 
@@ -167,7 +167,7 @@ def test_some_windows_are_lit_and_later_ones_only_go_out():
 
 
 def test_a_person_before_a_lit_shop_is_a_silhouette():
-    shop, head = upright(2, 45, 3, 3, 1.4), upright(1.3, 30, 0.3, 1.8)
+    shop, head = upright(2, 45, 3, 2.8, 1.5), upright(1.3, 30, 0.3, 1.8)
     scene = square((shop, classes.BUILDING, 40), (head, classes.PERSON, 60))
     shown = light(lit_by(night(*CLEAR, "levels.lit_window_share=1"), scene))
     assert np.median(shown[shop & ~head]) > 5 * np.median(shown[shop & head])
@@ -282,6 +282,17 @@ def test_an_object_stands_in_the_same_lamplight():
         red, _, blue = linear(frame.image)[body].mean(axis=0)
         hues.append(red / blue)
     assert hues[0] > 4 * hues[1]
+
+
+def test_snow_on_the_ground_stays_brighter_than_asphalt():
+    scene, subject = street(0, SHAPE), night(*CLEAR)
+    road, parameters = scene.labels == classes.ROAD, sample(subject, scene)
+    snowy = np.where(road[..., None], np.uint8(200), scene.image)
+    under_snow = scene.left_by(replace(Frame.clean(scene), image=snowy))
+    bare_road, white = (
+        light(subject.render(each, parameters, 3))[road].mean() for each in (scene, under_snow)
+    )
+    assert 2 * bare_road < white < 5 * bare_road
 
 
 def test_without_labels_there_are_street_lamps_and_a_dark_sky_but_no_traffic():

@@ -29,6 +29,7 @@ from corruptions.scene.scene import Changes, Frame, Scene
 from corruptions.sensor.film import Grade
 
 _STREAK_DEG = (25.0, 65.0)
+_LIT_AIR_SHARE = 0.05  # The light of fog and flakes under street lamps, over that of a white road.
 
 
 class Night(Effect[NightSettings, NightParameters]):
@@ -107,11 +108,11 @@ class Night(Effect[NightSettings, NightParameters]):
 def _darkness(scene: Scene, hour: Hour) -> Changes:
     """The light and weather that the night leaves. Fog and drops take their own light from these."""
     day, rest = scene.light, 1 - hour.onset
-    sky = rest * np.array(day.sky) + 0.3 * hour.skylight + 0.05 * hour.lamplight + 1e-5
+    sky = rest * np.array(day.sky) + hour.sky + _LIT_AIR_SHARE * hour.lamplight + 1e-5
     road = rest * day.lit_road + ASPHALT * float(luminance(*(hour.skylight + hour.lamplight))) + 1e-4
     red, green, blue = sky.tolist()
     light = replace(day, sky=(red, green, blue), lit_road=road, highlight=3 * road, sunny=rest * day.sunny)
-    share = min(green / max(day.sky[1], 1e-3), 1.0)
+    share = min(rest + float(luminance(*hour.sky)) / max(day.sky[1], 0.3), 1.0)
     weather = replace(
         scene.weather,
         daylight_share=scene.weather.daylight_share * share,

@@ -4,6 +4,9 @@ Light varies slowly over a surface and its pattern quickly (Land's retinex), so 
 mean around it within its own class, and given that class's usual albedo.
 """
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from corruptions.core import classes
@@ -36,13 +39,21 @@ _PIVOT = np.float32(0.1)  # The light that `with_contrast` leaves as it is.
 _PAINT_OVER_ASPHALT, _PAINT_GAIN = 1.45, 1.1
 
 
+class Albedo(NamedTuple):
+    """How to get from a street's light by day to its albedo, on the street's grid."""
+
+    factor: F32
+    most: F32  # The light at which it levels off.
+    daylight: float  # The light of a white surface in the open.
+
+
 def with_contrast(light: F32) -> F32:
     """Light to the power of 5/4, since a day's picture is flattened to hold both sun and shade."""
     return light * np.sqrt(np.sqrt(np.abs(light) / _PIVOT))
 
 
-def to_albedo(street: Street, green: F32) -> tuple[F32, F32]:
-    """For a map of the day's light: the factor that makes it albedo, and where that levels off."""
+def to_albedo(street: Street, green: F32) -> Albedo:
+    """From a map of the day's green light."""
     surfaces, root = street.surfaces[::2, ::2], np.sqrt(green[::2, ::2] + _DARKEST)
     down = (surfaces[1:] == surfaces[:-1]) * _REACH
     across = (surfaces[:, 1:] == surfaces[:, :-1]) * _REACH
@@ -54,10 +65,24 @@ def to_albedo(street: Street, green: F32) -> tuple[F32, F32]:
     evened, ratio = _EVENED.take(surfaces), np.sqrt(local / daylight)
     factor = (1 + evened * (1 / ratio - 1)) / (1 + evened * (ratio - 1)) / daylight
     factor = enlarged(blur(factor, 0.6)[:, None], street.grid)[:, 0]
-    return factor, blur(_MOST.take(street.surfaces), 1.0) / factor
+    most = blur(_MOST.take(street.surfaces), 1.0) / factor
+    # Evening out a sunny road dulls its markings, which at night stand out.
+    paint = clamp(factor * green / ASPHALT - _PAINT_OVER_ASPHALT, 0.0, 1.0) * (
+        street.surfaces == classes.ROAD
+    )
+    return Albedo(factor * (1 + _PAINT_GAIN * street.scene.light.sunny * paint), most, float(daylight))
 
 
-def paint_gain(street: Street, albedo: F32) -> F32:
-    """What road markings gain. Evening out a sunny road dulls them, and at night they stand out."""
-    paint = clamp(albedo / ASPHALT - _PAINT_OVER_ASPHALT, 0.0, 1.0) * (street.surfaces == classes.ROAD)
-    return 1 + _PAINT_GAIN * street.scene.clean.light.sunny * paint
+def with_additions(bare: Albedo, street: Street, before: F32, green: F32) -> Albedo:
+    """The albedo of a street on which effects have put things, from that of the `bare` one.
+
+    Snow and sand are brighter than the road `before` them in the same light, and must not be evened out.
+    The camera takes back half of that, in stops, as it meters the road.
+    """
+    brighter = np.maximum(blur((green + _DARKEST) / (before + _DARKEST), 1.0), 1)
+    inserted = blur((street.surfaces == classes.INSERTED).astype(np.float32), 0.6)
+    factor = bare.factor + inserted * (1 / bare.daylight - bare.factor)
+    most = bare.most * brighter
+    most += inserted * (bare.daylight - most)
+    metering = math.sqrt(quantile(brighter[street.labels == classes.ROAD], 0.5, 1.0))
+    return Albedo(factor / metering, most, bare.daylight)

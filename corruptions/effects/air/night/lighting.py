@@ -9,7 +9,7 @@ from corruptions.core import classes
 from corruptions.core.arrays import F32
 from corruptions.core.exact import clamp
 from corruptions.effects.air.gloom import Paving, evened_paving, evened_thumbnail, gloomy_grade
-from corruptions.effects.air.night.albedo import ASPHALT, paint_gain, to_albedo, with_contrast
+from corruptions.effects.air.night.albedo import ASPHALT, Albedo, to_albedo, with_additions, with_contrast
 from corruptions.effects.air.night.beams import BEAM_TINT, own_beams
 from corruptions.effects.air.night.exposure import dark_sensor
 from corruptions.effects.air.night.hour import Hour
@@ -86,30 +86,39 @@ def _vignette(street: Street) -> F32:
     return (1 / (1 + _VIGNETTING * (across + 0.6 * down[:, None]))).astype(np.float32)
 
 
-def relighting(street: Street, lamps: Lamps) -> tuple[Grade, Lighting]:
-    """How to read the picture without its sun, and how to light it then."""
-    scene, hour, overcast = street.scene, lamps.hour, lamps.hour.settings.overcast
+def _without_sun(street: Street, hour: Hour) -> tuple[Grade, Paving, F32]:
+    """How to read the picture and even out its paving, and the thumbnail that results."""
+    scene, overcast = street.scene, hour.settings.overcast
     cloud = cloud_to_add(scene, hour.onset)
     grade = gloomy_grade(scene, overcast, cloud, white=math.inf)
     flat = grade.light_of_byte
     table = flat + np.float32(hour.onset) * (with_contrast(flat) - flat)
     grade = replace(grade, sensor=dark_sensor(grade.sensor, hour), light_of_byte=table)
-    film = scene.film(grade)
-    paving = evened_paving(
-        scene, film, grade, cloud * overcast.shadow_loss_share, math.inf, spared=street.surfaces == BONNET
-    )
-    return grade, _lighting(street, lamps, evened_thumbnail(film, paving), paving)
+    film, fading = scene.film(grade), cloud * overcast.shadow_loss_share
+    paving = evened_paving(scene, film, grade, fading, math.inf, spared=street.surfaces == BONNET)
+    return grade, paving, evened_thumbnail(film, paving)
 
 
-def _lighting(street: Street, lamps: Lamps, thumbnail: F32, paving: Paving) -> Lighting:
+def relighting(street: Street, lamps: Lamps) -> tuple[Grade, Lighting]:
+    """How to read the picture without its sun, and how to light it then."""
+    grade, paving, thumbnail = _without_sun(street, lamps.hour)
+    clean = street.scene.clean
+    if np.may_share_memory(street.scene.image, clean.image):
+        albedo = to_albedo(street, thumbnail[:, 1])
+    else:
+        before = _without_sun(bare := Street(clean), lamps.hour)[2][:, 1]
+        albedo = with_additions(to_albedo(bare, before), street, before, thumbnail[:, 1])
+    return grade, _lighting(street, lamps, thumbnail, paving, albedo)
+
+
+def _lighting(street: Street, lamps: Lamps, thumbnail: F32, paving: Paving, albedo: Albedo) -> Lighting:
     scene, hour, green = street.scene, lamps.hour, thumbnail[:, 1]
-    factor, most = to_albedo(street, green)
     gain = _illumination(street, lamps)
     # The sheen of dry asphalt has the asphalt's own grain, so it counts as light that falls on it.
     gain += dry_sheen(street, lamps) * np.float32(1 / ASPHALT)
     _light_tail_glass(street, lamps, thumbnail, gain)
-    gain[:, :3] *= (factor * paint_gain(street, factor * green) * _vignette(street))[:, None]
-    gain[:, 3] = 1 / most
+    gain[:, :3] *= (albedo.factor * _vignette(street))[:, None]
+    gain[:, 3] = 1 / albedo.most
     sky, panes = find_sky(scene), lit_windows(street, green, hour)
     rows_with_sky = np.flatnonzero(sky.possible.any(axis=1))
     sky_rows = (int(rows_with_sky.max(initial=-2)) + 2) * scene.shape[0] // len(sky.possible)
