@@ -35,7 +35,7 @@ def _upright_level(levels: F32, labels: U8, otherwise: float) -> float:
     """How bright walls are in a part of the frame or, going by its foliage, would be."""
     walls = levels[(labels >= classes.BUILDING) & (labels <= classes.FENCE)]
     foliage = levels[labels == classes.VEGETATION]
-    if walls.size + foliage.size < _LEAST_UPRIGHT_SHARE * labels.size:
+    if walls.size + foliage.size <= _LEAST_UPRIGHT_SHARE * labels.size:
         return otherwise
     by_walls, by_foliage = quantile(walls, 0.75), _WALL_OVER_FOLIAGE * quantile(foliage, 0.75)
     return (by_walls * walls.size + by_foliage * foliage.size) / (walls.size + foliage.size) + _DARKEST

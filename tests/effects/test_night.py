@@ -12,7 +12,7 @@ from corruptions.core import classes
 from corruptions.core.errors import InputError
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.night.photometry import Sources, illuminate
-from corruptions.effects.air.night.records import Lamp
+from corruptions.effects.air.night.records import TINTS, Lamp
 from corruptions.effects.base import Turn
 from corruptions.effects.chain import Link, render_chain
 from corruptions.formats.cityscapes import DEFAULT_CAMERA
@@ -274,14 +274,16 @@ def test_a_wet_road_draws_a_lamp_out_into_a_streak():
 def test_an_object_stands_in_the_same_lamplight():
     scene, subject, objects = street(0, SHAPE), night(*CLEAR, "beam_lux=0"), effect("objects")
     turn = Turn("elephant")
-    link, hues = Link("objects", objects, objects.sample(scene, turn, Rng(0))), []
-    for colour in ("sodium", "led"):
-        parameters = with_lamps(subject, scene, lamp("street", colour, 0, 6, 4))
-        frame, owners = render_chain(scene, [Link("night", subject, parameters), link], 3)
+    link, shown = Link("objects", objects, objects.sample(scene, turn, Rng(0))), []
+    for lamps in ([], [lamp("street", "sodium", 0, 6, 4)], [lamp("street", "led", 0, 6, 4)]):
+        frame, owners = render_chain(
+            scene, [Link("night", subject, with_lamps(subject, scene, *lamps)), link], 3
+        )
         body = frame.owners == 1 + [owner.effect for owner in owners].index("objects")
-        red, _, blue = linear(frame.image)[body].mean(axis=0)
-        hues.append(red / blue)
-    assert hues[0] > 4 * hues[1]
+        shown.append(linear(frame.image)[body].mean(axis=0))
+    unlit, sodium, led = shown
+    assert led[1] > 2 * unlit[1]
+    assert_allclose((sodium - unlit) / (led - unlit), np.divide(TINTS["sodium"], TINTS["led"]), atol=0.1)
 
 
 def test_snow_on_the_ground_stays_brighter_than_asphalt():

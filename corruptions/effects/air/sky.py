@@ -39,7 +39,7 @@ _found: WeakKeyDictionary[Scene, Sky] = WeakKeyDictionary()
 def sky_light(scene: Scene) -> F64:
     """The sky's colour, at least as bright as the road implies: what shows may be one dark cloud."""
     sky = np.array(scene.light.sky) + 1e-4
-    least = min(_LEAST_SKY_OVER_ROAD * scene.light.lit_road, 1.0)
+    least = min(_LEAST_SKY_OVER_ROAD * scene.light.lit_road, 1.0) * scene.weather.daylight_share
     return sky * max(least / float(luminance(*sky)), 1.0)
 
 

@@ -105,8 +105,8 @@ def _add_spray(water: F32, count: float, cells_per_mm: float, light: F64, seed: 
 
 def _zenith_light(scene: Scene) -> F64:
     """The sky above the frame, before its clipping is undone: bluer than what the picture shows."""
-    shown = sky_light(scene)
-    zenith = 0.35 * shown + 0.65 * luminance(*shown) * np.array(_ZENITH_TINT)
+    shown, blue = sky_light(scene), 0.65 * scene.weather.daylight_share
+    zenith = (1 - blue) * shown + blue * luminance(*shown) * np.array(_ZENITH_TINT)
     return zenith / np.array(scene.sensor.cast)  # These are the colours that it is recorded in.
 
 
