@@ -107,7 +107,8 @@ def depth_by_column(scene: Scene, window: Window, cover: F32, stand: Stand, body
 def nearer_pixels(scene: Scene, window: Slices, stand: Stand, depth_m: F32) -> Mask:
     """Within a window of the frame: what hides an object that stands at `stand`, with columns this far away.
 
-    Depth without stereo is too rough for the street's own things, so there the labels decide. What earlier
+    Without stereo the labels decide among the street's own things: on the stereo frames they put 0.5% of the
+    pixels round an object on the wrong side, and estimated depth 1.9%, or 0.8% with instances. What earlier
     effects have added has its true depth.
     """
     street = scene.clean
