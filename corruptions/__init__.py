@@ -11,6 +11,8 @@ __version__ = "0.2.0"
 _NAMES_BY_MODULE = {
     "assets.library": ("AssetLibrary",),
     "audit.datasets": ("audit_dataset",),
+    "audit.findings": ("Finding",),
+    "audit.result": ("Audit",),
     "core.errors": ("CheckError", "InputError"),
     "datasets": ("CorruptedDataset", "Item", "corrupt"),
     "effects.base": ("Effect",),

@@ -41,16 +41,21 @@ def audit_dataset(
     scheduler: str | None = None,
     progress: Progress = no_progress,
 ) -> Audit:
-    """Check the masks and labels of a dataset or sweep, in the BRAVO, ACDC or SMIYC layout.
+    """Check the masks and labels of a dataset or sweep, from the pixels.
 
-    For frames that lie in another way, `dataset_layout` is a layout file with `images` and `masks`.
+    `dataset` is a folder or archive in the layout of BRAVO, ACDC or SMIYC. For frames that lie in another
+    way, `dataset_layout` is a layout file with `images` and `masks`.
 
     With `sources`, the clean scenes' folders or zips, each generated frame is compared with its clean scene,
     which is looked for in `split` or else in all splits. `layout` says how the scenes lie, and `opacity` from
     where masks count, if not as the manifest states, or else as in Cityscapes and at one half.
-    `pictures` keeps what `report.review` needs. The folder `maps` gets the wrong pixels of each mask.
+    `pictures` keeps what the review page needs. The folder `maps` gets the wrong pixels of each mask.
 
-    A fault in the dataset is a finding; `InputError` means that the audit could not run.
+    The work goes to `workers` processes, by default one for each core, or to the Dask `scheduler` at this
+    address. `progress` is called with the numbers of finished frames and of all.
+
+    Returns an `Audit`. A fault in the dataset is one of its findings; `InputError` means that the audit
+    could not run.
     """
     roots = as_paths(sources)
     options = {"split": split, "layout": layout, "opacity": opacity, "maps": maps}

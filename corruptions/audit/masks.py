@@ -154,6 +154,7 @@ def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Conve
     if veil := convention.veil:
         least, most = veil.least_valid / detail.gain, veil.most_invalid / detail.gain
         hidden_below, untouched_above = least * (1 - _VEIL_MARGIN), most * (1 + _VEIL_MARGIN)
+    haze_alone = bool(veil and veil.alone and not veil.thick)
     steepest = np.inf if veil else _STEEPEST
     hidden, foreign, untouched, shaded, replaced = cells = np.zeros((5, *sums.shape[:3]), np.bool_)
     for zone in (_INSIDE_EDGE, _INVALID):
@@ -173,14 +174,15 @@ def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Conve
     if not veil and (fading or detail.faint or convention.chained):
         hidden_below = min(hidden_below, _SOLID_BELOW)
     for zone in (_VALID, _OUTSIDE_EDGE):
-        doubted = ~fits[zone][3].above(least)
+        # Where a gain was fitted or is loosely known, one cell does not outweigh those around it.
+        doubted = ~fits[zone][3].above(least) | haze_alone
         for fit in fits[zone].values():
             hidden[zone] |= doubted & fit.below(hidden_below)
             if solid:  # Darkness with foreign detail is no shadow, and so no excuse.
                 opaque = fit.below(hidden_below / fit.shade) if fading else True
                 foreign[zone] |= doubted & fit.foreign() & opaque
 
-    if veil and veil.alone and not veil.thick:
+    if veil and haze_alone:
         hidden[_OUTSIDE_EDGE], untouched[_INSIDE_EDGE] = np.logical_or(
             (hidden[_OUTSIDE_EDGE], untouched[_INSIDE_EDGE]), _misplaced_soft_edge(sums, zones, veil)
         )
@@ -199,7 +201,7 @@ def _misplaced_soft_edge(sums: F64, zones: U8, veil: Veil) -> tuple[Mask, Mask]:
     the same share of the detail gets through, whichever way the edge faces.
     """
     rims = sums[[_INSIDE_EDGE, _OUTSIDE_EDGE]]
-    along = (rims[..., COUNT] >= _FEWEST_PX / 4).all(axis=0)
+    along = rims[..., COUNT].sum(axis=0) >= _FEWEST_PX
     too_far_in, too_far_out = np.zeros((2, *along.shape), np.bool_)
 
     def at_edge(cells: Mask) -> tuple[float, float]:
@@ -226,7 +228,10 @@ def _misplaced_soft_edge(sums: F64, zones: U8, veil: Veil) -> tuple[Mask, Mask]:
     down, across = (resized(slope, along.shape) for slope in np.gradient(fine.astype(np.float32)))
     for this, other in ((down, across), (across, down)):
         for sign in (1, -1):
-            facing, opposite = along & (sign * this > np.abs(other)), along & (-sign * this > np.abs(other))
+            facing, opposite = (
+                along & (sign * this > np.abs(other) / 3),
+                along & (-sign * this > np.abs(other) / 3),
+            )
             (here, error), (there, other_error) = at_edge(facing), at_edge(opposite)
             if there - here > _MOST_IMBALANCE + np.hypot(error, other_error):
                 too_far_in, too_far_out = too_far_in | facing, too_far_out | opposite
