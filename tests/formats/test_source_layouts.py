@@ -7,8 +7,9 @@ from numpy.testing import assert_array_equal
 from PIL import Image, ImageOps
 
 from corruptions import InputError, Job, load_recipe
+from corruptions.commands.common import LABELLED_LAYOUTS
 from corruptions.core.classes import COLOUR_OF_TRAIN_ID, ID_OF_TRAIN_ID
-from corruptions.formats.layout_files import load_layout
+from corruptions.formats.layout_files import SHIPPED_LAYOUTS, load_layout
 from corruptions.formats.sources import find_scenes
 from tests.streets import street
 
@@ -302,3 +303,8 @@ def test_a_layout_that_lists_several_splits_folders_itself_gets_them_all(tmp_pat
     text = "images: ['train/{name}.png', 'val/{name}.png']\nlabels: 'gt/{name}.png'\nclasses: train-ids"
     save(tmp_path, dict.fromkeys(["train/a.png", "val/b.png", "gt/a.png", "gt/b.png"], SCENE.labels))
     assert list(find_scenes([tmp_path], layout=own_layout(tmp_path, text))) == ["own/a", "own/b"]
+
+
+def test_the_help_names_every_shipped_layout_and_each_loads():
+    assert {"folder", *LABELLED_LAYOUTS.split(", ")} == SHIPPED_LAYOUTS.keys()
+    assert all(load_layout(name)[0].name == name for name in SHIPPED_LAYOUTS)
