@@ -62,6 +62,7 @@ class Effect(ABC, Generic[SettingsT, ParametersT]):
     naming: ClassVar[NamingKind] = "scene"  # With "object", frames are named `<variant>/<number>`.
     scoring: ClassVar[Scoring] = "semantic"  # For a subset that states none.
     needs_labels: ClassVar[bool] = False  # If set, a scene may be unable to take it, and `accepts` is asked.
+    without_labels: ClassVar[str] = ""  # A sentence on what it leaves out for a source that has no labels.
     needs_scenes: ClassVar[bool] = False  # If set, `library.scenes` is filled.
     needs_inputs: ClassVar[tuple[Extra, ...]] = ()  # Read for every scene, whatever the recipe names.
     # If set, instances are read for the scenes that have them, which makes `Scene.depth` truer.

@@ -58,7 +58,10 @@ class Renderer:
         return _restored, (self._pickled,)
 
     def notes(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(note for effect in self.effects.values() for note in effect.notes()))
+        notes = [note for effect in self.effects.values() for note in effect.notes()]
+        if self.recipe.layout and not self.recipe.layout.labels:
+            notes += [effect.without_labels for effect in self.effects.values() if effect.without_labels]
+        return tuple(dict.fromkeys(notes))
 
     def packages(self) -> dict[str, str]:
         """The releases of others' packages that paint the pixels, by name."""

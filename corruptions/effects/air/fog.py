@@ -11,19 +11,25 @@ from corruptions.core.conditions import Condition
 from corruptions.core.jit import kernel
 from corruptions.core.records import Levels, MaskRule, Range, Record, Share, at
 from corruptions.core.seeding import Rng
-from corruptions.effects.air.gloom import Paving, even_row, in_gloom, under_gloom
+from corruptions.effects.air.gloom import CONTRAST, Paving, even_row, in_gloom, under_gloom
 from corruptions.effects.air.glow import lit_lamps
 from corruptions.effects.air.night.records import Lamp
 from corruptions.effects.air.overcast import Overcast
-from corruptions.effects.air.veil import Air, Veil, after_air, hidden_solids, veil_of, veil_row
+from corruptions.effects.air.veil import (
+    Air,
+    LightShare,
+    Veil,
+    after_air,
+    as_set_in,
+    hidden_solids,
+    veil_of,
+    veil_row,
+)
 from corruptions.effects.base import Effect, Stage, Turn
 from corruptions.scene.scene import Frame, Scene
 from corruptions.sensor.film import Rows, read_row, record_row
 
-_GRADE_CONTRAST = (0.45, 4.0)  # The grade flattens bright walls, and lifts dull scenes and shadows.
 _WHITE_OVER_FOG = 1.25  # Lit by the fog alone, a white wall is hardly brighter than the horizon.
-
-LightShare = Annotated[float, Field(ge=0.05, le=1)]
 
 
 class FogLevels(Record):
@@ -73,11 +79,7 @@ class Fog(Effect[FogSettings, FogParameters]):
     }
 
     def conditions(self, severity: float) -> tuple[Condition, ...]:
-        """Fog that has not fully set in is thinner than `visibility_m` says."""
-        if not (onset := at(self.settings.levels.onset_share, severity)):
-            return ()
-        stated, *others = super().conditions(severity)
-        return Condition.of(stated.name, stated.value / onset, stated.wording), *others
+        return as_set_in(super().conditions(severity), at(self.settings.levels.onset_share, severity))
 
     def mask_rule(self) -> MaskRule:
         opacity = 1 - self.settings.invalid_below_transmission
@@ -85,7 +87,7 @@ class Fog(Effect[FogSettings, FogParameters]):
             above_opacity=opacity,
             glare_at_white=False,
             spared_classes=(SKY,),
-            contrast_factor=_GRADE_CONTRAST,
+            contrast_factor=CONTRAST,
         )
 
     def sample(self, scene: Scene, turn: Turn, rng: Rng) -> FogParameters:

@@ -18,8 +18,9 @@ from corruptions.scene.scene import Frame, Scene
 from corruptions.sensor.film import GRAIN, Film, Grade, Rows, read_row, record_row
 
 CELL_PX = 4.0
+CONTRAST = (0.45, 4.0)  # The grade flattens bright walls, and lifts dull scenes and shadows.
 _NEUTRAL = (1.01, 1.0, 1.0)
-SHADE_LIFT = 0.9  # A sunny scene's deepest shade gains this share, as the sky now lights it as well as any.
+_SHADE_LIFT = 0.9  # A sunny scene's deepest shade gains this share, as the sky now lights it as well as any.
 _EVEN_SHARE = 0.6  # The light of paving under cloud, over that of paving in the sun.
 _LEAST_GAIN, _MOST_GAIN = 0.25, 7.0
 _PAINT_OVER_ROAD = 2.4
@@ -43,7 +44,7 @@ def gloomy_grade(scene: Scene, settings: Overcast, share: float, white: float) -
     """A `share` of overcast, in which shade is lifted and no wall is brighter than `white`."""
     grade = overcast_grade(scene, settings, share, _NEUTRAL)
     light, day = grade.light_of_byte.astype(np.float64), scene.light
-    lift = share * settings.shadow_loss_share * day.sunny * SHADE_LIFT
+    lift = share * settings.shadow_loss_share * day.sunny * _SHADE_LIFT
     light *= 1 + lift / (1 + np.abs(light) / (0.4 * day.lit_road))
     light /= np.sqrt(1 + share * max(1 / (white * white) - 1, 0.0) * light * light)
     return replace(grade, light_of_byte=light.astype(np.float32))

@@ -9,14 +9,16 @@ no step in depth, and hence no halo; twigs and wires that the labels leave out f
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import cv2
 import numpy as np
+from pydantic import Field
 
 from corruptions.core import classes, exact
 from corruptions.core.arrays import F32, F64, U8, Mask
 from corruptions.core.colour import LINEAR_OF_BYTE, luminance
+from corruptions.core.conditions import Condition
 from corruptions.core.jit import kernel
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.edges import fitted_depth
@@ -48,9 +50,11 @@ _MOST_GAIN = 3.0
 _PATCH_LIGHT = 0.12  # Twice as dense is this much brighter.
 _CELL_PX = 8.0
 _WIRE_PX = 7.0  # What is darker than the sky and thinner than this is a wire or a twig.
-_FAINTEST_WIRE = 0.035  # A fainter dip in the sky's light is noise or cloud.
+_FAINTEST_WIRE = 0.11  # A fainter dip in the sky's light is noise or cloud.
 
 _DENSITY, _SKY_BLUE, _SKY_POSSIBLE, _BRIGHTNESS = range(4)
+
+LightShare = Annotated[float, Field(ge=0.05, le=1)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,6 +102,14 @@ class Veil(NamedTuple):
     transmission: F32  # In a chain, that of all air so far, which `veil_row` multiplies. Else one row.
     hidden: Mask  # Filled by `veil_row`.
     scratch: F32
+
+
+def as_set_in(conditions: tuple[Condition, ...], onset_share: float) -> tuple[Condition, ...]:
+    """Conditions that begin with a visibility. Air that has not fully set in is clearer than that says."""
+    if not onset_share:
+        return ()
+    stated, *others = conditions
+    return Condition.of(stated.name, stated.value / onset_share, stated.wording), *others
 
 
 def air_light(scene: Scene, air: Air) -> F32:

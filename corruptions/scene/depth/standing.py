@@ -67,6 +67,8 @@ def _stood_up(groups: U8, ground: F32, users: F32, hidden: Mask, poles: F32) -> 
                 value, weight = ground[v, u], 1.0
             elif group == classes.SKY:
                 weight = 1e-4
+            elif group == classes.VOID and below == GROUND and groups[max(v - 2, 0), u] != classes.VOID:
+                group = below  # A seam of void, which hides no foot.
             elif users[v, u] > 0 and not hidden[v, u]:
                 value, weight = users[v, u], 1.0
             elif users[v, u] > 0:
