@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from corruptions.core.arrays import F32, Mask
+from corruptions.core.arrays import F32
 
 AT_VISIBILITY = 2.995732273553991  # The optical depth that leaves 5%.
 
@@ -16,7 +16,6 @@ class Weather:
     daylight_share: float = 1.0  # The sky's light in the picture, over what it was. Night lowers it.
     wet_share: float = 0.0  # How wet the paving is.
     visibility_m: float = math.inf  # Where 5% of a thing's own light is left.
-    snow_cover: Mask | None = field(default=None, compare=False, repr=False)  # Where snow hides the ground.
     # Once fog or snow has veiled the street: the share of each pixel's own light that is left, and the air's
     # own light in each row, as (rows, 3).
     transmission: F32 | None = field(default=None, compare=False, repr=False)

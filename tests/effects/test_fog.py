@@ -7,10 +7,11 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import ndimage
 
-from corruptions.core.classes import BUILDING, PERSON, POLE, ROAD, SKY, VEGETATION
-from corruptions.scene.scene import Frame
+from corruptions.core.classes import BUILDING, PERSON, POLE, ROAD, SKY, TRAFFIC_LIGHT, VEGETATION
+from corruptions.scene.scene import Changes, Frame
+from corruptions.scene.weather import Weather
 from tests.effects.optics import bare, effect, linear, paint, relabelled
-from tests.streets import draw_street, street
+from tests.streets import draw_street, street, taken_with
 
 SHAPE = (256, 512)
 EVEN = ("patchiness_share=0", "levels.overcast_share=0")
@@ -110,3 +111,44 @@ def test_stereo_depth_is_used_when_the_recipe_reads_it():
     frame = paint(fog(35), replace(scene, camera=camera, disparity=disparity))
     assert frame.invalid[person].mean() > 0.7
     assert_array_equal(frame.labels, scene.labels)
+
+
+def test_a_faint_wire_stays_and_the_skys_own_noise_and_clouds_go():
+    scene = taken_with(street(0, (512, 1024)))
+    image = scene.image.copy()
+    image[30, 400:600] = 0.85 * image[30, 400:600]
+    image[50:90, 400:500] -= 25
+    sky = paint(fog(250, *EVEN), taken_with(replace(scene, image=image))).image[..., 1].astype(float)
+    assert sky[30, 410:590].mean() < sky[26, 410:590].mean() - 10
+    assert sky[70, 410:590].std() < 0.6
+
+
+def test_the_shadows_of_a_sunny_street_leave_its_road():
+    scene = street(0, SHAPE)
+    image = scene.image.copy()
+    image[scene.labels == ROAD] = (122, 118, 108)
+    image[170:240, 60:250] = (52, 58, 64)
+    road = paint(fog(500), replace(scene, image=image)).image.astype(float)
+    assert abs(road[190:220, 120:220].mean(axis=(0, 1)) - road[190:220, 290:390].mean(axis=(0, 1))).max() < 10
+
+
+def test_a_lit_traffic_light_glows_beyond_its_housing():
+    scene = street(0, (512, 1024))
+    image, labels = scene.image.copy(), scene.labels.copy()
+    labels[120:260, 700:705], labels[120:160, 695:711] = POLE, TRAFFIC_LIGHT
+    image[120:160, 695:711], image[123:133, 698:708] = 30, (230, 40, 30)
+    scene = relabelled(replace(scene, image=image), labels)
+    lit, unlit = (paint(fog(70, f"lamp_factor={factor}"), scene).image.astype(int) for factor in (1, 0))
+    red, green, _ = (lit - unlit)[124:132, 712:716].mean(axis=(0, 1))
+    assert red > 3 and green < red / 3
+
+
+def test_at_night_it_is_as_dark_as_the_sky_and_of_its_colour():
+    scene = street(0, SHAPE)
+    night = Changes(
+        light=replace(scene.light, sky=(0.02, 0.01, 0.002)),
+        weather=Weather(daylight_share=0.015, overcast_share=1),
+    )
+    dark = taken_with(scene).left_by(replace(Frame.clean(scene), image=scene.image // 6, changes=night))
+    red, _, blue = paint(fog(35), dark).image[90:105, 240:300].mean(axis=(0, 1))
+    assert blue + 8 < red < 50

@@ -57,8 +57,8 @@ class FogParameters(Record):
 
 @kernel
 def _paint(film: Rows, paving: Paving, veil: Veil) -> None:
-    light = np.empty((4, veil.depth.shape[1]), np.float32)
-    for v in range(len(veil.depth)):
+    light = np.empty((4, veil.hidden.shape[1]), np.float32)
+    for v in range(len(veil.hidden)):
         read_row(film, v, 0, light)
         even_row(paving, v, light)
         veil_row(veil, v, light)

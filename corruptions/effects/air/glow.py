@@ -9,7 +9,6 @@ from corruptions.core.seeding import Rng
 from corruptions.effects.air.night.records import Lamp
 from corruptions.effects.air.night.street import Street
 from corruptions.effects.air.night.traffic import signal_lamps, vehicle_lamps
-from corruptions.scene.camera import Camera
 from corruptions.scene.scene import Scene
 
 # By day, in the camera of ACDC's fog: a halogen lamp is yellow, and a red one clips its own channel only.
@@ -23,7 +22,9 @@ _WHITE = (1.0, 0.92, 0.66)
 # By kind: the radius of the lamp in metres, and its light, where white is 1.
 _SIZES_M = {"head": 0.075, "tail": 0.07, "signal": 0.085}
 _LIGHTS = {"head": 7.0, "tail": 1.3, "signal": 2.0}
-_HALF_LANE_M, _LANE_DOUBT_RAD = 1.4, 0.025
+_MOST_ASIDE_M = {"head": 9.0, "tail": 1.4, "signal": 40.0}  # Of the line ahead.
+_LANE_DOUBT_RAD = 0.025
+_ROAD_BENEATH_M = 0.95  # This far under a head lamp the picture shows what its vehicle stands on.
 _NEAREST_M = {"head": 22.0, "tail": 10.0, "signal": 5.0}
 _LEAST_RADIUS_PX = 1.2
 _HALO_RADII, _HALO_SHARE = 3.5, 0.05
@@ -33,11 +34,19 @@ _U, _V, _RADIUS, _CORE, _HALO, _RED = range(6)
 NO_GLOWS = np.zeros((0, _RED + 3), np.float32)
 
 
-def _is_safe(lamp: Lamp, camera: Camera) -> bool:
+def _is_safe(lamp: Lamp, scene: Scene) -> bool:
     """By day a lamp on a parked car, or beside its housing, would give the frame away."""
-    aside_m = abs(lamp.u - camera.u0) * lamp.distance_m / camera.fx
-    in_lane = aside_m < _HALF_LANE_M + _LANE_DOUBT_RAD * lamp.distance_m
-    return lamp.distance_m >= _NEAREST_M[lamp.kind] and (lamp.kind != "tail" or in_lane)
+    if lamp.distance_m < _NEAREST_M[lamp.kind]:
+        return False
+    per_m = scene.camera.fy / lamp.distance_m
+    aside_m = abs(lamp.u - scene.camera.u0) * lamp.distance_m / scene.camera.fx
+    beneath = scene.labels[_pixel(scene, lamp.u, lamp.v + _ROAD_BENEATH_M * per_m)]
+    on_road = lamp.kind != "head" or beneath == classes.ROAD
+    return bool(on_road and aside_m < _MOST_ASIDE_M[lamp.kind] + _LANE_DOUBT_RAD * lamp.distance_m)
+
+
+def _pixel(scene: Scene, u: float, v: float) -> tuple[int, int]:
+    return min(max(round(v), 0), scene.shape[0] - 1), min(max(round(u), 0), scene.shape[1] - 1)
 
 
 def lit_lamps(scene: Scene, rng: Rng) -> tuple[Lamp, ...]:
@@ -46,14 +55,14 @@ def lit_lamps(scene: Scene, rng: Rng) -> tuple[Lamp, ...]:
         return ()
     street = Street(scene)
     lamps = (*vehicle_lamps(street, rng.fork("vehicles")), *signal_lamps(street, rng.fork("signals")))
-    return tuple(lamp for lamp in lamps if _is_safe(lamp, scene.camera))
+    return tuple(lamp for lamp in lamps if _is_safe(lamp, scene))
 
 
 def glows_of(scene: Scene, lamps: tuple[Lamp, ...], through: F64, strength: float) -> F32:
     """A row for each lamp that still shows, of whose light the share `through` comes straight to the lens."""
     rows = []
     for lamp, t in zip(lamps, through.tolist(), strict=True):
-        pixel = min(max(round(lamp.v), 0), scene.shape[0] - 1), min(max(round(lamp.u), 0), scene.shape[1] - 1)
+        pixel = _pixel(scene, lamp.u, lamp.v)
         if scene.surfaces[pixel] != scene.labels[pixel]:  # Something has come to stand before it.
             continue
         true_px = scene.camera.fy * _SIZES_M[lamp.kind] / lamp.distance_m

@@ -21,7 +21,7 @@ from corruptions.core.colour import LINEAR_OF_BYTE, luminance
 from corruptions.core.conditions import Condition
 from corruptions.core.jit import kernel
 from corruptions.core.seeding import Rng
-from corruptions.effects.air.edges import fitted_depth
+from corruptions.effects.air.edges import Edges, edges_of, fitted_row
 from corruptions.effects.air.gloom import row_scratch
 from corruptions.effects.air.glow import NO_GLOWS, glow_row, glows_of
 from corruptions.effects.air.night.records import Lamp
@@ -89,7 +89,7 @@ class Air:
 class Veil(NamedTuple):
     """The air as kernels take it, for `veil_row`."""
 
-    depth: F32
+    edges: Edges
     blue: U8  # Of the clean picture, which tells sky from twigs.
     wireless: U8  # The upper rows of that, with thin dark things closed over.
     maps: WithTaps
@@ -168,7 +168,7 @@ def veil_of(scene: Scene, air: Air, least: float) -> Veil:
     rows = scene.shape[0] if scene.is_followed else 1
     blue, wireless = _blue_and_wireless(scene, possible)
     return Veil(
-        depth=fitted_depth(scene),
+        edges=edges_of(scene),
         blue=blue,
         wireless=wireless,
         maps=with_taps(maps, scene.shape),
@@ -187,14 +187,15 @@ def veil_of(scene: Scene, air: Air, least: float) -> Veil:
 @kernel
 def _transmit(veil: Veil, v: int, density: F32, t: F32) -> None:
     """One row's transmission. At depth d there are d^2 / (d + thinning) metres of whole air in the way."""
-    last, depth, hidden = np.float32(_TRANSMISSIONS.size - 1), veil.depth[v], veil.hidden[v]
+    last, depth, hidden = np.float32(_TRANSMISSIONS.size - 1), np.empty_like(t), veil.hidden[v]
+    fitted_row(veil.edges, v, depth)
     extinction, thinning_m, least = veil.extinction, veil.thinning_m, veil.least
     for u in range(t.size):
         t[u] = min(extinction * density[u] * depth[u] * depth[u] / (depth[u] + thinning_m), last)
     for u in range(t.size):
         t[u] = _TRANSMISSIONS[np.uint32(t[u])]
     whole = t
-    if len(veil.transmission) == len(veil.depth):
+    if len(veil.transmission) == len(veil.hidden):
         whole = veil.transmission[v]
         for u in range(t.size):
             whole[u] *= t[u]

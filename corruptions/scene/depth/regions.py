@@ -25,8 +25,9 @@ def groups_of(labels: U8, label_ids: U8 | None, horizon_v: float) -> U8:
     """Each pixel's group. Void that is level counts as ground."""
     groups = np.asarray(cv2.LUT(labels, _GROUP), np.uint8)
     if label_ids is not None:
-        level = cv2.LUT(label_ids, _IS_LEVEL_VOID).view(np.bool_)
-        np.copyto(groups, np.uint8(GROUND), where=level & (groups == classes.VOID))
+        low = np.s_[min(max(int(horizon_v) - labels.shape[1] // 32, 0), len(labels) - 1) :]
+        level = cv2.LUT(label_ids[low], _IS_LEVEL_VOID).view(np.bool_)
+        groups[low] *= ~level | (groups[low] != classes.VOID)  # `GROUND` is 0.
     # The frame's unlabelled margin continues what lies inside it.
     for lines in (groups, groups[::-1], groups.T, groups.T[::-1]):
         margin = lines[: len(lines) // 50]

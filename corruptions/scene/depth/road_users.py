@@ -4,6 +4,8 @@ The foot is the better cue near the camera. Far away a slight slope spoils it, a
 Each is weighed by its variance.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from corruptions.core import classes
@@ -117,8 +119,13 @@ def road_user_nearness(regions: U16, groups: U8, step: int, camera: Camera) -> t
     `regions` has the frame's size, and the cells are every `step`th of its pixels.
     """
     nearness, hidden = np.zeros(groups.shape, np.float32), np.zeros(groups.shape, np.bool_)
-    if not (users := np.nonzero(HEIGHT_M[groups]))[0].size:
+    is_user = (groups >= classes.PERSON) & (groups <= classes.BICYCLE)
+    if not (shown := np.flatnonzero(is_user.any(axis=1))).size:
         return nearness, hidden
+    # Only the rows with road users take part, and one more on either side.
+    top, end = max(int(shown[0]) - 1, 0), int(shown[-1]) + 2
+    regions, groups, users = regions[top * step : end * step], groups[top:end], np.nonzero(is_user[top:end])
+    camera = replace(camera, horizon_v=camera.horizon_v - top * step)
     cells, outlines = regions[::step, ::step].copy(), _column_runs(regions, groups, step)
     for _ in range(2):  # The second round reaches round an arm or a wheel.
         _share_across(outlines, cells, groups, step)
@@ -133,5 +140,5 @@ def road_user_nearness(regions: U16, groups: U8, step: int, camera: Camera) -> t
         back = front / (1 + front * LENGTH_M[kind])
         near = np.where(alone, np.clip(near, back, front), near)
         stands = np.where(alone, whole_stands, stands)
-    nearness[users], hidden[users] = near, ~stands
+    nearness[top:end][users], hidden[top:end][users] = near, ~stands
     return nearness, hidden

@@ -7,6 +7,7 @@ from corruptions.core import classes
 from corruptions.core.arrays import F32, U8, U16, Mask
 from corruptions.core.jit import kernel
 from corruptions.core.spreading import spread
+from corruptions.imaging.filters import enlarged
 from corruptions.scene.camera import Camera
 from corruptions.scene.depth.regions import GROUND, spread_within
 from corruptions.scene.depth.road_users import road_user_nearness
@@ -14,7 +15,7 @@ from corruptions.scene.depth.street import ground_nearness, side_nearness
 
 # By group: the height that it seldom exceeds, and its nearness as a share of what hides its foot.
 _TALLEST_M = np.full(256, 12.0, np.float32)
-_TALLEST_M[[classes.BUILDING, classes.VEGETATION]] = 32.0, 22.0
+_TALLEST_M[[classes.BUILDING, classes.VEGETATION]] = 26.0, 22.0
 _TALLEST_M[[classes.PERSON, classes.RIDER, classes.CAR]] = 2.6
 _BEHIND = np.full(256, 0.85, np.float32)
 _BEHIND[[classes.BUILDING, classes.VEGETATION, classes.POLE, classes.VOID]] = 0.65, 0.75, 1.0, 1.0
@@ -28,6 +29,7 @@ _SIDEWAYS[classes.PERSON : classes.BICYCLE + 1] = 0.6
 _WIDTH_M = np.ones(256, np.float32)
 _WIDTH_M[[classes.POLE, classes.TRAFFIC_LIGHT, classes.TRAFFIC_SIGN]] = 0.15, 0.45, 0.65
 _BANK_OVER_WALL = 0.4  # The nearness of ground that rises above the horizon, over that of a street's wall.
+_SLOPE_NEARNESS = np.float32(1 / 200)
 _LACE_EDGES = 20  # In 9x9 cells. An outline has about 9, and a thin branch 18.
 
 
@@ -107,8 +109,7 @@ def _gaps_in_crowns(groups: U8) -> Mask:
     return closed.view(np.bool_) & ((groups == classes.BUILDING) | (groups == classes.SKY))
 
 
-def nearness_from_labels(labels: U8, all_groups: U8, all_regions: U16, step: int, camera: Camera) -> F32:
-    """The nearness of every `step`th pixel of the frame's groups and regions."""
+def _stood_on_ground(labels: U8, all_groups: U8, all_regions: U16, step: int, camera: Camera) -> F32:
     groups, regions = all_groups[::step, ::step].copy(), all_regions[::step, ::step].copy()
     gaps = _gaps_in_crowns(groups)  # Each leaf would else stand behind the wall that shows below it.
     groups[gaps] = regions[gaps] = classes.VEGETATION
@@ -119,18 +120,23 @@ def nearness_from_labels(labels: U8, all_groups: U8, all_regions: U16, step: int
     poles = _pixels_per_metre(labels, step, groups) / np.float32(camera.fx)
     nearness, trust = _stood_up(groups, ground, users, hidden, poles)
 
+    # A foot at the horizon more likely stands on a slight rise than endlessly far away.
+    nearness = np.where(users > 0, nearness, np.sqrt(nearness * nearness + _SLOPE_NEARNESS * _SLOPE_NEARNESS))
     # Nothing is taller than its kind, and nothing lies under the ground.
     rise = ((camera.horizon_v - rows) / camera.fy).astype(np.float32)[:, None]
-    least = rise / np.maximum(_TALLEST_M - np.float32(camera.height_m), 1)[groups]
+    least = rise / np.maximum(_TALLEST_M - np.float32(camera.height_m), 1).take(groups)
     least = np.where(users > 0, np.float32(0), np.maximum(least, ground))
     # What hides a wall's foot only bounds its distance, so the wall leans towards the side of a usual street.
     backdrop = (groups == classes.BUILDING) | (groups == classes.VEGETATION)
     usual = np.minimum(nearness, np.sqrt(nearness * sides))
     nearness = np.maximum(np.where((trust < 1) & backdrop, usual, nearness), least)
     # Averaging roots keeps a region's near end from prevailing.
-    nearness = np.square(spread_within(regions, np.sqrt(nearness), trust, 0.99, _SIDEWAYS[groups[:, 1:]]))
+    nearness = np.square(
+        spread_within(regions, np.sqrt(nearness), trust, 0.99, _SIDEWAYS.take(groups[:, 1:]))
+    )
     # Signs, lamps and half-hidden people are before the walls and crowns around them, and never behind.
-    around = spread(nearness, np.where(backdrop, np.float32(1), np.float32(1e-6)), 0.6, 0.6)
+    weights = np.where(backdrop[::2, ::2], np.float32(1), np.float32(1e-6))
+    around = enlarged(spread(nearness[::2, ::2], weights, 0.36, 0.36)[:, None], nearness.shape)[:, 0]
     hanging = (trust < 1) & ((groups == classes.POLE) | (groups == classes.VOID) | hidden)
     # Of a thing without a label, little is known but that it lies between the two.
     unknown = hanging & (groups == classes.VOID)
@@ -138,4 +144,17 @@ def nearness_from_labels(labels: U8, all_groups: U8, all_regions: U16, step: int
     least = np.where(hanging, np.maximum(least, around), least)
     nearness = np.where(groups == GROUND, ground, np.maximum(nearness, least))
     nearness[gaps] *= _BEHIND[classes.BUILDING]
+    return nearness
+
+
+def nearness_from_labels(labels: U8, groups: U8, regions: U16, step: int, camera: Camera) -> F32:
+    """The nearness of every `step`th pixel of a frame, given its `groups` and `regions`."""
+    cells = groups[::step, ::step]
+    rows = np.arange(0, len(labels), step, dtype=np.float32)
+    nearness = np.repeat(ground_nearness(camera, rows)[:, None], cells.shape[1], axis=1)
+    # The lowest rows usually show nothing but ground.
+    last = int(np.flatnonzero((cells != GROUND).any(axis=1)).max(initial=0)) + 2
+    upper = np.s_[: max(last, len(cells) // 2) * step]
+    standing = _stood_on_ground(labels[upper], groups[upper], regions[upper], step, camera)
+    nearness[: len(standing)] = standing
     return nearness

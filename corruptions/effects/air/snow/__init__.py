@@ -145,7 +145,7 @@ def _with_lying(scene: Scene, changes: Changes, lying: Lying | None, air: Air) -
     if lying is None or not scene.is_followed:
         return changes
     weather = changes.weather or scene.weather
-    weather = replace(weather, wet_share=max(weather.wet_share, air.onset_share), snow_cover=lying.covered)
+    weather = replace(weather, wet_share=max(weather.wet_share, air.onset_share))
     return replace(
         changes, weather=weather, surfaces=np.where(lying.covered, np.uint8(TERRAIN), scene.surfaces)
     )

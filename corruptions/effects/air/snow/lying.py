@@ -24,7 +24,6 @@ from corruptions.sensor.film import GRAIN, Film, veil_row
 _GROUNDS = (classes.ROAD, classes.SIDEWALK, classes.TERRAIN, classes.VOID)
 _UPRIGHTS = (classes.BUILDING, classes.WALL, classes.FENCE, classes.VEGETATION)
 COVERED_CLASSES = tuple(sorted(_GROUNDS + _UPRIGHTS))  # It never lies on a road user, a pole or a sign.
-_BEARS = np.isin(np.arange(256), COVERED_CLASSES).astype(np.float32)
 _GRIT_ROWS = 127
 _SLUSH = (1.07, 0.98, 0.8)  # The colour of a thin layer, over that of snow.
 _WITHERED = (1.1, 0.98, 0.86)  # That of winter's leaves and twigs, over grey.
@@ -128,12 +127,24 @@ def _cover(light: F32, cover: F32, tone: F32, snow: F32, dirt: np.float32) -> No
 
 
 @kernel
+def _bearing(surfaces: U8, bears: F32) -> None:
+    """1 where snow may lie, and 0 on road users and poles, towards which it fades as a lens would draw it."""
+    can = np.ones(surfaces.size + 2, np.float32)
+    before, here, after = can[:-2], can[1:-1], can[2:]
+    for u in range(surfaces.size):
+        label = surfaces[u]
+        is_thing = (label >= classes.POLE) & (label <= classes.TRAFFIC_SIGN)
+        here[u] = np.float32(~(is_thing | ((label >= classes.SKY) & (label != classes.VOID))))
+    for u in range(surfaces.size):
+        bears[u] = here[u] * (np.float32(0.3) * (before[u] + after[u]) + np.float32(0.4))
+
+
+@kernel
 def lay_row(lying: Lying, v: int, light: F32) -> None:
     """Wet the road and lay the snow in row `v` of light, (4, columns)."""
     f, columns, surfaces = np.float32, light.shape[1], lying.surfaces[v]
     bears, cover, own = np.empty(columns, np.float32), np.empty(columns, np.float32), light[1].copy()
-    for u in range(columns):
-        bears[u] = _BEARS[surfaces[u]]
+    _bearing(surfaces, bears)
     if lying.water.first_row <= v < lying.water.last_row:
         veil_row(light, _maps_of(lying.water, v))
     if lying.uprights.first_row <= v < lying.uprights.last_row:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corruptions.core import classes, exact
-from corruptions.core.arrays import F32, F64, U8
+from corruptions.core import exact
+from corruptions.core.arrays import F32, F64, Mask
 from corruptions.core.ranks import quantile
 from corruptions.core.seeding import Rng
 from corruptions.scene.camera import Camera
@@ -28,9 +28,8 @@ class Tracks(NamedTuple):
     presses: F32  # For each tyre: half its width, and the share of the snow that it leaves.
 
 
-def _course(surfaces: U8, camera: Camera, z: F64) -> F64:
+def _course(road: Mask, camera: Camera, z: F64) -> F64:
     """How far the road has turned aside at the distances `z` of the rows. It runs along its own edges."""
-    road = surfaces == classes.ROAD
     columns, reach = road.shape[1], max(len(road) // 24, 1)
     slopes, places = [], []
     for edge in (road.argmax(axis=1), columns - 1 - road[:, ::-1].argmax(axis=1)):
@@ -55,8 +54,8 @@ def _course(surfaces: U8, camera: Camera, z: F64) -> F64:
     return (near - bend * (_NEAR_M + _MIDDLE_M) / 2) * z + bend * curving * (z - curving / 2)
 
 
-def tracks_of(surfaces: U8, camera: Camera, z: F64, rng: Rng) -> Tracks:
-    """The tracks on the last rows of a grid, which show `surfaces` at the distances `z`."""
+def tracks_of(road: Mask, camera: Camera, z: F64, rng: Rng) -> Tracks:
+    """The tracks on the last rows of a grid, which show the `road` at the distances `z`."""
     across = (np.arange(int(2 * REACH_M * STEPS_PER_M)) + 0.5) / STEPS_PER_M - REACH_M
     numbers = np.arange(-9, 10)
     lanes = numbers * _LANE_M + rng.uniforms(numbers.size, -0.25, 0.25)
@@ -73,7 +72,7 @@ def tracks_of(surfaces: U8, camera: Camera, z: F64, rng: Rng) -> Tracks:
     paths = middles + (0.1 + 1.3 * sway * sway * sway) * exact.sin(turn)
     presses = np.tile([0.085 + 0.04 * half_width, 0.35 + 0.45 * left], 2).T
     return Tracks(
-        course=_course(surfaces, camera, z).astype(np.float32),
+        course=_course(road, camera, z).astype(np.float32),
         traffic=traffic.astype(np.float32),
         tyres=np.hstack([paths - _HALF_AXLE_M, paths + _HALF_AXLE_M]).astype(np.float32),
         presses=np.ascontiguousarray(presses, np.float32),

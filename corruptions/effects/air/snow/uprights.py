@@ -11,7 +11,8 @@ from corruptions.core.arrays import F32, U8
 from corruptions.core.jit import kernel
 from corruptions.core.seeding import Rng
 from corruptions.core.spreading import spread
-from corruptions.effects.air.snow.ground import AMOUNT, RELIEF, TONE, lumps
+from corruptions.effects.air.snow.ground import AMOUNT, RELIEF, TONE
+from corruptions.effects.air.snow.lumps import lumps
 from corruptions.imaging.filters import blur, blur_planes, enlarged, resize_nearest
 from corruptions.imaging.overlay import pixels_per_reference
 from corruptions.scene.scene import Scene
@@ -67,7 +68,7 @@ def _roofs(surfaces: U8, green: F32, cell_m: F32) -> F32:
     votes = spread((below < heights).astype(np.float32), house + np.float32(1e-4), *links)
     light = spread(lights[None], (heights > 0)[None] + np.float32(1e-4), 0, 0.9) + _DARKEST
     darkness = np.clip(3.2 - 2 * calm[band] / light, 0, 1)
-    roofs[band] = house * darkness * np.clip(6 * votes - np.float32(1.6), 0, 1)
+    roofs[band] = house * darkness * np.clip(7 * votes - np.float32(1.1), 0, 1)
     return roofs
 
 
@@ -121,7 +122,7 @@ def snow_on_uprights(scene: Scene, thumbnail: F32, lying_mm: float, withering: f
     leaves = (surfaces == classes.VEGETATION).astype(np.float32)
     caps = blur(_caps(surfaces, depth, cell_m, _CAP_M * load), 0.3, cell) * (1 + np.float32(0.4) * clumps)
     on_leaves, relief = _on_leaves(green, leaves, cell)
-    roofs = blur(_roofs(surfaces, green, cell_m), 0.5) * (1 + np.float32(0.1) * clumps)
+    roofs = blur(_roofs(surfaces, green, cell_m), 0.5) * (1 + np.float32(0.04) * clumps)
 
     maps = np.empty((grid[0], 4, grid[1]), np.float32)
     on_leaves += np.float32(0.13) * clumps + caps
