@@ -24,7 +24,7 @@ from corruptions.audit.patches import (
 from corruptions.audit.reference import Reference, Scale
 from corruptions.audit.regions import at_size, grown, resized, shrunk
 from corruptions.core.arrays import F32, F64, U8, Mask
-from corruptions.core.classes import CAR, CLASS_COUNT, SKY, TRAFFIC_LIGHT
+from corruptions.core.classes import CAR, CLASS_COUNT, SKY, TERRAIN, TRAFFIC_LIGHT
 from corruptions.core.colour import LINEAR_OF_BYTE
 
 _THICK = 0.3  # A patch whose slope is steeper says too little of the veil's light.
@@ -48,6 +48,7 @@ _MOST_LIFT = 2.0  # Only shadows on the road are lifted by more than a stop.
 _WINDOW_PX, _FEWEST_IN_WINDOW = 7, 14
 _LAMP_OVER_VEIL = 1.06
 _GLOW_SHARE = 0.05  # Of the frame's height: how far a lamp glows.
+_BARE_WITHIN_SHARE = 0.02  # Likewise: how far from bare leaves or wall any snow on them lies.
 _MARGIN = 0.1  # Of the transmission at the mask's edge.
 
 
@@ -59,6 +60,7 @@ class Airlight:
     error: F32  # How far that may be off.
     least_own: F32  # The contrast that the scene would have had in clear air, at least and at most.
     most_own: F32
+    ground: Mask
     glowing: Mask  # Near a lamp, whose glow may make up for what is darker than the veil.
 
     def transmission(self, among: Mask) -> tuple[F32, F32]:
@@ -73,10 +75,18 @@ class Airlight:
         error = count * self.error
         return (contrast - error) / most_own, (np.abs(contrast) + error) / least_own
 
-    def contradictions(self, mask: Mask, unjudged: Mask, edge: float) -> tuple[Mask, Mask]:
-        """The valid pixels that get less than `edge` through, and the invalid ones that get more."""
+    def contradictions(self, mask: Mask, unjudged: Mask, covered: Mask, edge: float) -> tuple[Mask, Mask]:
+        """The valid pixels that get less than `edge` through, and the invalid ones that get more.
+
+        Snow may lie on what is `covered`, and is as bright as the veil. It can hide all the ground, but not
+        all of a wall or a crown.
+        """
         valid, invalid = sides_of(mask, unjudged, self.contrast.shape)
         hidden = self.transmission(valid & ~self.glowing)[1] < edge * (1 - _MARGIN)
+        if (covered := hidden & at_size(covered, hidden.shape)).any():
+            most = self.transmission(valid | invalid)[1]
+            showing = grown((most > edge) | self.ground, round(_BARE_WITHIN_SHARE * len(hidden)))
+            hidden &= ~(covered & showing)
         untouched = self.transmission(invalid)[0] > edge * (1 + _MARGIN)
         return at_size(hidden, mask.shape), at_size(untouched, mask.shape)
 
@@ -99,8 +109,13 @@ def fit_airlight(image: U8, light: F32, scene: Reference, gains: tuple[float, fl
         error=np.float32(_STANDARD_ERRORS) * np.sqrt(error * error + scatter),
         least_own=1 - most_gain * own,
         most_own=1 - np.float32(gains[0]) * own,
+        ground=_ground(clean),
         glowing=_near_lamps(resized(image, light.shape), veil, clean.labels),
     )
+
+
+def _ground(clean: Scale) -> Mask:
+    return clean.paved | (clean.labels == TERRAIN)
 
 
 def _near_lamps(image: U8, veil: F32, labels: U8) -> Mask:
@@ -132,7 +147,7 @@ class _Samples:
         scatter, sky = np.sqrt(fit.scatter) / light, cut(shrunk(clean.labels == SKY, 2)).all(axis=2)
         slope_error = np.maximum(scatter, _PATCH_ERROR) * light * np.sqrt(_DEPENDENT_PX / fit.xx)
         solid = (np.abs(fit.slope) + 2 * slope_error < _THICK) & (fit.scene_mean < light / 2) & ~sky
-        known = sky | (solid & ~cut(clean.paved).any(axis=2))
+        known = sky | (solid & ~cut(_ground(clean)).any(axis=2))
         if np.count_nonzero(known) < _FEWEST_PATCHES:
             return None
         noise = float(np.median(scatter[known]))

@@ -8,6 +8,7 @@ from scipy import ndimage
 from corruptions.audit.detail import Detail
 from corruptions.audit.evidence import Evidence
 from corruptions.audit.findings import HIDDEN, UNTOUCHED, Finding, finding, located
+from corruptions.audit.flakes import narrow_parts, specks_without_flakes
 from corruptions.audit.glare import offset_in_sky
 from corruptions.audit.labels import check_labels, pasted_things
 from corruptions.audit.masks import contradictions
@@ -79,9 +80,11 @@ def _why_not_judged(evidence: Evidence) -> str | None:
 
 def _check_mask(key: str, evidence: Evidence, mask: Mask, unjudged: Mask) -> list[Finding]:
     convention, labels = evidence.convention, evidence.scene.labels
-    if excused := convention.spared_classes + convention.covered_classes:
-        # What has no label may be of such a class.
-        unjudged |= grown(evidence.scene.of_classes((*excused, VOID)), _LABEL_ERROR_PX) & ~mask
+    if convention.spared_classes:
+        unjudged |= _around_classes(evidence, convention.spared_classes) & ~mask
+    if convention.flakes_above_opacity:
+        unjudged |= narrow_parts(mask)
+    covered = _around_classes(evidence, convention.covered_classes)
     if convention.degraded:  # That the scene does not show proves nothing.
         unjudged |= ~shrunk(mask, round(_SMEARED_REFERENCE_PX * labels.shape[0] / REFERENCE_HEIGHT))
     shaded = np.zeros_like(mask)
@@ -93,11 +96,15 @@ def _check_mask(key: str, evidence: Evidence, mask: Mask, unjudged: Mask) -> lis
             hidden, untouched = evidence.darkness.contradictions(mask, unjudged, edge)
     else:
         assert evidence.detail is not None
-        hidden, untouched, shaded = _against_detail(evidence, evidence.detail, mask, unjudged)
+        hidden, untouched, shaded = _against_detail(
+            evidence, evidence.detail, mask, unjudged | (covered & ~mask)
+        )
     if convention.veil and evidence.airlight:
-        thick, thin = evidence.airlight.contradictions(mask, unjudged, convention.veil.at_edge)
+        thick, thin = evidence.airlight.contradictions(mask, unjudged, covered, convention.veil.at_edge)
         hidden, untouched = hidden | _unless_few(thick), untouched | _unless_few(thin)
-    if convention.spared_classes and not (convention.chained or convention.flakes_above_opacity):
+    if (opacity := convention.flakes_above_opacity) and not convention.chained:
+        untouched |= _unless_few(specks_without_flakes(mask, evidence.light, evidence.scene, opacity))
+    if convention.spared_classes and not convention.chained:
         spared = shrunk(evidence.scene.of_classes(convention.spared_classes), _LABEL_ERROR_PX - 1)
         untouched |= _unless_few(mask & spared)
     return (
@@ -105,6 +112,13 @@ def _check_mask(key: str, evidence: Evidence, mask: Mask, unjudged: Mask) -> lis
         + located("fault", key, UNTOUCHED, untouched, "are invalid, but show the scene")
         + located("note", key, "shadow-marked-invalid", shaded, "are invalid, but only darker, like a shadow")
     )
+
+
+def _around_classes(evidence: Evidence, train_ids: tuple[int, ...]) -> Mask:
+    """The pixels that may be of these classes, as those without a label may."""
+    if not train_ids:
+        return np.zeros(evidence.scene.labels.shape, np.bool_)
+    return grown(evidence.scene.of_classes((*train_ids, VOID)), _LABEL_ERROR_PX)
 
 
 def _against_detail(
