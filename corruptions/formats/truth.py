@@ -28,7 +28,8 @@ ALL_VOID = (
 )
 _UNLABELLED = (
     "These subsets have no labels, so all that can be scored is how much their predictions change from the "
-    "clean ones. Generate them with level 0, as with --sweep 0,3, predict the sweep, and give it to --truth:"
+    "clean ones. Generate them with level 0, as with --sweep 0,3, predict the sweep, and give it to --truth; "
+    "or let `corruptions benchmark` do all three:"
 )
 _TRUTH_ROLES: tuple[FileRole, ...] = ("labels", "mask")
 
