@@ -1,0 +1,143 @@
+"""One table from several recipes and real sets, at once or one after the other."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from corruptions import (
+    Bootstrap,
+    Filter,
+    InputError,
+    Job,
+    Options,
+    benchmark,
+    compare,
+    load_predictor,
+    load_recipe,
+)
+from corruptions.models.benchmark import benchmark_each
+from tests.folders import snapshot
+from tests.streets import colour_model, street
+
+RUN = {"severities": [1, 4], "options": Options(bootstrap=Bootstrap(resamples=100)), "workers": 1}
+MODEL = load_predictor(colour_model)
+
+
+def rows(result, subset):
+    return {key[1:]: result.table.measure(*key) for key in result.table if key.subset == subset}
+
+
+@pytest.fixture(scope="module")
+def jobs(source):
+    return [Job(name, source) for name in ("synflare", "fog")]
+
+
+@pytest.fixture(scope="module")
+def real(tmp_path_factory):
+    """Two dark photographs with labels, and one with an anomaly."""
+    root = tmp_path_factory.mktemp("real")
+    for number in (7, 8):
+        scene = street(number)
+        files = {
+            f"rig/night/images/{number}.png": scene.image // 3,
+            f"rig/night/labels/{number}.png": scene.labels,
+        }
+        files |= {
+            f"rig/clear/images/c{number}.png": scene.image,
+            f"rig/clear/labels/c{number}.png": scene.labels,
+        }
+        files |= {
+            "lost/images/0.png": scene.image,
+            "lost/labels_masks/0.png": (scene.labels == 13).astype(np.uint8),
+        }
+        for name, values in files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(values).save(root / name)
+    return [root / "rig", root / "lost"]
+
+
+@pytest.fixture(scope="module")
+def at_once(jobs, real):
+    seen = []
+
+    def predictor(image):
+        seen.append(image.tobytes())
+        return MODEL(image)
+
+    predictor.__name__ = "colour_model"
+    return benchmark(predictor, jobs, real=real, **RUN), seen
+
+
+def test_clean_frames_are_predicted_once_and_real_sets_are_further_rows(at_once):
+    result, seen = at_once
+    assert len(seen) == 2 + 2 * (2 + 2) + 5  # Clean scenes, two levels of two recipes, and photographs.
+    assert list(result.scores.levels) == ["synflare", "fog", "lost", "rig_clear", "rig_night"]
+    assert result.mean_of == ["synflare", "fog"]
+    assert result.metrics["rig_night_miou_valid"] < result.metrics["rig_clear_miou_valid"]
+    assert result.metrics["lost_auroc_ood"] is not None
+    assert result.conditions["fog"][1][0].name == "visibility_m"
+
+
+def test_a_folder_takes_further_recipes_later_and_gives_the_same_table(at_once, jobs, real, tmp_path):
+    alone = benchmark(MODEL, jobs[1], out=tmp_path, **RUN)
+    assert rows(alone, "fog") == rows(at_once[0], "fog")
+    later = benchmark(MODEL, jobs[0], real=real, out=tmp_path, **RUN)
+    for subset in ("", *at_once[0].scores.levels):
+        assert rows(later, subset) == rows(at_once[0], subset)
+    benchmark_each({"other": MODEL}, jobs[1], out=tmp_path, **RUN)
+    ranking = compare(tmp_path, options=RUN["options"])
+    assert list(ranking.frames) == ["fog"] and "not every model has finished them: lost" in str(ranking.notes)
+
+
+def test_two_recipes_may_have_a_subset_of_one_name(jobs, source, tmp_path):
+    thick = Job(load_recipe("fog", ["name=thick", "seed=1"]), source)
+    arguments = RUN | {"only": Filter(limit=1), "out": tmp_path, "severities": [3]}
+    benchmark(MODEL, jobs[1], **arguments)
+    for _ in range(2):
+        result = benchmark(MODEL, thick, **arguments)
+        assert list(result.subsets) == ["fog", "thick-fog"] and result.subsets["thick-fog"].info.seed == 1
+
+
+@pytest.mark.parametrize("severity", [1, 4])
+def test_a_model_that_changed_on_one_level_only_is_not_given_its_old_scores(jobs, tmp_path, severity):
+    job, arguments = jobs[1], RUN | {"only": Filter(limit=1), "out": tmp_path}
+    defended = job.render(job.plan()[0], severity).image
+    benchmark(lambda image: MODEL(image), job, **arguments)
+    before = snapshot(tmp_path)
+    with pytest.raises(InputError, match=f"at severity {severity} differently"):
+        benchmark(
+            lambda image: MODEL(255 - image if np.array_equal(image, defended) else image), job, **arguments
+        )
+    assert snapshot(tmp_path) == before
+
+
+def test_the_command_shares_its_filters_and_settings_among_the_recipes(
+    cli, source, real, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    model = ("benchmark", "--model", "tests.streets:colour_model", "--workers", 1)
+    recipes = (
+        "--source",
+        source,
+        "--recipe",
+        "synflare",
+        "--recipe",
+        "fog",
+        "--severity",
+        2,
+        "--real",
+        real[0],
+    )
+    choice = ("--subsets", "fog,rig_night", "--set", "effects.fog.levels.visibility_m=[900, 800, 77]")
+    outcome = cli(*model, *recipes, *choice, "--json", "r.json", "--tables", "paper", "--figures", "paper")
+    assert outcome.status == 0, outcome.err
+    assert list(json.loads((tmp_path / "r.json").read_text())["subsets"]) == ["fog", "rig_night"]
+    assert "77 m of visibility" in " ".join(outcome.out.split())
+    costs = (tmp_path / "paper/costs.md").read_text()
+    assert all(text in costs for text in ("rig\\_night", "fog with seed 0", "SHA-256"))
+    assert len({path.stem for path in (tmp_path / "paper").iterdir() if path.suffix in (".tex", ".pdf")}) <= 6
+    assert "did you mean 'fog'" in cli(*model, *recipes, "--subsets", "fogg").err
+    assert "need --source" in cli(*model, "--real", real[0], "--recipe", "fog").err
+    assert "--source" in cli(*model).err
