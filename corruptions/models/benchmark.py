@@ -20,14 +20,13 @@ from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.guards import FolderGuard, entries, remove_partials
 from corruptions.formats.layout_files import LayoutChoice
 from corruptions.formats.trees import Paths, as_paths
-from corruptions.formats.truth import find_truth
 from corruptions.generation.job import Job
 from corruptions.generation.plan import PlannedFrame
 from corruptions.generation.selection import Filter
 from corruptions.models.contestants import AnyPredictor, Contestant
 from corruptions.models.overlap import ahead, behind
 from corruptions.models.predictor import Predictor
-from corruptions.models.programme import Photograph, Programme, programme
+from corruptions.models.programme import Photograph, Programme, programme, real_sets
 from corruptions.models.resuming import Earlier
 from corruptions.models.shots import Shoot, shots
 
@@ -162,8 +161,8 @@ def benchmark_scores(
             guard = FolderGuard(folder, [*inputs, *photographs], lambda f: [] if is_stored(f) else entries(f))
             stack.enter_context(guard.locked())
         earlier = Earlier(folder, options)
-        truth = find_truth(photographs, layout=real_layout) if photographs else None
-        plan = programme(jobs, truth, severities, only or Filter(), earlier.recipes(), workers)
+        real_truths = real_sets(photographs, real_layout) if photographs else []
+        plan = programme(jobs, real_truths, severities, only or Filter(), earlier.recipes(), workers)
         earlier.check_subsets(plan)
         contestants = [
             Contestant(own, earlier.run_of(name, plan), folder) for name, own in predictors.items()

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from corruptions.core.arrays import U8, Mask, pixel_digest
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.evaluation.provenance import SubsetInfo, header_infos, truth_infos
+from corruptions.evaluation.running import Problems
 from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.frame_lists import chosen_subsets
-from corruptions.formats.truth import Truth, read_truth, size_text
+from corruptions.formats.layout_files import LayoutChoice
+from corruptions.formats.truth import Truth, find_truth, read_truth, size_text
 from corruptions.generation.job import Job
 from corruptions.generation.plan import PlannedFrame
 from corruptions.generation.selection import Filter
@@ -90,6 +94,25 @@ def _severities(job: Job, asked: Sequence[float] | None) -> tuple[float, ...]:
     return tuple(sorted({0.0, *levels}) if len(levels) > 1 else levels)
 
 
+def real_sets(paths: Sequence[Path], layout: LayoutChoice) -> list[Truth]:
+    """The labelled photographs at these paths, of which a `layout` describes those that it fits.
+
+    Those that are not whole by themselves are the parts of one download, such as ACDC's images and labels.
+    """
+    sets, parts, described = [], [], False
+    for path in paths:
+        by_layout = Problems().attempt(partial(find_truth, path, layout=layout)) if layout else None
+        truth = by_layout or Problems().attempt(find_truth, path)
+        if truth and all("image" in frame.members for frame in truth.frames.values()):
+            sets.append(truth)
+            described |= by_layout is not None
+        else:
+            parts.append(path)
+    if parts or (layout and not described):
+        sets.append(find_truth(parts or paths, layout=None if described else layout))
+    return sets
+
+
 def _photographs(truth: Truth, subsets: Sequence[str], only: Filter) -> dict[str, list[FrameFiles]]:
     chosen = truth.select(subsets, _within(only.exclude, truth.frames.values()))
     refuse_all(
@@ -111,14 +134,17 @@ def _within(names: Iterable[str], frames: Iterable[FrameFiles | PlannedFrame]) -
 
 
 def _plans(
-    jobs: Sequence[Job], real: Truth | None, only: Filter, workers: int | None
+    jobs: Sequence[Job], real: Sequence[Truth], only: Filter, workers: int | None
 ) -> Iterator[list[PlannedFrame]]:
     """Each job's frames. Where there are several sets of frames, each takes what `only` says of its own."""
     if len(jobs) == 1 and not real:
         yield jobs[0].plan(only, workers=workers)
         return
     wholes = [job.whole_plan(workers) if only.exclude or only.keys else [] for job in jobs]
-    everything = [*(frame for whole in wholes for frame in whole), *(real.frames.values() if real else ())]
+    everything = [
+        *(frame for whole in wholes for frame in whole),
+        *(frame for truth in real for frame in truth.frames.values()),
+    ]
     for option, names in (("--exclude", only.exclude), ("--only", only.keys)):
         known = _within(names, everything)
         refuse_all(
@@ -140,7 +166,7 @@ def _table_name(job: Job, subset: str, taken: Mapping[str, str | None]) -> str:
 
 def programme(
     jobs: Sequence[Job],
-    real: Truth | None,
+    real: Sequence[Truth],
     severities: Iterable[float] | None,
     only: Filter,
     stored: Mapping[str, str | None],
@@ -152,7 +178,10 @@ def programme(
     refuse_all(
         "Give each recipe once, with a name of its own:", sorted({n for n in recipes if recipes.count(n) > 1})
     )
-    available = [*(name for job in jobs for name in job.recipe.subsets), *(real.subsets if real else ())]
+    available = [
+        *(name for job in jobs for name in job.recipe.subsets),
+        *(name for truth in real for name in truth.subsets),
+    ]
     chosen = chosen_subsets(only.subsets, dict.fromkeys(available))
     parts, photographs, levels, notes = [], {}, dict[str, Levels](), list[str]()
     all_severities = [_severities(job, asked) for job in jobs]
@@ -165,15 +194,14 @@ def programme(
         if plan:
             parts.append(Part(job, own, plan, names))
             levels |= parts[-1].levels()
-    if real and (subsets := [name for name in real.subsets if name in chosen and not only.keys]):
-        refuse_all(
-            "A recipe and a real set share these names; rename one:", [n for n in subsets if taken.get(n)]
-        )
-        photographs, infos = _photographs(real, subsets, only), truth_infos(real)
-        levels |= {
-            name: {None: replace(infos[name], planned_frames=_count(real, name))} for name in photographs
-        }
-        notes += real.notes
+    for truth in real:
+        if subsets := [name for name in truth.subsets if name in chosen and not only.keys]:
+            shared = [name for name in subsets if name in photographs or taken.get(name)]
+            refuse_all("A real set has the name of another set; rename its folder:", shared)
+            own_frames, infos = _photographs(truth, subsets, only), truth_infos(truth)
+            photographs |= own_frames
+            levels |= {n: {None: replace(infos[n], planned_frames=_count(truth, n))} for n in own_frames}
+            notes += truth.notes
     if not levels:
         raise InputError("No frame is left to score: all are excluded, or no scene can take the effects")
     return Programme(parts, photographs, levels, notes)

@@ -183,7 +183,7 @@ DISTANCES_M = {1: 9, 2: 24, 3: 60}
 
 
 def road_with_obstacle(seed, severity, *, seen):
-    """A road in perspective, which the model doubts ever more with distance, in blotches, and along its edges."""
+    """A road in perspective. The model doubts it more with distance, in blotches and along its edges."""
     rng, (rows, columns) = np.random.default_rng(seed), np.indices((ROWS, COLUMNS))
     reach = 12 + 1.4 * (rows - HORIZON)
     labels = np.where((rows > HORIZON) & (abs(columns - COLUMNS / 2) < reach), ROAD, 2).astype(np.uint8)

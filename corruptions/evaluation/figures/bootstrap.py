@@ -174,9 +174,10 @@ class Estimate:
 def joined(estimates: Sequence[Estimate], function: Callable[[F64], Any]) -> Estimate:
     """A `function` of paired estimates. It takes their values, or their draws, along its first axis."""
     value = float(function(np.array([estimate.value for estimate in estimates])))
+    paired = len({len(estimate.draws) for estimate in estimates}) == 1  # A stored one may have no resamples.
     return Estimate(
         value,
-        function(np.array(np.broadcast_arrays(*(estimate.draws for estimate in estimates)))),
+        function(np.array([estimate.draws for estimate in estimates])) if paired else np.array([value]),
         min(estimate.groups for estimate in estimates),
         max(estimate.coarse_error for estimate in estimates),
     ).unless_defined(next((e.reason for e in estimates if e.reason), "one of its terms is undefined"))
