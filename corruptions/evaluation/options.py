@@ -19,7 +19,7 @@ def even_thresholds(count: int) -> tuple[float, ...]:
 
 @dataclass(frozen=True, kw_only=True)
 class Bootstrap:
-    """How intervals are drawn."""
+    """How intervals are drawn: from so many `resamples` with this `seed`, to hold a share `level` of them."""
 
     resamples: int = 1000
     seed: int = 0

@@ -129,7 +129,7 @@ def test_a_comparison_says_what_its_mean_holds_and_ranks_each_subset_by_its_harm
         "by mIoU in fog, averaged over severities 2 and 5. The mean leaves out things"
         in words["Which model is best?"]
     )
-    assert re.match(r"weak loses least, .* that is sure", words["Which loses least?"])
+    assert re.match(r"weak loses least: .* surely less than .* less to lose", words["Which loses least?"])
     assert [row[:2] for row in tables_of(ranked)["by_subset"].rows] == [["fog", "mIoU"], ["things", "found"]]
     harm = {figure.subset: figure for figure in ranked.ranked_figures if figure.measures_harm}
     assert (harm["fog"].ranks, harm["things"].metric) == ({"both": 1, ODD: 2, "weak": 3}, "objects_found")

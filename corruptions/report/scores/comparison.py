@@ -65,11 +65,10 @@ def _least_loss(view: View) -> str:
     (first, second, *_), leaders = placed, _leaders(view, placed)
     if leaders[1:]:
         return f"{listed(leaders)} lose alike: {shown(first.measure)} points."
-    sure = "that is sure" if first.lead.sure_sign() else "these scenes cannot tell that"
-    return (
-        f"{leaders[0]} loses least, {shown(first.measure)} points; against {second.model}, {sure}. "
-        "A weaker model has less to lose."
-    )
+    sure = "surely less than" if first.lead.sure_sign() else "but these scenes cannot tell that from"
+    clean = {own.model: view.measure(ALL, 0, "miou_present", model=own.model).value or 0 for own in placed}
+    weaker = " It also has less to lose." if clean[first.model] < clean[second.model] else ""
+    return f"{leaders[0]} loses least: {shown(first.measure)} points, {sure} {second.model}.{weaker}"
 
 
 def _subset_leaders(view: View) -> str:

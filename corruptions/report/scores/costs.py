@@ -1,6 +1,7 @@
 """The tables that bear out one model's answers: what each subset, level and class costs."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from statistics import fmean
 
 from corruptions.core.classes import CLASS_NAMES
@@ -14,14 +15,14 @@ from corruptions.report.scores.view import View
 from corruptions.report.scores.wording import DROP_MEANS, NO_PIXEL
 
 FULL_SHADE_DROP = 0.6
-_WHOLE = "'On all pixels' takes in the hidden ones, where the labels still hold under the mask."
+_WHOLE = "'On all pixels' is the mIoU with the hidden ones, where the labels still hold under the mask."
 ONE_SCENE = "A class that lies mostly in one scene has no interval."
 
 
 def _whole(view: View, subset: str, level: Level) -> Figure | None:
-    """The mIoU on all pixels, unless nothing is hidden and it would only repeat the other."""
-    hides = view.measure(subset, level, "hidden").value != 0
-    return view.cell(subset, level, "miou_whole") if hides else None
+    """The mIoU on all pixels, unless no mask hides any and the column would only repeat another."""
+    hides = any(view.measure(name, MEAN, "hidden").value for name in view.scores.subsets_with("miou_whole"))
+    return view.bare(subset, level, "miou_whole") if hides else None
 
 
 def cost_table(view: View) -> Table:
@@ -51,7 +52,7 @@ def cost_table(view: View) -> Table:
         notes.append("There are no clean predictions, so mIoU is on the classes that all subsets have.")
     notes += [_WHOLE] if any(own[5] for own in rows) else []
     notes += [found_note(view)] if scores.subsets_with("objects_found") else []
-    columns = ("subset", "clean mIoU", "mIoU", "drop", "hidden", "mIoU on all pixels", "objects found")
+    columns = ("subset", "clean mIoU", "mIoU", "drop", "hidden", "on all pixels", "objects found")
     title = "What each corruption costs" if paired else "The subsets, hardest first"
     return Table("costs", title, columns, rows, " ".join(filter(None, notes)), view.pixels)
 
@@ -74,13 +75,14 @@ def _level_table(view: View) -> Table:
         "subset",
         "severity",
         "condition",
-        "clean, same pixels",
+        "clean there",
         "mIoU",
         "drop",
         "hidden",
-        "mIoU on all pixels",
+        "on all pixels",
     )
     notes = [
+        "'Clean there' is the clean prediction's mIoU on the same pixels.",
         view.companions_note(list(dict.fromkeys(s for s, _ in places))),
         _WHOLE * any(row[-1] for row in rows),
     ]
@@ -106,16 +108,22 @@ def _confidence_table(view: View) -> Table:
 
 
 def by_class(columns: Mapping[str, Mapping[str, Figure | None]]) -> Rows:
-    """A row for each class that any column has. The worst by their sure figures' mean shade come first."""
+    """A row for each class that any column has. The worst come first, but those without an interval last."""
 
     def badness(name: str) -> tuple[bool, float]:
         cells = [cell for own in columns.values() if (cell := own.get(name)) and cell.shade is not None]
-        return any(cell.interval for cell in cells), fmean([cell.shade or 0 for cell in cells] or [0])
+        return any(cell.interval_text for cell in cells), fmean([cell.shade or 0 for cell in cells] or [0])
 
-    absent = Figure(None, absent=NO_PIXEL)
+    def shown(cell: Figure | None) -> Figure:
+        """A figure without an interval, among others with one, must not catch the eye."""
+        if cell is None:
+            return Figure(None, absent=NO_PIXEL)
+        return replace(cell, shade=None) if some_are_sure and not cell.interval_text else cell
+
+    some_are_sure = any(cell and cell.interval_text for own in columns.values() for cell in own.values())
     present = [name for name in CLASS_NAMES if any(own.get(name) for own in columns.values())]
     return [
-        [name, *(own.get(name) or absent for own in columns.values())]
+        [name, *(shown(own.get(name)) for own in columns.values())]
         for name in sorted(present, key=badness, reverse=True)
     ]
 

@@ -19,7 +19,7 @@ from corruptions.report.scores.view import View
 from corruptions.report.scores.wording import file_name, listed, quantity
 
 _MOST_TICKS = 11
-_LETTERS_IN_A_LABEL = 48
+_LETTERS_IN_A_LABEL = 44
 _FILE_NAMES = {"miou_present": "miou_valid", "changed_valid": "changed"}
 
 
@@ -103,8 +103,8 @@ def _severity_axis(view: View, subsets: Sequence[str], severities: Sequence[floa
         for severity, own in zip(severities, conditions, strict=True)
     ]
     others = view.companions(subsets[0])
-    label = f"{known[-1].axis_label}, over the severity" + (f"; with {listed(others)}" if others else "")
-    return folded(label, _LETTERS_IN_A_LABEL), [
+    also = "\n" + folded(f"levels also set {listed(others)}", _LETTERS_IN_A_LABEL) if others else ""
+    return f"{folded(known[-1].axis_label, 34)} / severity{also}", [
         f"{number}\n{tick}" for number, tick in zip(numbers, ticks, strict=True)
     ]
 

@@ -109,8 +109,8 @@ def _headlines(view: View) -> dict[str, Figure]:
 
 def _subset_plots(view: View) -> list[Plot]:
     """Each subset's harm against its own units, where there are several."""
-    subsets = [name for name, info in view.scores.infos.items() if info.labelled]
-    if len(view.scores.levels) < 2 or (len(subsets) > _MOST_SUBSET_PLOTS and not view.details):
+    subsets = [name for name, info in view.scores.infos.items() if info.labelled and info.severity]
+    if len(subsets) < 2 or (len(subsets) > _MOST_SUBSET_PLOTS and not view.details):
         return []
     return [
         plot for name in subsets for plot in plots.severity_plot(view, harm_figure(view.scores, name), name)

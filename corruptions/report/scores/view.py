@@ -148,8 +148,14 @@ class View:
     @property
     def byline(self) -> str:
         """What was scored, and how to read the figures."""
-        frames = counted(sum(self.scores.frames.values()), "frame")
-        levels = " at each level" if self.scores.sweep else ""
+        scores = self.scores
+        real = sum(
+            count for name, count in scores.frames.items() if scores.sweep and scores.levels[name] == [None]
+        )
+        frames = counted(sum(scores.frames.values()) - real, "frame")
+        levels = (" at each level" if scores.sweep else "") + (
+            f", and {counted(real, 'photograph')}" if real else ""
+        )
         protocol = f", protocol {self.scores.protocol}" if self.scores.protocol != "all-pixels" else ""
         return f"{frames}{levels}{protocol}. {self.scale_note}"
 
