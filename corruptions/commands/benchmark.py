@@ -18,6 +18,7 @@ from corruptions.core.errors import InputError, refuse_all
 if TYPE_CHECKING:
     from corruptions.generation.job import Job
     from corruptions.models.predictor import Predictor
+    from corruptions.report.scores.rebuilding import Rebuilding
 
 DEFAULT_RECIPE, DEFAULT_REPORT = "bravo", Path("benchmark.html")
 
@@ -58,11 +59,7 @@ class FrameOptions(PlanOptions):
         if self.real_layout and not self.real:
             raise InputError("--real-layout describes --real; give that too, or leave it out")
         if self.source:
-            recipes = self.recipe or [DEFAULT_RECIPE]
-            return [
-                replace(self, overrides=own).job_of(name)
-                for name, own in zip(recipes, self._overrides(recipes), strict=True)
-            ]
+            return [own.job_of(name) for name, own in self._each_recipe()]
         if not self.real:
             raise InputError("Give the clean scenes as --source, or labelled photographs as --real")
         idle = {
@@ -75,6 +72,19 @@ class FrameOptions(PlanOptions):
             [f"--{n}" for n, own in idle.items() if own],
         )
         return []
+
+    def _each_recipe(self) -> list[tuple[str, PlanOptions]]:
+        recipes = self.recipe or [DEFAULT_RECIPE]
+        shares = zip(recipes, self._overrides(recipes), strict=True)
+        return [(name, replace(self, overrides=own)) for name, own in shares]
+
+    def rebuilding(self, jobs: list["Job"], out: Path | None) -> "Rebuilding":
+        """How to make a frame of these `jobs` again: from the manifests in `out`, or else from its recipe."""
+        from corruptions.report.scores.rebuilding import Rebuilding
+
+        recipes = zip(jobs, self._each_recipe() if jobs else (), strict=True)
+        words = {job.recipe.name: [name, *own.words()] for job, (name, own) in recipes}
+        return Rebuilding([out] if out else [], self.input_words(), words)
 
     def _overrides(self, recipes: list[str]) -> list[list[str]]:
         """Each recipe's. A key of an effect or subset that only some of them have is set in those."""
@@ -120,9 +130,10 @@ def benchmark(
     out: Annotated[
         Path | None,
         typer.Option(
-            help="Keep the tallies in this folder, to resume, add recipes and models, and `compare`."
+            help="Keep tallies, manifests and methods.md here, to resume, add to, cite and `compare`."
         ),
     ] = None,
+    road_users: Annotated[bool, typer.Option(help="Count people and vehicles one by one.")] = True,
     places: OutputOptions,
     workers: common.Workers = None,
     running: ModelOptions,
@@ -144,7 +155,14 @@ def benchmark(
     inputs = [path for job in jobs for path in (*job.sources, *job.renderer.library.folders)]
     # What a folder holds is one table, however many commands have added to it.
     scored = (out,) if out else (frames, chosen.subsets)
-    outputs = places.checked([*inputs, *(frames.real or ())], "benchmark", name or model, separately, *scored)
+    outputs = places.checked(
+        [*inputs, *(frames.real or ())],
+        "benchmark",
+        name or model,
+        separately,
+        *scored,
+        rebuilding=frames.rebuilding(jobs, out),
+    )
     for note in dict.fromkeys(note for job in jobs for note in job.renderer.notes()):
         typer.echo(note, err=True)
     predictor = running.load(model, workers)
@@ -157,7 +175,7 @@ def benchmark(
             only=chosen.filter(),
             real=frames.real or (),
             real_layout=frames.real_layout,
-            options=Options(pictures=places.pictures),
+            options=Options(pictures=places.pictures, road_users=road_users),
             out=out,
             workers=workers,
             progress=progress,

@@ -75,6 +75,13 @@ def excluded_names(path: Path | None) -> list[str]:
     return read_frame_list(path) if path else []
 
 
+def option_words(**options: object) -> list[str]:
+    """Options as they are typed. A list repeats its option, and None leaves it out."""
+    listed = {name: value if isinstance(value, list | tuple) else [value] for name, value in options.items()}
+    pairs = ((name, value) for name, values in listed.items() for value in values if value is not None)
+    return [word for name, value in pairs for word in (f"--{name}", str(value))]
+
+
 def comma_list(text: str | None) -> list[str] | None:
     return None if text is None else [part.strip() for part in text.split(",") if part.strip()]
 

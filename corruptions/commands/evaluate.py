@@ -14,6 +14,7 @@ from corruptions.commands.scoring import (
     Submission,
     SubmissionOptions,
     Truths,
+    rebuilding_from,
     truth_trees,
 )
 from corruptions.core.errors import InputError
@@ -35,7 +36,13 @@ def evaluate(
     from corruptions.evaluation.evaluate import evaluate as run
 
     outputs = places.checked(
-        truth_trees(truth), "evaluate", submission, truth, scoring.subsets, scoring.samples
+        [*truth_trees(truth), *(scoring.source or ())],
+        "evaluate",
+        submission,
+        truth,
+        scoring.subsets,
+        scoring.samples,
+        rebuilding=rebuilding_from(truth, scoring.source),
     )
     arguments = scoring.arguments(intervals=intervals, pictures=places.shows_scenes)
     with progress_bar("Scoring") as progress:
@@ -62,7 +69,15 @@ def compare(
     """
     from corruptions.evaluation.compare import compare as run
 
-    outputs = places.checked(truth_trees(truth), "compare", results, truth, scoring.subsets, scoring.samples)
+    outputs = places.checked(
+        [*truth_trees(truth), *(scoring.source or ())],
+        "compare",
+        results,
+        truth,
+        scoring.subsets,
+        scoring.samples,
+        rebuilding=rebuilding_from([*results, *(truth or ())], scoring.source),
+    )
     if places.json and places.json.resolve() in [path.resolve() for path in results]:
         raise InputError(f"{places.json} is one of the results to compare; give --json another name")
     arguments = scoring.arguments(intervals=True, pictures=places.shows_scenes)

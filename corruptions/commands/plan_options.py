@@ -54,6 +54,18 @@ class PlanOptions(AssetOptions):
 
         return load_recipe(recipe, self.overrides or (), seed=self.seed)
 
+    def input_words(self) -> list[str]:
+        """The options that a manifest's replay needs too."""
+        assets = {"objects": self.objects, "textures": self.textures, "flares": self.flares}
+        return common.option_words(source=self.source, plugin=self.plugins, **assets)
+
+    def words(self) -> list[str]:
+        """All that were given, as they are typed."""
+        split = None if self.split == "val" else self.split
+        return self.input_words() + common.option_words(
+            split=split, layout=self.layout, frames=self.frames, seed=self.seed, set=self.overrides
+        )
+
     def job_of(self, recipe: str) -> "Job":
         from corruptions.generation.job import Job
 

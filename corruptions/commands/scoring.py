@@ -13,6 +13,7 @@ from corruptions.core.errors import InputError
 if TYPE_CHECKING:
     from corruptions.evaluation.options import Options
     from corruptions.report.scores.outputs import Outputs
+    from corruptions.report.scores.rebuilding import Rebuilding
 
 Submission = Annotated[Path, typer.Argument(help="Predictions: a folder or archive, raw or encoded.")]
 TRUTH_HELP = (
@@ -74,6 +75,10 @@ class SubmissionOptions(TruthOptions):
     samples: Annotated[
         Path | None, typer.Option(help="Score confidences at these pixels, as the server does.")
     ] = None
+    source: Annotated[
+        list[Path] | None,
+        typer.Option(help="The clean scenes, to count people and vehicles one by one. Repeatable."),
+    ] = None
     label_ids: LabelIds = False
     uiou_thresholds: Annotated[
         str, typer.Option(metavar="N|A,B", help="UIoU's thresholds: how many from 0 to 1, or a list.")
@@ -89,6 +94,7 @@ class SubmissionOptions(TruthOptions):
         options = replace(arguments["options"], uiou_thresholds=thresholds)
         return arguments | {
             "options": options,
+            "source": self.source or (),
             "samples": self.samples,
             "label_ids": self.label_ids,
         }
@@ -119,13 +125,17 @@ class OutputOptions:
     def shows_scenes(self) -> bool:
         return self.pictures and self.report is not None
 
-    def checked(self, inputs: Sequence[Path], *command: object) -> "Outputs":
+    def checked(
+        self, inputs: Sequence[Path], *command: object, rebuilding: "Rebuilding | None" = None
+    ) -> "Outputs":
         """The outputs of this `command`, its name and what it is run on. None may lie among `inputs`."""
         from corruptions.report.scores.outputs import Outputs
 
         if not self.pictures and not self.report:
             raise InputError("--no-pictures is for --report; give that too, or leave it out")
-        outputs = Outputs(**vars(self), command=repr([_resolved(part) for part in command]))
+        outputs = Outputs(
+            **vars(self), command=repr([_resolved(part) for part in command]), rebuilding=rebuilding
+        )
         outputs.check(inputs)
         return outputs
 
@@ -141,3 +151,10 @@ def truth_trees(truths: Sequence[Path] | None) -> list[Path]:
     from corruptions.formats.manifest import frame_trees
 
     return [tree for truth in truths or () for tree in frame_trees(truth)]
+
+
+def rebuilding_from(folders: Sequence[Path], sources: Sequence[Path] | None) -> "Rebuilding":
+    """For frames whose manifests may lie in these `folders`. Without `sources`, the reader fills one in."""
+    from corruptions.report.scores.rebuilding import Rebuilding
+
+    return Rebuilding(folders, common.option_words(source=sources or ["SOURCE"]))

@@ -16,14 +16,19 @@ _DIGITS = 4  # Significant ones of a stored value, so that its last bits cannot 
 
 
 class Condition(Record):
-    """One quantity at one severity, such as 130 m of visibility."""
+    """One quantity at one severity, such as 130 m of visibility. `Condition.of` is the short way to one.
 
-    name: str  # Its key in JSON, with the unit: 'visibility_m'.
+    `name` is its key in JSON, such as 'visibility_m'. `value` is in the `unit`, such as 'm' or 'stops'; with
+    '%' it is a share from 0 to 1. `wording` has `{}` where the amount goes. `scale` says how to interpolate
+    between levels, and `meaning` defines the quantity if the wording does not.
+    """
+
+    name: str
     value: float
-    unit: str = ""  # Such as 'm' or 'stops'. With '%', the value is a share from 0 to 1.
-    wording: Annotated[str, Field(pattern=r"\{\}")]  # The amount goes at the braces: '{} of visibility'.
-    scale: Literal["linear", "log"] = "linear"  # How to interpolate between levels, and to space an axis.
-    meaning: str = ""  # A definition, where the wording needs one.
+    unit: str = ""
+    wording: Annotated[str, Field(pattern=r"\{\}")]
+    scale: Literal["linear", "log"] = "linear"
+    meaning: str = ""
 
     @classmethod
     def of(cls, name: str, value: float, wording: str = "", *, meaning: str = "") -> "Condition":

@@ -127,6 +127,7 @@ def compare(
     second: Entry | None = None,
     truth: Paths | None = None,
     *,
+    source: Paths = (),
     samples: Path | None = None,
     subsets: Collection[str] | None = None,
     exclude: Iterable[str] = (),
@@ -143,9 +144,9 @@ def compare(
 
     Give a `first` and a `second` model, or as `first` a list of any number, or a mapping from their names.
     Each is a result, its JSON file, a folder that `benchmark --out` wrote, or a submission. Submissions are
-    scored as in `evaluate`, which explains `truth`, `samples`, `subsets`, `exclude`, `split`, `layout`,
-    `label_ids`, `resize`, `options`, `workers`, `scheduler` and `progress`. Without labels, models are set
-    side by side.
+    scored as in `evaluate`, which explains `truth`, `source`, `samples`, `subsets`, `exclude`, `split`,
+    `layout`, `label_ids`, `resize`, `options`, `workers`, `scheduler` and `progress`. Without labels, models
+    are set side by side.
     """
     entries = _entries(first) + ([] if second is None else _entries(second))
     given, exclude = [entry for _, entry in entries], frame_names(exclude)
@@ -159,7 +160,10 @@ def compare(
             )
         truths = select_truth(truth, subsets=subsets, exclude=exclude, split=split, layout=layout)
         tasks = {
-            s: prepare(s, truths, samples=samples, label_ids=label_ids, resize=resize) for s in submissions
+            s: prepare(
+                s, truths, samples=samples, label_ids=label_ids, resize=resize, source=source, layout=layout
+            )
+            for s in submissions
         }
         run = Run(workers=workers, scheduler=scheduler, progress=progress)
         count = len(next(iter(truths.values())).frames)
@@ -168,6 +172,7 @@ def compare(
     else:
         idle: dict[str, object] = {
             "truth": truth,
+            "source": source,
             "samples": samples,
             "subsets": subsets,
             "exclude": exclude,

@@ -1,7 +1,7 @@
 """Score a submission's files against the truth's."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,9 @@ from corruptions.evaluation.results.documents import Result
 from corruptions.evaluation.results.layouts import result_of
 from corruptions.evaluation.results.notes import explain_missing_confidences
 from corruptions.evaluation.results.scores import Scores
+from corruptions.evaluation.road_users.census import take_census
+from corruptions.evaluation.road_users.close_ups import first_screen, with_panels
+from corruptions.evaluation.road_users.sources import CleanScene, clean_scenes
 from corruptions.evaluation.running import Problems, Run
 from corruptions.evaluation.scorer import Counted, Scorer
 from corruptions.formats.frame_lists import frame_names
@@ -25,20 +28,24 @@ from corruptions.formats.layout_files import LayoutChoice
 from corruptions.formats.manifest import level_folder
 from corruptions.formats.marks import check_samples
 from corruptions.formats.places import split_levels
-from corruptions.formats.trees import Member, Paths, list_tree
+from corruptions.formats.trees import Member, Paths, as_paths, list_tree
 from corruptions.formats.truth import ALL_VOID, Truth, find_levels
 
 # One frame at each of its subset's levels, rising.
 _Levels = dict[float | None, tuple[FrameReader, SubsetInfo]]
 
 
-def _count(options: Options, levels: _Levels) -> tuple[Counted, int]:
+def _count(options: Options, work: tuple[_Levels, CleanScene | None]) -> tuple[Counted, int]:
     """A frame's tallies, and how many of its levels were resized. Only the clean one is kept meanwhile."""
     problems, tallies, resized, clean = Problems(), {}, 0, None
+    (levels, scene), census = work, None
     for level, (reader, info) in levels.items():
         truth = reader.truth
         if read := problems.attempt(reader.read):
             frame, resized = read[0], resized + read[1]
+            if scene and not census:
+                census = take_census(scene.read(frame.labels, frame.inserted))
+            frame = replace(frame, census=census)
             clean = frame if level == 0 else clean
             if not problems.lines:
                 tallies[level] = tally_frame(
@@ -57,6 +64,16 @@ def _add_pictures(scorer: Scorer, frames: Mapping[str, _Levels]) -> None:
                 scorer.tallies[subset, level].keep_pictures({key: picture})
 
 
+def _add_close_ups(scorer: Scorer, frames: Mapping[str, _Levels], scenes: Mapping[str, CleanScene]) -> None:
+    tallies = {place: tally.road_users for place, tally in scorer.tallies.items()}
+    for (subset, level), loss in first_screen({place: own.listed.gravest for place, own in tallies.items()}):
+        frame = frames[loss.key][level][0].read_for_picture()
+        if frame.image is not None:
+            scene = scenes[loss.key].read(frame.labels, frame.inserted)
+            pictures = {"clean": scene.image, "image": frame.image, "prediction": frame.prediction}
+            tallies[subset, level].keep(with_panels(loss, take_census(scene), **pictures))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Task:
     """A submission whose files are all matched with the truth's. Nothing is decoded until `score`."""
@@ -66,6 +83,7 @@ class Task:
     sampled: bool
     notes: list[str]
     inputs: dict[str, Any]
+    scenes: dict[str, CleanScene] = field(default_factory=dict)  # By key, where road users are counted.
 
     def score(self, options: Options, run: Run) -> Scores:
         scorer, resized = Scorer({}, options), 0
@@ -79,10 +97,17 @@ class Task:
             }
             for key, frame in next(iter(self.truths.values())).frames.items()
         }
-        for _, (counted, count) in run.each(partial(_count, options), list(frames.values())):
+        if self.scenes and not options.road_users:
+            raise InputError(
+                "A source is for counting road users, which the options switch off; leave one out"
+            )
+        work = [(levels, self.scenes.get(key)) for key, levels in frames.items()]
+        for _, (counted, count) in run.each(partial(_count, options), work):
             scorer.add_counted(counted)
             resized += count
         _add_pictures(scorer, frames)
+        if options.pictures:
+            _add_close_ups(scorer, frames, self.scenes)
         scores = scorer.scores(sampled=self.sampled)
         excluded = max(truth.excluded for truth in self.truths.values())
         record_reading(scores, self.inputs, self.notes, excluded=excluded, resized=resized)
@@ -158,6 +183,8 @@ def prepare(
     samples: Path | None = None,
     label_ids: bool = False,
     resize: bool = False,
+    source: Paths = (),
+    layout: LayoutChoice = None,
 ) -> Task:
     """Match a submission with the truth, refusing whatever can be seen without decoding a file."""
     if samples is not None and None not in truths:
@@ -186,16 +213,21 @@ def prepare(
         inputs |= given.models()
     if problems:
         raise InputError("\n".join(problems))
-    notes = list(dict.fromkeys(notes))
+    first = next(iter(truths.values()))
+    scenes, untold = clean_scenes(first, as_paths(source), layout) if source else ({}, [])
+    notes = list(dict.fromkeys(notes + untold))
     frames = (frame for truth in truths.values() for frame in truth.frames.values())
     inputs["images_digest"] = images_digest(frame.digests.get("image") for frame in frames)
-    return Task(truths=truths, readers=readers, sampled=samples is not None, notes=notes, inputs=inputs)
+    return Task(
+        truths=truths, readers=readers, sampled=samples is not None, notes=notes, inputs=inputs, scenes=scenes
+    )
 
 
 def evaluate(
     submission: Path | str,
     truth: Paths,
     *,
+    source: Paths = (),
     samples: Path | None = None,
     subsets: Collection[str] | None = None,
     exclude: Iterable[str] = (),
@@ -217,8 +249,12 @@ def evaluate(
     size to their truth by nearest neighbour. `options` say how intervals are drawn. The work goes to
     `workers` processes or a Dask `scheduler`, and `progress` hears of each frame.
 
+    With the clean scenes as `source`, people and vehicles are counted one by one too.
+
     The result is an `Evaluation`, for a sweep a `SweepEvaluation`, and without labels a `Change`.
     """
     truths = select_truth(truth, subsets=subsets, exclude=exclude, split=split, layout=layout)
-    task = prepare(submission, truths, samples=samples, label_ids=label_ids, resize=resize)
+    task = prepare(
+        submission, truths, samples=samples, label_ids=label_ids, resize=resize, source=source, layout=layout
+    )
     return result_of(task.score(options, Run(workers=workers, scheduler=scheduler, progress=progress)))

@@ -44,6 +44,7 @@ class Options:
     bootstrap: Bootstrap | None = Bootstrap()
     uiou_thresholds: tuple[float, ...] = even_thresholds(21)
     pictures: bool = False  # Keep small pictures of the worst frames, for the report.
+    road_users: bool = True  # Count people and vehicles, wherever the clean scenes are at hand.
 
     def __post_init__(self) -> None:
         grid = tuple(map(float, self.uiou_thresholds))

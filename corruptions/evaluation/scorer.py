@@ -23,6 +23,7 @@ from corruptions.evaluation.results.layouts import result_of
 from corruptions.evaluation.results.notes import COUNTED_BY_EARLIER_RULES, scoring_notes
 from corruptions.evaluation.results.scores import COMMON_PIXELS, UNNAMED, ModelRecord, Place, Scores
 from corruptions.evaluation.results.table import ALL, POOLED, Table
+from corruptions.evaluation.road_users.close_ups import with_panels
 from corruptions.formats.bravo import OFFICIAL_SUBSETS, Scoring
 from corruptions.formats.manifest import Header
 
@@ -190,10 +191,24 @@ class Scorer:
         return {level: own.pictured_keys() - own.records.pictures.keys() for level, own in tallies.items()}
 
     def _offer_pictures(self, counted: Counted, frames: Frames) -> None:
+        self._draw_losses(counted, frames)
         for level, keys in self.wanted_pictures(counted.subset).items():
             if (key := counted.levels[level].score.key) in keys:
                 self.tallies[counted.subset, level].keep_pictures(
                     {key: picture_of(frames[level], frames.get(0))}
+                )
+
+    def _draw_losses(self, counted: Counted, frames: Frames) -> None:
+        """Keep a close-up of each road user that this frame loses, if it is among the gravest so far."""
+        clean = frames[0].image if self.options.pictures and 0 in frames else None
+        for level, frame in frames.items():
+            users = self.tallies[counted.subset, level].road_users
+            loss = users.undrawn(counted.levels[level].score.key)
+            if loss and frame.census and clean is not None and frame.image is not None:
+                users.keep(
+                    with_panels(
+                        loss, frame.census, clean=clean, image=frame.image, prediction=frame.prediction
+                    )
                 )
 
     def merge(self, other: "Scorer") -> "Scorer":

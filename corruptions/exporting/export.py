@@ -47,7 +47,7 @@ def export(
     workers: int | None = None,
     progress: Progress = no_progress,
 ) -> int:
-    """Write a dataset, or each level of a sweep, to the new or empty folder `out`; return the frame count.
+    """Write a `dataset`, or each level of a sweep, to the new or empty folder `out`; return the frame count.
 
     `format` is whose layout to write. 'cityscapes' needs the `sources` that the dataset was made from.
     Without `subsets`, 'smiyc' and 'coco' take those that they suit. `exclude` and `only` hold frames' keys or

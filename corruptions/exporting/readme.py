@@ -35,6 +35,11 @@ def _needs(manifests: Sequence[Manifest]) -> Iterator[str]:
     )
     if plugins := [text for name, text in versions.items() if name not in built_in_effects()]:
         yield f"- The code of these effects, which is not in here, given with --plugin: {', '.join(plugins)}."
+    if first.packages:
+        pinned = (f"{name}=={release}" for name, release in first.packages.items())
+        yield f"- These packages: {', '.join(pinned)}."
+    if not first.same_bits:
+        yield "- A like machine, since some of these effects do not give the same bits on every one."
     scenes = sorted({row.scene for row in rows})
     more = f" and {len(scenes) - _SCENES_NAMED} more" * (len(scenes) > _SCENES_NAMED)
     yield f"- These scenes: {', '.join(scenes[:_SCENES_NAMED])}{more}."

@@ -17,6 +17,7 @@ from corruptions.formats.trees import Member, file_member
 from corruptions.scene.scene import InsertedObject
 
 MANIFEST_NAME = "manifest.json"
+MANIFESTS_FOLDER = "manifests"  # In the folder of a benchmark.
 CARD_NAME = "README.md"
 RUN_FOLDER = ".run"  # A dataset has this until its manifest is written.
 FRAME_TREES = ("images", "truth", "layers")

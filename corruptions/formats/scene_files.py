@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Collection
 from dataclasses import astuple, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,12 @@ class SceneFiles:
     layout: SourceLayout | None = None  # None for Cityscapes.
     condition: str | None = None  # What its layout's {condition} stood for.
     path: str = ""  # What its layout's {name} stood for, folders included. In Cityscapes, its id.
+
+    @property
+    def extras(self) -> list[Extra]:
+        """The further inputs that it has. Disparity gives no metres without the camera's baseline."""
+        usable = self.members.keys() - (set() if "camera" in self.members else {"disparity"})
+        return [name for name in get_args(Extra) if name in usable]
 
     @property
     def label_map(self) -> Member | None:

@@ -24,13 +24,13 @@ The last rebuilds every frame. Give it the same `--objects`, `--textures`, `--fl
 were used. The whole recipe is under `recipe` in the manifest."""
 
 
-def _text(words: object) -> str:
+def inert(words: object) -> str:
     """Users' words as inert Markdown."""
     return re.sub(r"([\\`*_\[\]<>|&#!~])", r"\\\1", " ".join(str(words).split()))
 
 
 def _table(headings: tuple[str, ...], rows: Iterable[tuple[object, ...]]) -> str:
-    lines = [headings, ("---",) * len(headings), *(tuple(map(_text, row)) for row in rows)]
+    lines = [headings, ("---",) * len(headings), *(tuple(map(inert, row)) for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
@@ -38,7 +38,7 @@ def _objects(summary: Summary) -> Iterator[str]:
     for name, subset in summary.subsets.items():
         lacking = summary.header.subsets[name].classes_without_asset
         if subset.objects or lacking:
-            yield f"## Objects in {_text(name)}"
+            yield f"## Objects in {inert(name)}"
             yield (
                 "Objects are composited into the scene. A prop is a built-in 3D model, a cut-out is a "
                 "photograph, and an inpainted object was painted beforehand by a diffusion model."
@@ -48,18 +48,18 @@ def _objects(summary: Summary) -> Iterator[str]:
                 ("Class", "Origin", "Objects"), ((*key, n) for key, n in sorted(subset.objects.items()))
             )
         if lacking:
-            yield f"These {len(lacking)} classes of the recipe had no asset: {_text(', '.join(lacking))}."
+            yield f"These {len(lacking)} classes of the recipe had no asset: {inert(', '.join(lacking))}."
 
 
 def _sections(summary: Summary) -> Iterator[str]:
     header = summary.header
-    yield f"# {_text(header.recipe['name'])}, severity {header.severity:g}"
+    yield f"# {inert(header.recipe['name'])}, severity {header.severity:g}"
     if description := header.recipe["description"]:
-        yield _text(description)
-    yield _text(f"Dataset {header.dataset_id}, seed {header.seed}, by bravo-corruptions {header.release}.")
+        yield inert(description)
+    yield inert(f"Dataset {header.dataset_id}, seed {header.seed}, by bravo-corruptions {header.release}.")
     if header.mended_from:
         mended = sum(subset.mended for subset in summary.subsets.values())
-        yield _text(
+        yield inert(
             f"It is the dataset {header.mended_from}, with the truth of {mended} frame(s) mended by hand. "
             "Their rows in the manifest say which files."
         )
@@ -83,13 +83,13 @@ def _sections(summary: Summary) -> Iterator[str]:
     )
     for name, subset in summary.subsets.items():
         if conditions := header.conditions(name):
-            yield _text(f"In {name}, this severity means {described(conditions)}.")
+            yield inert(f"In {name}, this severity means {described(conditions)}.")
         if subset.wetted_shares:
-            yield _text(
+            yield inert(
                 f"In {name}, {subset.mean_wetted_share:.2%} of the pixels are wetted: seen through water."
             )
     yield from _objects(summary)
-    yield from map(_text, header.notes)
+    yield from map(inert, header.notes)
     if summary.assets:
         yield "## Asset licences"
         rows = (

@@ -43,10 +43,14 @@ def generate(
     scheduler: str | None = None,
     progress: Progress = no_progress,
 ) -> list[Summary]:
-    """Write a recipe's dataset to `out`, or resume it, and return one summary for each severity.
+    """Write the dataset that a `recipe` makes of the scenes in `sources` to the folder `out`, or resume it.
 
-    `sweep` writes one dataset per level, as `out/severity-0` and so on. `frames` chooses the scenes, and so
-    changes the plan; `only` and `shard` pick from the finished plan.
+    `split`, `layout`, `library` and `frames` are as in `Job`. `severity` is the recipe's by default, and
+    `sweep` writes one dataset for each of several, as `out/severity-0` and so on. `only` and `shard` pick
+    from the finished plan. The work goes to `workers` processes or a Dask `scheduler`, and `progress` hears
+    of each frame.
+
+    Returns a `Summary` for each severity.
     """
     if severity is not None and sweep is not None:
         raise InputError("Give either --severity or --sweep, not both")
@@ -80,10 +84,13 @@ def replay(
     scheduler: str | None = None,
     progress: Progress = no_progress,
 ) -> Summary:
-    """Rebuild exactly the frames that a manifest lists, from any split. A bundle of one level also does.
+    """Rebuild in `out` exactly the frames that a `manifest` lists, or a bundle of one level.
 
-    The manifest knows its source's layout; give `layout` only if your copy's files lie otherwise.
-    Raises `CheckError` if the digest of an input, an asset or a result differs.
+    `sources` hold its scenes, in any split, and `library` has the assets that it was made with. The manifest
+    knows its source's `layout`; give one only if your copy's files lie otherwise. `only`, `shard`, `workers`,
+    `scheduler` and `progress` are as in `generate`.
+
+    Returns the `Summary`. Raises `CheckError` if the digest of an input, an asset or a result differs.
     """
     if is_bundle(manifest) and read_bundle(Path(manifest)).sweep:
         raise InputError(f"{manifest} holds a sweep; rebuild it with `replay_levels`")
@@ -114,7 +121,11 @@ def replay_levels(
     scheduler: str | None = None,
     progress: Progress = no_progress,
 ) -> list[Summary]:
-    """As `replay`, but a bundle may hold a sweep. Returns one summary for each severity."""
+    """Rebuild a `manifest` or a bundle, which may hold a sweep. Returns a `Summary` for each severity.
+
+    `sources`, `out`, `library`, `layout`, `only`, `shard`, `workers`, `scheduler` and `progress` are as in
+    `replay`.
+    """
     sources, library = as_paths(sources), library or AssetLibrary()
     out, manifests, sweep = _checked_out(out, sources, library), [manifest_member(Path(manifest))], False
     if is_bundle(manifest):

@@ -38,9 +38,9 @@ def _need(effect: Effect[Any, Any]) -> str | None:
     return effect.why_refused() if effect.needs_labels else None
 
 
-def _reading_problem(recipe: Recipe, files: SceneFiles) -> str | None:
+def _reading_problem(recipe: Recipe, whole: bool, files: SceneFiles) -> str | None:
     try:
-        files.read(recipe.inputs_of(files), recipe.camera)
+        files.read(files.extras if whole else recipe.inputs_of(files), recipe.camera)
     except InputError as error:
         return str(error)
     return None
@@ -49,6 +49,8 @@ def _reading_problem(recipe: Recipe, files: SceneFiles) -> str | None:
 class Job:
     """Plans and renders what `generate` writes, without writing it.
 
+    `recipe` is a `Recipe`, a shipped one's name or a YAML file. `sources` are the folders or archives
+    with the clean scenes, of which those in `split` are used. `library` has your own assets.
     `frames` narrows the source to some scenes: their names, a text file of them, or a sampling archive.
     `layout` describes a source other than Cityscapes: a shipped layout's name, or a YAML file.
 
@@ -207,10 +209,12 @@ class Job:
             self.check_readable(self.scenes, workers)
             raise
 
-    def check_readable(self, scene_ids: Iterable[str], workers: int | None = None) -> None:
-        """Decode these scenes, and refuse all that fail in one go."""
+    def check_readable(
+        self, scene_ids: Iterable[str], workers: int | None = None, *, whole: bool = False
+    ) -> None:
+        """Decode these scenes, if `whole` with all their files, and refuse all that fail in one go."""
         files = [self.scenes[scene] for scene in scene_ids]
-        read = partial(_reading_problem, self.recipe)
+        read = partial(_reading_problem, self.recipe, whole)
         problems = parallel_map(read, files, workers=workers, threads=len(files) < FRAMES_WORTH_PROCESSES)
         refuse_all("The source cannot be read:", [problem for problem in problems if problem])
 

@@ -11,14 +11,18 @@ from corruptions.effects.base import Effect, Turn
 
 @dataclass(frozen=True)
 class PlannedFrame:
-    """A frame's place in the plan. With the recipe and the scene, it fixes the frame at every severity."""
+    """A frame's place in the plan. With the recipe and the scene, it fixes the frame at every severity.
+
+    It is number `position` of its `subset`, from 0, and is named `stem`. Its `scene` has `repeat` earlier
+    frames in the subset. `turns` has its place in each effect's round-robin.
+    """
 
     subset: str
-    position: int  # In its subset, from 0.
+    position: int
     stem: str
     scene: str
-    repeat: int  # How many earlier frames of the subset have this scene.
-    turns: tuple[Turn, ...]  # One for each of the subset's effects.
+    repeat: int
+    turns: tuple[Turn, ...]
 
     @property
     def key(self) -> str:

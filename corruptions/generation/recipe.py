@@ -57,7 +57,11 @@ class SubsetSettings(Record):
 
 
 class Recipe(Record):
-    """Get one from `load_recipe`."""
+    """Which `subsets` to make, with the settings of their `effects`. Get one from `load_recipe`.
+
+    `format_version`, `name`, `description`, `seed`, `severity`, `extra_inputs`, `camera` and `layout` are the
+    other keys of a recipe's file.
+    """
 
     format_version: Literal[1]
     name: Annotated[str, Field(coerce_numbers_to_str=True)]
@@ -286,9 +290,9 @@ def recipe_from_data(data: dict[str, Any], origin: str) -> Recipe:
 
 
 def load_recipe(name: str | Path, overrides: Iterable[str] = (), *, seed: int | None = None) -> Recipe:
-    """A shipped recipe or an effect by name, or a YAML file, resolved and validated.
+    """Return the resolved and validated `Recipe` that `name` stands for: a shipped one, an effect or a file.
 
-    Each override is `key.path=value`, as `--set` takes it.
+    Each of `overrides` is `key.path=value`, as `--set` takes it. `seed` replaces the recipe's.
     """
     overrides = [overrides] if isinstance(overrides, str) else overrides
     recipe = resolved([*recipe_layers(name), *map(override_layer, overrides)])

@@ -87,12 +87,16 @@ ListedT = TypeVar("ListedT", bound=Listed)
 
 @dataclass(frozen=True)
 class Filter:
-    """Which frames of a plan to make. It never renumbers them or changes their pixels."""
+    """Which frames of a plan to make. It never renumbers them or changes their pixels.
+
+    It keeps the frames of these `subsets`, and of each only the first `limit`. `exclude` leaves frames out
+    and `keys`, as `--only` does, keeps just those. Both hold frames' keys or scenes' names.
+    """
 
     subsets: Sequence[str] | None = None
-    limit: int | None = None  # The first so many of each subset.
-    exclude: Sequence[str] = ()  # Frame keys or scene names.
-    keys: Sequence[str] = ()  # If there are any, just these frames or these scenes' frames, as with --only.
+    limit: int | None = None
+    exclude: Sequence[str] = ()
+    keys: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if isinstance(self.subsets, str):  # One name, or several as --subsets takes them.

@@ -30,16 +30,22 @@ class SubsetSummary:
 
 @dataclass(frozen=True)
 class Summary:
-    """The outcome of `generate` for one dataset."""
+    """The outcome of `generate` for the dataset at `path`, whose identity is its `header`.
+
+    `subsets` has the counts of those with frames, and `assets` the names of those used, by kind and licence.
+    An earlier attempt had finished `reused` frames. Other shards have yet to make `waiting` frames, and until
+    then there is no manifest. `shortfalls` says what too few scenes have for a subset, and `notes` what was
+    given but not used.
+    """
 
     path: Path
     header: Header
-    subsets: dict[str, SubsetSummary]  # Those that have frames.
-    assets: dict[tuple[str, str | None], set[str]]  # Names by (kind, licence).
-    reused: int  # Frames that an earlier attempt had finished.
-    waiting: int  # Frames that other shards have yet to make. Until then there is no manifest.
-    shortfalls: dict[str, str] = field(default_factory=dict)  # By subset: what too few scenes have.
-    notes: tuple[str, ...] = ()  # On what the run was given but did not use.
+    subsets: dict[str, SubsetSummary]
+    assets: dict[tuple[str, str | None], set[str]]
+    reused: int
+    waiting: int
+    shortfalls: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
     @property
     def frames(self) -> int:

@@ -20,7 +20,7 @@ from corruptions.formats.trees import Member, tidy_name
 
 @dataclass(frozen=True)
 class Verification:
-    """The result for one dataset."""
+    """The result for the dataset `dataset_id` at `path`: how many `frames` it lists, and any `faults`."""
 
     path: Path
     dataset_id: str
@@ -73,5 +73,8 @@ def _verify_one(dataset: StoredDataset, workers: int | None, progress: Progress)
 def verify(
     dataset: Path | str, *, workers: int | None = None, progress: Progress = no_progress
 ) -> list[Verification]:
-    """Compare every file of a dataset, or of each level of a sweep, with its manifest's digests."""
+    """Compare every file of a `dataset` or sweep with its manifest, and return each level's `Verification`.
+
+    `workers` is the number of cores, and `progress` hears of each frame.
+    """
     return [_verify_one(own, workers, progress) for own in stored_datasets(Path(dataset))]

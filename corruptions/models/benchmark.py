@@ -19,16 +19,19 @@ from corruptions.evaluation.stored.runs import CLEAN_SCENES, ModelRun
 from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.guards import FolderGuard, entries, remove_partials
 from corruptions.formats.layout_files import LayoutChoice
+from corruptions.formats.manifest import MANIFESTS_FOLDER
 from corruptions.formats.trees import Paths, as_paths
 from corruptions.generation.job import Job
 from corruptions.generation.plan import PlannedFrame
+from corruptions.generation.run_manifests import RunManifests
 from corruptions.generation.selection import Filter
 from corruptions.models.contestants import AnyPredictor, Contestant
+from corruptions.models.methods import write_methods
 from corruptions.models.overlap import ahead, behind
 from corruptions.models.predictor import Predictor
 from corruptions.models.programme import Photograph, Programme, programme, real_sets
 from corruptions.models.resuming import Earlier
-from corruptions.models.shots import Shoot, shots
+from corruptions.models.shots import Shoot, Shot, shots
 
 Jobs = Job | Sequence[Job]
 
@@ -36,11 +39,17 @@ Jobs = Job | Sequence[Job]
 class _Work:
     """The frames that are still to do, each with the models that lack it."""
 
-    def __init__(self, plan: Programme, contestants: Sequence[Contestant]) -> None:
+    def __init__(
+        self,
+        plan: Programme,
+        contestants: Sequence[Contestant],
+        manifests: Sequence[RunManifests],
+        options: Options,
+    ) -> None:
         def lacking(subset: str, key: str) -> list[Contestant]:
             return [contestant for contestant in contestants if contestant.lacks(subset, key)]
 
-        self.parts = plan.parts
+        self.parts, self._manifests, self._census = plan.parts, manifests, options.road_users
         self.frames: list[dict[PlannedFrame, list[Contestant]]] = [
             {
                 planned: own
@@ -49,6 +58,11 @@ class _Work:
             }
             for part in plan.parts
         ]
+        for kept, part, frames in zip(manifests, self.parts, self.frames, strict=False):
+            for planned in kept.lacking(
+                part.plan
+            ):  # A frame that no model lacks is rendered for its row alone.
+                frames.setdefault(planned, [])
         self.photographs = [
             (files, own)
             for subset, frames in plan.photographs.items()
@@ -66,7 +80,7 @@ class _Work:
         for part, frames in zip(self.parts, self.frames, strict=True):
             reading = part.job.sources, part.job.recipe.extra_inputs
             scenes = {(repr(reading), planned.scene) for planned in frames} - checked
-            part.job.check_readable(sorted(scene for _, scene in scenes), workers)
+            part.job.check_readable(sorted(scene for _, scene in scenes), workers, whole=self._census)
             checked |= scenes
         run = Run(workers=workers, refusal="The real sets cannot be read:")
         list(run.each(_check_photograph, [files for files, _ in self.photographs]))
@@ -100,25 +114,36 @@ class _Work:
             Shoot(part.job, own, part.severities) for part, own in zip(self.parts, self.frames, strict=True)
         ]
         last_clean: dict[Contestant, str] = {}
-        with closing(shots(shoots, workers)) as coming:
+        with closing(shots(shoots, workers, census=self._census, rows=bool(self._manifests))) as coming:
             for shot in coming:
                 if shot.planned is None:
                     earlier.check_shot(CLEAN_SCENES, shot)
+                    self._record(shot)
                     for own in wanting[shot.shoot, shot.scene]:
                         known, last_clean[own] = last_clean.get(own) == shot.image_digest, shot.image_digest
                         hand_over(partial(own.count_clean, shot, None if known else own.start(shot.image)))
                     continue
                 subset = self.parts[shot.shoot].names[shot.planned.subset]
                 earlier.check_shot(subset, shot)
+                self._record(shot)
                 for own in self.frames[shot.shoot][shot.planned]:
                     hand_over(
                         partial(own.count, subset, shot, own.start(shot.image) if shot.severity else None)
                     )
                 advance()
 
+    def _record(self, shot: Shot) -> None:
+        for row in shot.rows:
+            self._manifests[shot.shoot].record(shot.severity, row)
+
 
 def _check_photograph(files: FrameFiles) -> None:
     Photograph.read(files)
+
+
+def _foreign(folder: Path) -> set[str]:
+    """Once a folder holds tallies, it may hold their report and figures too."""
+    return set() if is_stored(folder) else set(entries(folder)) - {MANIFESTS_FOLDER}
 
 
 def _enlist(run: ModelRun, plan: Programme) -> None:
@@ -156,9 +181,8 @@ def benchmark_scores(
     photographs = as_paths(real) if real else ()
     with ExitStack() as stack:
         if folder:
-            # Once it holds tallies, it may hold their report and figures too.
             inputs = [path for own in jobs for path in (*own.sources, *own.renderer.library.folders)]
-            guard = FolderGuard(folder, [*inputs, *photographs], lambda f: [] if is_stored(f) else entries(f))
+            guard = FolderGuard(folder, [*inputs, *photographs], _foreign)
             stack.enter_context(guard.locked())
         earlier = Earlier(folder, options)
         real_truths = real_sets(photographs, real_layout) if photographs else []
@@ -167,16 +191,22 @@ def benchmark_scores(
         contestants = [
             Contestant(own, earlier.run_of(name, plan), folder) for name, own in predictors.items()
         ]
-        work = _Work(plan, contestants)
+        manifests = [RunManifests(folder, part.job, part.severities) for part in plan.parts] if folder else []
+        work = _Work(plan, contestants, manifests, options)
         work.check_readable(workers)
         earlier.check_finished(plan, contestants, worker_count(workers))
         if folder:
             remove_partials(folder)
+        for kept in manifests:
+            stack.enter_context(kept.writing())
         for contestant in contestants:
             _enlist(contestant.run, plan)
             stack.callback(contestant.save)
         work.do(earlier, worker_count(workers), progress)
-    return _finished_scores([contestant.run for contestant in contestants], plan, options)
+    scores = _finished_scores([contestant.run for contestant in contestants], plan, options)
+    if folder:
+        write_methods(folder, next(iter(scores.values())))
+    return scores
 
 
 def benchmark_each(predictors: Mapping[str, AnyPredictor], job: Jobs, **arguments: Any) -> dict[str, Result]:

@@ -84,6 +84,7 @@ class Contestant:
             self._levels = {0.0: predicted_frame(*answer(), shot.labels, image=shot.image)}
         elif not np.array_equal(shot.labels, self._levels[0].labels):
             self._levels[0] = replace(self._levels[0], labels=shot.labels)
+        self._levels[0] = replace(self._levels[0], census=shot.census)
         self._clean_scene = shot
 
     def count(self, subset: str, shot: Shot, answer: Answer | None) -> None:
@@ -91,7 +92,7 @@ class Contestant:
         assert shot.planned and self._clean_scene
         self._shots.append(shot)
         if answer:
-            self._levels[shot.severity] = predicted_frame(
+            frame = predicted_frame(
                 *answer(),
                 shot.labels,
                 shot.invalid,
@@ -99,6 +100,7 @@ class Contestant:
                 object_map=shot.object_map,
                 image=shot.image,
             )
+            self._levels[shot.severity] = replace(frame, census=self._clean_scene.census)
         if len(self._levels) < len(self.run.scorer.levels_of(subset)):
             return
         clean, key = self._clean_scene, shot.planned.key

@@ -35,6 +35,10 @@ class Earlier:
                 )
             if run.scorer.options.uiou_thresholds != options.uiou_thresholds:
                 self._refuse(run, "other scoring options")
+            if run.scorer.options.road_users != options.road_users:
+                self._refuse(
+                    run, "its road users counted" if run.scorer.options.road_users else "--no-road-users"
+                )
             if path != (proper := tallies_path(path.parent, run.name)):
                 raise InputError(f"{path} has been renamed; call it {proper.name} again")
 

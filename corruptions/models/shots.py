@@ -134,7 +134,14 @@ def _orders(number: int, shoot: Shoot, *, census: bool, rows: bool) -> list[_Ord
     ]
     for scene, group in groupby(sorted(plan, key=lambda p: p.scene), key=lambda p: p.scene):
         files, frames = job.scenes[scene], tuple(group)
-        orders.append(_Order(number, files, census=census, listed=frames if rows and 0 in severities else ()))
+        orders.append(
+            _Order(
+                number,
+                files,
+                census=census and job.labelled,
+                listed=frames if rows and 0 in severities else (),
+            )
+        )
         orders += [
             _Order(number, files, p, s, listed=(p,) if rows else ()) for p in frames for s in severities
         ]

@@ -36,7 +36,7 @@ from corruptions.tuning.search import Round, search
 TOLERANCE = 0.01
 _REACH = 2  # The path is continued to this many times the last level,
 _LEAST_SCORED_SHARE = 0.2  # while this share of the pixels stays valid.
-_OPTIONS = Options(uiou_thresholds=(0.0,))
+_OPTIONS = Options(uiou_thresholds=(0.0,), road_users=False)
 
 
 class _Fit:

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from corruptions.core.classes import BICYCLE, BUILDING, CAR, PERSON, RIDER, ROAD, TRUCK, VOID
 from corruptions.evaluation.road_users.census import surveyed, take_census
 from corruptions.evaluation.road_users.crossings import crossing
-from corruptions.evaluation.road_users.sightings import Fate, fates, sight
+from corruptions.evaluation.road_users.sightings import Fate, count_users, fates
 from corruptions.formats.cityscapes import DEFAULT_CAMERA
 from corruptions.formats.sources import find_scenes
 from corruptions.scene.scene import Scene
@@ -76,7 +76,7 @@ def test_the_fate_of_a_person_twenty_rows_tall(rows_found, rows_found_when_clean
     labels[100:120, 50:60] = PERSON
     invalid[100 : 100 + rows_masked] = True
     clean = None if rows_found_when_clean is None else predicted(rows_found_when_clean)
-    assert fates(sight(census_of(labels), predicted(rows_found), invalid, clean=clean).users) == [fate]
+    assert fates(count_users(census_of(labels), predicted(rows_found), invalid, clean=clean).users) == [fate]
 
 
 def test_phantoms_stand_on_free_road_and_are_no_specks_or_loose_outlines():
@@ -89,26 +89,26 @@ def test_phantoms_stand_on_free_road_and_are_no_specks_or_loose_outlines():
     prediction[200:204, 20:26] = PERSON  # 24 px.
     prediction[200:205, 40:45] = PERSON
     prediction[200:210, 300:320] = prediction[200:210, 400:410] = TRUCK
-    [counts] = sight(census_of(labels), prediction, ~CLEAR).frame
+    [counts] = count_users(census_of(labels), prediction, ~CLEAR).frame
     assert (counts["phantoms"].tolist(), counts["phantom_cells"].tolist()) == ([1, 2], [25, 300])
     assert counts["free_cells"] == 126 * 512 - 38 * 58
 
     inserted[200:210, 300:320] = True  # To take an obstacle for a truck is no phantom.
-    assert sight(census_of(labels), prediction, CLEAR, inserted=inserted).frame["phantoms"].tolist() == [
-        [1, 1]
-    ]
+    assert count_users(census_of(labels), prediction, CLEAR, inserted=inserted).frame[
+        "phantoms"
+    ].tolist() == [[1, 1]]
 
 
 def test_a_model_that_sees_cars_everywhere_is_shown_up_by_its_phantoms():
     labels = empty_street()
     labels[120:150, 100:150] = CAR
-    sighting = sight(census_of(labels), np.full(SHAPE, CAR, np.uint8), CLEAR)
+    sighting = count_users(census_of(labels), np.full(SHAPE, CAR, np.uint8), CLEAR)
     assert fates(sighting.users) == [Fate.FOUND]
     assert sighting.frame["phantom_cells"][0, 1] == sighting.frame["free_cells"][0]
 
 
 def test_a_street_without_road_users():
-    sighting = sight(census_of(empty_street()), empty_street(), CLEAR, clean=empty_street())
+    sighting = count_users(census_of(empty_street()), empty_street(), CLEAR, clean=empty_street())
     assert sighting.users.size == sighting.frame["phantoms"].sum() == 0
 
 

@@ -11,6 +11,7 @@ from corruptions.core.classes import VOID
 from corruptions.core.errors import InputError
 from corruptions.core.tensors import as_array
 from corruptions.evaluation.counting.objects import ObjectTag, object_tags
+from corruptions.evaluation.road_users.census import Census
 from corruptions.formats.images import MAX_PIXELS
 from corruptions.formats.score_maps import confidence_levels
 from corruptions.formats.submissions import train_id_prediction
@@ -30,6 +31,14 @@ class PredictedFrame:
     objects: tuple[ObjectTag, ...] = ()
     object_map: U8 | None = None  # k where `objects[k - 1]` shows. A lone unknown object needs none.
     image: U8 | None = None  # Only for the report's pictures.
+    census: Census | None = None  # Its scene's road users, if they are to be counted.
+
+    @property
+    def inserted(self) -> Mask | None:
+        """Where its objects show, if it has any."""
+        if not self.objects:
+            return None
+        return self.invalid if self.object_map is None else self.object_map > 0
 
 
 def _bytes(name: str, values: ArrayLike, shape: tuple[int, ...]) -> U8:

@@ -24,6 +24,7 @@ from corruptions.evaluation.figures.metrics import class_iou, mean_of_defined, o
 from corruptions.evaluation.figures.roc import ratio
 from corruptions.evaluation.options import Options
 from corruptions.evaluation.provenance import SubsetInfo
+from corruptions.evaluation.road_users.sightings import FrameUsers, count_users
 from corruptions.formats.score_maps import LEVELS
 
 _NO_UIOU = (0.0,)  # The control needs none.
@@ -75,6 +76,7 @@ class FrameTally:
     held_against_clean: bool = False  # Whether the sightings had the clean frame's scores.
     object_levels: list[ObjectLevels] = field(default_factory=list)
     normal_levels: NDArray[Any] | None = None  # How many normal pixels have each confidence.
+    road_users: FrameUsers | None = None
 
 
 def _at_samples(array: NDArray[Any], frame: PredictedFrame) -> NDArray[Any]:
@@ -236,4 +238,9 @@ def tally_frame(
     tally.score = _frame_score(key, tally.counts, tally.control, info)
     if info.has_objects and not tally.clean_frame:
         _add_objects(tally, tally.counts, frame, clean, info)
+    if frame.census:
+        before = None if clean is None else clean.prediction
+        tally.road_users = count_users(
+            frame.census, frame.prediction, frame.invalid, clean=before, inserted=frame.inserted
+        )
     return tally

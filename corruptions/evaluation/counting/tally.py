@@ -15,6 +15,7 @@ from corruptions.evaluation.counting.groups import SceneGroups
 from corruptions.evaluation.counting.objects import Category, Sighting
 from corruptions.evaluation.counting.pictures import Picture
 from corruptions.evaluation.counting.step import CleanFrame, FrameScore, FrameTally
+from corruptions.evaluation.road_users.tally import RoadUserTally
 from corruptions.formats.score_maps import LEVELS
 
 WORST_LISTED = 10
@@ -93,6 +94,7 @@ class Tally:
     changes: SceneGroups = field(default_factory=SceneGroups)
     # How many pixels have each confidence, narrowed: the objects of a category, and under NORMAL the others.
     levels: dict[Category, NDArray[Any]] = field(default_factory=dict)
+    road_users: RoadUserTally = field(default_factory=RoadUserTally)
 
     NORMAL = ("", "normal")
 
@@ -114,6 +116,8 @@ class Tally:
         )
         self.own.add(frame.scene, frame.counts)
         self.control.add(frame.scene, frame.control)
+        if frame.road_users:
+            self.road_users.add(frame.road_users, key=frame.score.key, scene=frame.scene)
         if frame.changes is not None:
             self.changes.add(frame.scene, frame.changes)
         if frame.normal_levels is not None:
@@ -129,6 +133,7 @@ class Tally:
         self.own.merge(other.own)
         self.control.merge(other.control)
         self.changes.merge(other.changes)
+        self.road_users.merge(other.road_users)
         for category, levels in other.levels.items():
             self.levels[category] = narrowed(self.levels_of(category) + levels)
         self.keep_pictures(other.records.pictures)

@@ -18,6 +18,7 @@ from corruptions.evaluation.figures.roc import ratio
 from corruptions.evaluation.figures.traits import OOD, SEMANTIC, TRAITS, family
 from corruptions.evaluation.options import Bootstrap
 from corruptions.evaluation.provenance import SubsetInfo
+from corruptions.evaluation.road_users.figures import road_user_figures
 
 # By figure and part. The part is empty, a class, a band of distance, or one of these:
 Figures = dict[tuple[str, str], Estimate]
@@ -178,7 +179,7 @@ def level_figures(tally: Tally, info: SubsetInfo, bootstrap: Bootstrap | None) -
         figures |= _at_level_0(figures, clean_figures(tally.records.clean_frames, bootstrap))
     if info.has_objects:
         figures |= object_figures(tally.records.sightings, confidence_limit(tally), resampler)
-    return figures
+    return figures | road_user_figures(tally.road_users, resampler)
 
 
 def _at_level_0(figures: Mapping[tuple[str, str], Estimate], clean: Figures) -> Figures:

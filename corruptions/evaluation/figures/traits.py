@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from corruptions.evaluation.counting.objects import FALSE_ALARM_RATE
+from corruptions.evaluation.road_users.census import GROUPS
 
 Half = Literal["semantic", "ood"]
 # BRAVO's two kinds and its means; ours that enter no mean, which are an evaluation's `extra_metrics`; those
@@ -33,6 +34,14 @@ class Traits:
 
 _SIGNED, _POSITIVE = (-1.0, 1.0), (0.0, float("inf"))
 _NO_INVALID = "no scored pixel is invalid"
+_OF_ROAD_USERS = {
+    "missed": ("{} missed on the clean frame too", (0.0, 1.0)),
+    "lost": ("{} lost while visible", (0.0, 1.0)),
+    "hidden": ("{} hidden by the mask", (0.0, 1.0)),
+    "loss": ("{} lost or hidden, of those found on the clean frame", (0.0, 1.0)),
+    "phantoms": ("phantom {} in a frame", _POSITIVE),
+    "phantom_road": ("free road under phantom {}", (0.0, 1.0)),
+}
 TAUS = {"25": "0.25", "50": "0.5", "75": "0.75", "mean": "mean"}
 
 # Tables follow this order, which begins as the challenge report's columns do.
@@ -100,6 +109,12 @@ TRAITS = {
         lacking="no frame with a control has pixels of its own of that class",
         swept=False,
     ),
+    **{f"{group}_found": Traits(f"{group} found", "extra", ranked=True) for group in GROUPS},
+    **{
+        f"{group}_{name}": Traits(label.format(group), "detail", "lower", bounds)
+        for group in GROUPS
+        for name, (label, bounds) in _OF_ROAD_USERS.items()
+    },
     "iou": Traits("IoU", "detail"),
     "iou_drop": Traits("drop in IoU", "detail", "lower", _SIGNED),
     "miou_shared": Traits("mIoU on shared classes", "detail", short="mIoU"),

@@ -25,6 +25,7 @@ from corruptions.evaluation.figures.bootstrap import number
 from corruptions.evaluation.figures.objects import confidence_limit
 from corruptions.evaluation.figures.roc import Curve, Roc, ratio
 from corruptions.evaluation.provenance import SubsetInfo
+from corruptions.evaluation.road_users.figures import RoadUserDetails, road_user_details
 from corruptions.formats.score_maps import LEVELS
 
 _SPOILING = 0.01  # A figure is spoiled if the pixels that tie at the top could move it by more than this.
@@ -117,6 +118,7 @@ class SubsetResult:
     held_against_clean: bool = False  # Whether objects had that control, beside the one for their distance.
     saturated_share: float = 0.0  # Of the pixels that share the highest confidence, if that spoils a figure.
     spoiled: list[str] = field(default_factory=list)
+    road_users: RoadUserDetails | None = None  # If they were counted.
     frame_scores: list[FrameScore] = field(default_factory=list, metadata=NOT_STORED, repr=False)
     components: list[ComponentRow] = field(default_factory=list, metadata=NOT_STORED, repr=False)
     # Of 'success', 'error' and 'ood'.
@@ -244,6 +246,7 @@ def subset_details(tally: Tally, info: SubsetInfo) -> SubsetResult:
         invalid_pixels=int(counts.confusion[1].sum()),
         no_class_pixels=int(counts.confusion[0, :, NO_CLASS].sum()),
         objects=_object_rows(tally),
+        road_users=road_user_details(tally.road_users),
     )
     if not info.semantic:
         return details

@@ -17,6 +17,7 @@ from corruptions.evaluation.provenance import SubsetInfo
 from corruptions.evaluation.results.details import NOT_STORED, ComponentRow, SubsetResult
 from corruptions.evaluation.results.scores import COMMON_PIXELS, Scores
 from corruptions.evaluation.results.table import Row, Table
+from corruptions.evaluation.road_users.answers import RoadUsers
 
 # In version 1, curves were on the pixels that are valid at every level, and objects had no control.
 RESULT_VERSION = 2
@@ -152,6 +153,7 @@ class Result:
     earlier_rules: bool = True  # Likewise; as in `Scores`.
     mean_of: list[str] = field(default_factory=list)  # The subsets that plain means hold.
     detection: dict[str, Detection] = field(default_factory=dict)  # By subset, where distances are known.
+    road_users: RoadUsers | None = None  # If they were counted.
     resamples: dict[str, Resamples] = field(default_factory=dict, repr=False)  # Of the ranked figures.
     rows: list[Row] = field(default_factory=list, metadata={"key": "table"}, repr=False)
     # type: ignore[assignment]

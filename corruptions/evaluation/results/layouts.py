@@ -24,6 +24,7 @@ from corruptions.evaluation.results.documents import (
 from corruptions.evaluation.results.ranking import harm_figure, main_figure, placings, remarks
 from corruptions.evaluation.results.scores import Scores
 from corruptions.evaluation.results.table import ALL, MEAN, RELATIVE, Key, Level
+from corruptions.evaluation.road_users.answers import paired_rows, road_users
 
 _LISTED = family("semantic", "ood", "mean", "extra")
 
@@ -74,6 +75,7 @@ def resampled_names(scores: Scores, model: str) -> dict[str, Key]:
     names = {name.text: key for name, key in figure_names(scores, model).items() if name.summary[:2] != "at"}
     clean = Key(model, ALL, 0.0, "miou_present")
     kept = {text: key for text, key in names.items() if TRAITS[key.figure].ranked}
+    kept |= paired_rows(scores, model)
     return kept | ({"miou_valid_at_0": clean} if scores.table.has(*clean) else {})
 
 
@@ -96,6 +98,8 @@ def common_keys(scores: Scores, named: Mapping[str, Key], *, whole: bool = True)
         "mean_of": scores.averaged,
         "scores": scores,
     }
+    if whole or not alone:
+        keys["road_users"] = road_users(scores)
     if alone and whole:
         kept = {name: table.estimate(*key) for name, key in resampled_names(scores, scores.model).items()}
         keys["resamples"] = {name: Resamples.of(own) for name, own in kept.items() if not own.obstacle()}

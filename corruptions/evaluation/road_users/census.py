@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from corruptions.core import classes
 from corruptions.core.arrays import I64, REFERENCE_HEIGHT, U8, Mask
 from corruptions.formats.cameras import CITYSCAPES_CAMERA, CameraSettings
-from corruptions.formats.scene_files import Extra, SceneFiles
+from corruptions.formats.scene_files import SceneFiles
 from corruptions.scene.scene import Layout, Scene
 
 # Cityscapes' categories `human` and `vehicle`.
@@ -155,10 +155,10 @@ def surveyed(
 
     `camera` stands in for a calibration. `read` is the scene if it is at hand already, which saves decoding.
     """
-    extras = [name for name in get_args(Extra) if name in files.members]
-    if "disparity" in extras and "camera" not in extras:  # Without the baseline, it gives no metres.
-        extras.remove("disparity")
+    extras = files.extras
     if read is None:
         return files.read(extras, camera)
+    if extras == (["instances"] if read.instances is not None else []):
+        return read
     layout = files.read_layout(extras, camera)
     return Scene(image=read.image, **{field.name: getattr(layout, field.name) for field in fields(Layout)})

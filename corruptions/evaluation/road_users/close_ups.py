@@ -2,19 +2,21 @@
 
 import base64
 import io
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from PIL import Image
 
-from corruptions.core.arrays import REFERENCE_HEIGHT, U8, Mask
+from corruptions.core.arrays import REFERENCE_HEIGHT, U8
 from corruptions.core.classes import COLOUR_OF_TRAIN_ID
-from corruptions.core.records import Record
 from corruptions.evaluation.road_users.census import Census, Rows, of_group
 from corruptions.evaluation.road_users.sightings import Fate, fates, found_when_clean
 from corruptions.imaging.sheet import outlined_thumbnail
 
 NEAR_M = 30  # About what a car needs to stop from 50 km/h.
+SHOWN = 3
 PANEL_PX = 224
 _ROOM = 1.7  # A panel's side over the road user's longer one.
 _LEAST_SIDE_PX = 96  # Of a frame 1024 tall.
@@ -23,37 +25,52 @@ _PREDICTION_OPACITY = 0.75
 _JPEG_QUALITY = 88
 _OUTLINE = (255, 255, 255)  # No class has this colour.
 
+Place = tuple[str, float | None]  # A subset and a level.
 
-class CloseUp(Record):
-    """One road user, whom the model finds on the clean frame and not on this one."""
 
+@dataclass(frozen=True, order=True)
+class Loss:
+    """A road user whom the model finds on the clean frame and not on this one. The gravest sorts first."""
+
+    excuses: tuple[bool, ...]  # It is a vehicle; beyond `NEAR_M`; narrowly lost; hidden.
+    distance_m: float
     key: str
     scene: str
     number: int  # In its scene's census.
-    # Lower is worse: a vehicle, beyond `NEAR_M`, a narrow loss, hidden. The level and distance come after.
-    excuses: tuple[bool, bool, bool, bool]
-    distance_m: float
-    panels: tuple[str, str, str]  # JPEG files in base64: clean, corrupted and predicted.
+    panels: tuple[str, ...] = field(default=(), compare=False)  # Once they are drawn: JPEG files in base64.
 
 
-def excuses(users: Rows) -> Mask:
-    """For each row of `SIGHTED`, what makes its loss less grave, the weightiest first."""
+def gravest_loss(users: Rows, *, key: str, scene: str) -> Loss | None:
+    """Among one frame's rows of `SIGHTED`."""
+    fate = fates(users)
     narrow = users["clean_matched_px"] - users["matched_px"] < _CLEAR_LOSS * users["pixels"]
-    reasons = (of_group(users, "vehicles"), users["distance_m"] > NEAR_M, narrow, fates(users) == Fate.HIDDEN)
-    return np.stack(reasons, axis=1)
-
-
-def worst_loss(users: Rows) -> int | None:
-    """The number of the road user whose loss in this frame is the gravest."""
-    lost, why = (
-        np.flatnonzero(found_when_clean(users) & (fates(users) != Fate.FOUND)),
-        excuses(users).tolist(),
+    reasons = (of_group(users, "vehicles"), users["distance_m"] > NEAR_M, narrow, fate == Fate.HIDDEN)
+    losses = (
+        Loss(
+            tuple(bool(own[number]) for own in reasons),
+            float(users["distance_m"][number]),
+            key,
+            scene,
+            number,
+        )
+        for number in np.flatnonzero(found_when_clean(users) & (fate != Fate.FOUND)).tolist()
     )
-    return min(lost.tolist(), key=lambda number: (why[number], users["distance_m"][number]), default=None)
+    return min(losses, default=None)
 
 
-def gravest(close_ups: Iterable[CloseUp], count: int) -> list[CloseUp]:
-    return sorted(close_ups, key=lambda shown: (shown.excuses, shown.distance_m, shown.key))[:count]
+def first_screen(losses: Mapping[Place, Sequence[Loss]]) -> list[tuple[Place, Loss]]:
+    """The few to show: the nearest people at the mildest level, each once, and of different scenes."""
+    every = [(place, loss) for place, own in losses.items() for loss in own]
+    every.sort(key=lambda pair: (pair[1].excuses, pair[0][1] or 0, pair[1], pair[0][0]))
+    users: dict[tuple[str, int], tuple[Place, Loss]] = {}
+    for place, loss in every:
+        users.setdefault((loss.scene, loss.number), (place, loss))
+    earlier: Counter[str] = Counter()
+    ranked = []
+    for position, (place, loss) in enumerate(users.values()):
+        ranked.append(((loss.excuses, earlier[loss.scene], position), (place, loss)))
+        earlier[loss.scene] += 1
+    return [pair for _, pair in sorted(ranked)[:SHOWN]]
 
 
 def _window(box_xywh: Iterable[int], shape: tuple[int, int]) -> tuple[slice, slice]:
@@ -75,21 +92,12 @@ def _panel(array: U8, resampling: Image.Resampling) -> U8:
     return np.asarray(Image.fromarray(array).resize((PANEL_PX, PANEL_PX), resampling, reducing_gap=1))
 
 
-def close_up(
-    census: Census, users: Rows, number: int, *, key: str, scene: str, clean: U8, image: U8, prediction: U8
-) -> CloseUp:
-    """The corrupted panel has no outline, so that a reader can judge whether the road user shows."""
-    window = _window(users["box_xywh"][number], census.shape)
-    before, after = (_panel(picture[window], Image.Resampling.BILINEAR) for picture in (clean, image))
-    inside = _panel(census.mask_of(number)[window].view(np.uint8), Image.Resampling.NEAREST).view(np.bool_)
+def with_panels(loss: Loss, census: Census, *, clean: U8, image: U8, prediction: U8) -> Loss:
+    """Draw a `loss`. The corrupted panel has no outline, so that a reader can judge whether anyone shows."""
+    window = _window(census.users["box_xywh"][loss.number], census.shape)
+    before, after = (_panel(picture[window], Image.Resampling.BICUBIC) for picture in (clean, image))
+    inside = _panel(census.mask_of(loss.number)[window].view(np.uint8), Image.Resampling.NEAREST) > 0
     colours = COLOUR_OF_TRAIN_ID[_panel(prediction[window], Image.Resampling.NEAREST)]
     predicted = (_PREDICTION_OPACITY * colours + (1 - _PREDICTION_OPACITY) * after).astype(np.uint8)
     before, predicted = (outlined_thumbnail(each, inside, PANEL_PX, _OUTLINE) for each in (before, predicted))
-    return CloseUp(
-        key=key,
-        scene=scene,
-        number=number,
-        excuses=excuses(users)[number].tolist(),
-        distance_m=float(users["distance_m"][number]),
-        panels=(_jpeg(before), _jpeg(after), _jpeg(predicted)),
-    )
+    return replace(loss, panels=(_jpeg(before), _jpeg(after), _jpeg(predicted)))

@@ -56,18 +56,22 @@ def found_when_clean(users: Rows) -> Mask:
     return 2 * users["clean_matched_px"] >= users["pixels"]
 
 
+def is_hidden(users: Rows) -> Mask:
+    return 2 * users["hidden_px"] > users["pixels"]
+
+
 def fates(users: Rows) -> I64:
     """The `Fate` of each row of `SIGHTED`. Without a clean prediction, nobody is known to be `MISSED`."""
     cases = {
         Fate.FOUND: 2 * users["matched_px"] >= users["pixels"],
         Fate.MISSED: (users["clean_matched_px"] != UNKNOWN) & ~found_when_clean(users),
-        Fate.HIDDEN: 2 * users["hidden_px"] > users["pixels"],
+        Fate.HIDDEN: is_hidden(users),
     }
     return np.select(list(cases.values()), list(cases), Fate.LOST)
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class FrameUsers:
     """One frame's counts."""
 
     users: Rows  # Of `SIGHTED`, in the order of the census.
@@ -88,9 +92,9 @@ def _matched_px(census: Census, prediction: U8) -> I64:
     return census.counts(GROUP_NUMBER.take(prediction.ravel()[census.pixels]) == wanted)
 
 
-def sight(
+def count_users(
     census: Census, prediction: U8, invalid: Mask, *, clean: U8 | None = None, inserted: Mask | None = None
-) -> Sighting:
+) -> FrameUsers:
     """Hold a frame's `prediction` against its scene's `census`.
 
     `clean` is the prediction on the clean frame, and `inserted` is where added objects show.
@@ -118,4 +122,4 @@ def sight(
         list(map(sum, areas)),
         np.count_nonzero(free),
     )
-    return Sighting(users, np.array([frame], FRAME))
+    return FrameUsers(users, np.array([frame], FRAME))

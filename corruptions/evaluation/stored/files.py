@@ -23,6 +23,7 @@ from corruptions.evaluation.options import DEFAULT_OPTIONS, Bootstrap, Options
 from corruptions.evaluation.provenance import SubsetInfo
 from corruptions.evaluation.results.documents import Result
 from corruptions.evaluation.results.layouts import result_of
+from corruptions.evaluation.road_users.tally import Listed, RoadUserTally
 from corruptions.evaluation.scorer import Scorer
 from corruptions.evaluation.stored.runs import ModelRun, Probe
 from corruptions.evaluation.stored.version_1 import read_version_1
@@ -35,6 +36,7 @@ FORMAT, FORMAT_VERSION = "bravo-corruptions-tallies", 2
 _HEADER_NAME = "index.json"
 _MAX_ENTRY_BYTES = 1 << 30
 _SUMS = ("own", "control")
+_LISTED = TypeAdapter(Listed)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, AttributeError)
 
 
@@ -102,6 +104,10 @@ def _write_tally(archive: _Archive, folder: str, tally: Tally, records: TypeAdap
             archive.put(f"{folder}/{name}/{part.name}", getattr(counted.counts, part.name))
     archive.put_groups(f"{folder}/changes", tally.changes)
     archive.put(f"{folder}/levels", np.array(list(tally.levels.values())))
+    if users := tally.road_users:
+        archive.file.writestr(f"{folder}/road_users/listed.json", _LISTED.dump_json(users.listed))
+        archive.put(f"{folder}/road_users/users", users.users)
+        archive.put(f"{folder}/road_users/frames", users.frames)
 
 
 def _read_tally(archive: _Archive, folder: str, entry: _TallyEntry, records: TypeAdapter[Records]) -> Tally:
@@ -114,6 +120,10 @@ def _read_tally(archive: _Archive, folder: str, entry: _TallyEntry, records: Typ
         if (groups := archive.get_groups(f"{folder}/{name}")).scenes:
             counts = Counts(*(archive.get(f"{folder}/{name}/{part.name}") for part in fields(Counts)))
             setattr(tally, name, Sum(counts, groups))
+    if archive.has(f"{folder}/road_users/users"):
+        listed = _LISTED.validate_json(archive.file.read(f"{folder}/road_users/listed.json"))
+        users, frames = (archive.get(f"{folder}/road_users/{name}") for name in ("users", "frames"))
+        tally.road_users = RoadUserTally(listed, [users], [frames])
     return tally
 
 

@@ -12,6 +12,7 @@ from corruptions.report.scores.changes import change_tables
 from corruptions.report.scores.comparison import comparison_tables
 from corruptions.report.scores.costs import cost_tables
 from corruptions.report.scores.objects import object_tables
+from corruptions.report.scores.road_users.tables import road_user_tables
 from corruptions.report.scores.tables import Figure, Rows, Table, csv_value
 from corruptions.report.scores.view import View
 from corruptions.report.scores.wording import OWN_PIXELS
@@ -96,7 +97,7 @@ def result_tables(view: View) -> dict[str, Table]:
             warning=warning if table.figures else "",
             sources=view.sources,
         )
-        for table in (*tables, *change_tables(view), *_data_tables(view))
+        for table in (*tables, *road_user_tables(view), *change_tables(view), *_data_tables(view))
         if table.rows
     }
 
@@ -114,7 +115,9 @@ def paper_tables(view: View, tables: dict[str, Table]) -> list[str]:
         names = ["costs", "drops", "class_drops"]
     else:
         names = ["costs", *(("semantic", "ood") if view.of_bravo else ("iou",))]
-    return [name for name in (*names, "changed_valid") if name in tables]
+    return [
+        name for name in (*names, "changed_valid", *["breaking_points"] * (not of_objects)) if name in tables
+    ]
 
 
 def results_csv(view: View) -> str:

@@ -7,10 +7,13 @@ from pathlib import Path
 
 from corruptions.core.errors import InputError
 from corruptions.evaluation.results.documents import RESULT_FORMATS, Result
+from corruptions.evaluation.results.ranking import main_figure
 from corruptions.formats.files import write_file
 from corruptions.formats.guards import guard_files
 from corruptions.report.scores.contents import paper_tables, result_tables, results_csv
 from corruptions.report.scores.latex import as_latex
+from corruptions.report.scores.rebuilding import Rebuilding
+from corruptions.report.scores.road_users.tables import LOST
 from corruptions.report.scores.shelf import Content, Kind, Shelf
 from corruptions.report.scores.summary import summary_of
 from corruptions.report.scores.tables import Table, as_csv, as_markdown
@@ -19,7 +22,7 @@ from corruptions.report.scores.wording import file_name, is_ensemble
 
 _RENDERERS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
 _MARKS = [f'"{name}"' for name in RESULT_FORMATS]
-_OF_EACH_MODEL = ("costs", "drops", "class_drops", "iou", "classes", "found", "worst_frames")
+_OF_EACH_MODEL = ("costs", "drops", "class_drops", "iou", "classes", "found", "worst_frames", LOST)
 
 
 def _rendered(render: Callable[[Table], str], table: Table, stem: str) -> str:
@@ -28,6 +31,7 @@ def _rendered(render: Callable[[Table], str], table: Table, stem: str) -> str:
 
 def _table_files(view: View, tables: dict[str, Table]) -> dict[str, Content]:
     chosen = dict(tables) if view.details else {name: tables[name] for name in paper_tables(view, tables)}
+    chosen |= {LOST: tables[LOST]} if LOST in tables else {}
     for number, model in enumerate(view.scores.models if view.ranked and view.details else (), 1):
         own = result_tables(view.of_model(model))
         chosen |= {
@@ -37,6 +41,7 @@ def _table_files(view: View, tables: dict[str, Table]) -> dict[str, Content]:
         f"{name}.{end}": partial(_rendered, render, table)
         for name, table in chosen.items()
         for end, render in _RENDERERS.items()
+        if end == "csv" or not name.startswith(LOST)
     }
     return files | {"results.csv": lambda stem: results_csv(view)}
 
@@ -52,6 +57,7 @@ class Outputs:
     details: bool = False  # Every table and plot, and not only the few that a paper needs.
     pictures: bool = True  # Whether the report may show scenes.
     command: str = ""  # What is run on what. Only the same again may replace its tables and figures.
+    rebuilding: Rebuilding | None = None
 
     def _shelves(self, command: str = "") -> dict[Kind, Shelf]:
         folders: dict[Kind, Path | None] = {"tables": self.tables, "figures": self.figures}
@@ -68,7 +74,7 @@ class Outputs:
     def write(self, result: Result, name: str = "") -> str:
         """Write a result, whose one model is called `name` if that is given, and return what to print."""
         self.check()
-        view = View.of(result, name, details=self.details, pictures=self.pictures)
+        view = View.of(result, name, details=self.details, pictures=self.pictures, rebuilding=self.rebuilding)
         shelves, tables = self._shelves(self.command or repr([result.kind, *view.names])), result_tables(view)
         if self.json:
             write_file(self.json, result.to_json())
@@ -80,9 +86,12 @@ class Outputs:
     def _draw(self, result: Result, view: View, tables: dict[str, Table], shelf: Shelf | None) -> list[str]:
         from corruptions.report.scores.page import score_page  # Matplotlib is slow to import.
         from corruptions.report.scores.plots import paper_plots
+        from corruptions.report.scores.road_users.plots import people_plots
         from corruptions.report.scores.sections import sections
 
         plots = paper_plots(view)
+        if main_figure(view.scores) == "miou_present":
+            plots = people_plots(view, slice(1)) + plots
         parts = sections(view, tables, plots) if self.report or self.details else []
         if self.report:
             write_file(self.report, score_page(result, view, parts))

@@ -92,7 +92,7 @@ def difference_plot(view: View, figure: str) -> list[Plot]:
     return _dots(f"difference-{_FILE_NAMES.get(figure, figure)}", _title(figure), x_label, rows, zero=True)
 
 
-def _severity_axis(view: View, subsets: Sequence[str], severities: Sequence[float]) -> tuple[str, list[str]]:
+def severity_axis(view: View, subsets: Sequence[str], severities: Sequence[float]) -> tuple[str, list[str]]:
     """Its label and ticks: in the world's units if it is of one subset, and with all else that changes."""
     ticks = [f"{severity:g}" for severity in severities]
     conditions = [view.conditions(subsets[0], severity)[:1] for severity in severities if len(subsets) == 1]
@@ -160,7 +160,7 @@ def severity_plot(view: View, figure: str, subset: str | None = None) -> list[Pl
         return plots
     name = file_name("-".join(filter(None, ("severity", _FILE_NAMES.get(figure, figure), subset))))
     where = f" in {listed(subsets)}" if 0 < len(subsets) < 4 and (view.ranked or not subsets[1:]) else ""
-    x_label, ticks = _severity_axis(view, subsets, severities)
+    x_label, ticks = severity_axis(view, subsets, severities)
     unit = "points" if TRAITS[figure].bounds[0] < 0 else "%"
     with drawing(plots, name, _title(figure, where), x_label, f"{TRAITS[figure].column} ({unit})") as axes:
         for line in lines:

@@ -11,6 +11,10 @@ from corruptions.report.scores.comparison import ranking
 from corruptions.report.scores.contents import WORST_BY, result_tables
 from corruptions.report.scores.drawing import Plot
 from corruptions.report.scores.panels import Panel, panels
+from corruptions.report.scores.road_users.close_ups import CloseUp, close_ups
+from corruptions.report.scores.road_users.plots import people_plots
+from corruptions.report.scores.road_users.sentences import road_user_answers
+from corruptions.report.scores.road_users.tables import LOST, abridged
 from corruptions.report.scores.sentences import model_sentences
 from corruptions.report.scores.summary import answers_in_words
 from corruptions.report.scores.tables import Figure, Table
@@ -18,6 +22,7 @@ from corruptions.report.scores.view import View
 from corruptions.report.scores.wording import BRAVO_CAUTION, BRAVO_MEANS
 
 _MOST_SUBSET_PLOTS = 8  # Beyond this, each subset's own plot is a detail.
+_MOST_OPEN_SUBSETS = 2  # Beyond this, tables with a row for each level are folded.
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Section:
     title: str
     text: str = ""
     headlines: Mapping[str, Figure] = field(default_factory=dict)
+    close_ups: Sequence[CloseUp] = ()
     strips: Sequence[Strip] = ()
     answers: Mapping[str, str] = field(default_factory=dict)  # By their questions.
     plots: Sequence[Plot] = ()
@@ -43,6 +49,7 @@ class Section:
     galleries: Mapping[str, list[Strip]] = field(default_factory=dict)
     matrices: Mapping[str, list[list[int]]] = field(default_factory=dict)
     folded: Sequence[Table] = ()
+    downloads: Mapping[str, bytes] = field(default_factory=dict)  # Gzipped files, by their names.
 
     def __bool__(self) -> bool:
         return any(
@@ -131,8 +138,25 @@ def _data_section(view: View, tables: Mapping[str, Table]) -> Section:
     )
 
 
+def _road_user_section(view: View, tables: Mapping[str, Table]) -> Section:
+    """What the first screen does not show of them."""
+    first_is_shown = main_figure(view.scores) == "miou_present"
+    lost, downloads = abridged(tables.get(LOST))
+    few = len(view.scores.levels) <= _MOST_OPEN_SUBSETS
+    people = _some(tables, "people", "people_by_distance")
+    return Section(
+        title="Road users",
+        close_ups=[] if first_is_shown or view.ranked else close_ups(view),
+        plots=people_plots(view, slice(first_is_shown, None if view.details else _MOST_SUBSET_PLOTS)),
+        tables=_some(tables, "breaking_points") + people * few,
+        folded=people * (not few) + _some(tables, "vehicles", "vehicles_by_distance") + lost,
+        downloads=downloads,
+    )
+
+
 def _model_sections(view: View, tables: Mapping[str, Table], first: Sequence[Plot]) -> list[Section]:
     of_objects, paired = main_figure(view.scores) != "miou_present", bool(view.scores.paired)
+    losses = [] if of_objects else close_ups(view)
     of_tracks = "pixels" in tables
     by_objects = _some(tables, "found", "distances")
     bravo, level = _some(tables, "semantic", "ood"), view.scores.detailed_level
@@ -145,11 +169,13 @@ def _model_sections(view: View, tables: Mapping[str, Table], first: Sequence[Plo
         Section(
             title="Answers",
             headlines=_headlines(view),
-            strips=_gravest(view),
+            close_ups=losses,
+            strips=[] if losses else _gravest(view),
             answers=answers_in_words(view),
             plots=first,
             tables=by_objects if of_objects else _some(tables, "costs"),
         ),
+        _road_user_section(view, tables),
         Section(title="Changes", tables=_some(tables, "changed_valid"), folded=_some(tables, "changed_all")),
         Section(
             title="Levels", plots=_subset_plots(view), tables=_some(tables, *["costs"] * of_objects, "drops")
@@ -191,12 +217,26 @@ def _model_sections(view: View, tables: Mapping[str, Table], first: Sequence[Plo
 def _own_section(view: View) -> Section:
     """One model of a comparison."""
     tables = result_tables(view)
+    losses, (lost, downloads) = close_ups(view), abridged(tables.get(LOST))
     return Section(
         title=view.names[view.model],
-        strips=_gravest(view),
-        answers=model_sentences(view),
+        close_ups=losses,
+        strips=[] if losses else _gravest(view),
+        answers=road_user_answers(view) | model_sentences(view),
+        downloads=downloads,
         galleries=_galleries(view),
-        folded=_some(tables, "costs", "drops", "class_drops", "iou", "found", "worst_frames"),
+        folded=_some(
+            tables,
+            "costs",
+            "drops",
+            "class_drops",
+            "iou",
+            "found",
+            "worst_frames",
+            "people",
+            "people_by_distance",
+        )
+        + lost,
     )
 
 
@@ -220,6 +260,7 @@ def _comparison_sections(view: View, tables: Mapping[str, Table], first: Sequenc
             tables=_some(tables, "ranking", "changed_valid"),
             folded=_some(tables, "changed_all"),
         ),
+        _road_user_section(view, tables),
         Section(
             title="Subsets",
             plots=_subset_plots(view) + (plots.distance_plots(view) if main == "miou_present" else []),

@@ -11,6 +11,12 @@ from corruptions.report.scores.changes import change_sentence
 from corruptions.report.scores.comparison import ranking_sentences
 from corruptions.report.scores.contents import result_tables
 from corruptions.report.scores.objects import found_note
+from corruptions.report.scores.road_users.sentences import (
+    FOUND_MEANS,
+    census_note,
+    ranking_answers,
+    road_user_answers,
+)
 from corruptions.report.scores.sentences import model_sentences
 from corruptions.report.scores.tables import TEXT_WIDTH, Rows, Table, as_text, printable, shown
 from corruptions.report.scores.view import View
@@ -44,9 +50,13 @@ def undefined_lines(view: View) -> list[str]:
 def answers_in_words(view: View) -> dict[str, str]:
     """The answers that there are, by their questions."""
     if not view.ranked:
-        return model_sentences(view)
+        users, others = road_user_answers(view), model_sentences(view)
+        # A run on objects asks first whether those are found.
+        return users | others if main_figure(view.scores) == "miou_present" else others | users
     changes = change_sentence(view)
-    return ranking_sentences(view) | ({"What changes most?": changes} if changes else {})
+    return (
+        ranking_sentences(view) | ranking_answers(view) | ({"What changes most?": changes} if changes else {})
+    )
 
 
 def _wrapped(lines: Iterable[str], indent: str = "") -> list[str]:
@@ -106,6 +116,7 @@ def summary_of(view: View, tables: Mapping[str, Table]) -> str:
         _wrapped((f"Warning: {warning}" for warning in remarks(view.scores, "warnings")), "  "),
         _wrapped(answers_in_words(view).values(), "  "),
         *_table_paragraphs(view, tables),
+        _wrapped([f"{FOUND_MEANS} {note}" for note in [census_note(view)] if note]),
         _wrapped([*notes, *(f"Undefined: {line}" for line in undefined_lines(view))], "  "),
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)

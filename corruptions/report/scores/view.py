@@ -13,6 +13,7 @@ from corruptions.evaluation.results.scores import OWN_PIXELS as OWN_PIXELS_COUNT
 from corruptions.evaluation.results.scores import Scores
 from corruptions.evaluation.results.table import Level
 from corruptions.formats.bravo import OFFICIAL_SUBSETS
+from corruptions.report.scores.rebuilding import Rebuilding
 from corruptions.report.scores.tables import Figure
 from corruptions.report.scores.wording import (
     COMMON_PIXELS,
@@ -33,9 +34,10 @@ class View:
     ranked: bool = False  # Whether its models are compared.
     details: bool = False  # Whether the minor figures get tables and plots too.
     pictures: bool = True  # Whether scenes may be shown.
+    rebuilding: Rebuilding | None = None
 
     @classmethod
-    def of(cls, result: Result, name: str = "", **choices: bool) -> "View":
+    def of(cls, result: Result, name: str = "", **choices: Any) -> "View":
         """Of a result, whose one model is called `name` if that is given."""
         ranked = result.kind.endswith("comparison")
         return cls(result.scores.named(name) if name and not ranked else result.scores, ranked, **choices)
@@ -73,6 +75,12 @@ class View:
         """The same without its interval."""
         cell = self.cell(subset, level, figure, part, model=model)
         return cell and replace(cell, interval=None)
+
+    def command(self, subset: str, level: float | None, key: str) -> str | None:
+        """What makes this frame again. A report that is to be published names no path of the user's."""
+        if not (self.rebuilding and self.pictures):
+            return None
+        return self.rebuilding.command(subset, self.scores.details[subset, level].info, key)
 
     def places(self, figure: str = "") -> list[tuple[str, float | None]]:
         """Each subset at each of its levels above 0: all, or those that have a row of this figure."""

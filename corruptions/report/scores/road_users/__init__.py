@@ -1,0 +1,1 @@
+"""Road users in a report: the sentences, tables, plot and close-ups."""
