@@ -42,7 +42,7 @@ def test_the_command_gives_the_result_of_generate_predict_and_evaluate(
     result = json.loads((work / "r.json").read_text())
     assert result["inputs"]["models"] == [MODEL]
     predict(sweep, MODEL, tmp_path / "predictions")
-    from_files = evaluate(tmp_path / "predictions", sweep, workers=1)
+    from_files = evaluate(tmp_path / "predictions", sweep, source=source, workers=1)
     assert without_inputs(result) == without_inputs(json.loads(from_files.to_json()))
     assert result["inputs"]["images_digest"] == from_files.inputs["images_digest"] is not None
 
@@ -53,7 +53,9 @@ def test_one_severity_with_controls_and_a_chain_scores_as_its_files_do(tmp_path)
     recipe = load_recipe(tmp_path / "own.yaml", ["effects.objects.objects_per_frame=2"])
     generate(recipe, source, tmp_path / "data", severity=4, workers=1)
     predict(tmp_path / "data", colour_model, tmp_path / "predictions")
-    from_files = evaluate(tmp_path / "predictions", tmp_path / "data", options=PLAIN, workers=1)
+    from_files = evaluate(
+        tmp_path / "predictions", tmp_path / "data", source=source, options=PLAIN, workers=1
+    )
     result = benchmark(load_predictor(colour_model), Job(recipe, source), severities=[4], options=PLAIN)
     assert result.subsets["controls"].controls and result.subsets["wet"].objects
     assert result.answers.severities == [4]  # It has the clean frames to pair with, which the files lack.

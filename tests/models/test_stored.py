@@ -64,7 +64,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(job, whole, tmp_path, wor
     assert benchmark(watched(calls), job, out=tmp_path, **RUN).as_dict() == whole
     assert len(calls) == 4  # A clean scene and a frame as checks, and then the last of each.
     assert read_results(tmp_path, OPTIONS.bootstrap)["colour_model"].as_dict() == whole
-    assert len(list(tmp_path.iterdir())) == 1
+    assert sorted(path.suffix or path.name for path in tmp_path.iterdir()) == [".md", ".npz", "manifests"]
 
 
 def test_tallies_are_on_disk_while_the_run_goes_on(job, tmp_path, monkeypatch):
