@@ -18,7 +18,6 @@ from corruptions.audit.patches import (
     PatchFit,
     cut,
     reduction,
-    sides_of,
     spread,
 )
 from corruptions.audit.reference import Reference, Scale
@@ -36,7 +35,7 @@ _FEWEST_PATCHES = 12
 
 # The prior on the logarithm of the veil's light: it changes much with height, and a little with direction.
 # Each term is (knots down, knots across, standard deviation).
-_FIELD = ((4, 1, 0.4), (9, 1, 0.08), (20, 1, 0.015), (6, 10, 0.018))
+_FIELD = ((4, 1, 0.4), (9, 1, 0.08), (20, 1, 0.015), (9, 11, 0.022))
 _GAIN_DEVIATION = 0.4  # The prior on the inverse of the grade's gain, about 1.
 _OUTLIER_ERRORS = 2.5
 _ROUNDS = 3
@@ -45,11 +44,12 @@ _STANDARD_ERRORS = 3.0
 _UNEVENNESS = 0.002  # Of the veil's light, in detail that is finer than the fit.
 _DARK = 0.4  # The least contrast with the veil that a thing must have had, to be judged.
 _MOST_LIFT = 2.0  # Only shadows on the road are lifted by more than a stop.
-_WINDOW_PX, _FEWEST_IN_WINDOW = 7, 14
+_WINDOW_PX, _FEWEST_IN_WINDOW = 9, 5
 _LAMP_OVER_VEIL = 1.06
 _GLOW_SHARE = 0.05  # Of the frame's height: how far a lamp glows.
 _BARE_WITHIN_SHARE = 0.02  # Likewise: how far from bare leaves or wall any snow on them lies.
-_MARGIN = 0.1  # Of the transmission at the mask's edge.
+# Of the transmission at the mask's edge. Air near the camera may be darker, which adds to a thing's contrast.
+_HIDDEN_MARGIN, _UNTOUCHED_MARGIN = 0.1, 0.25
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,8 @@ class Airlight:
     """Maps of the reduced frame. Contrasts are shares of the veil's light, and positive if darker."""
 
     contrast: F32  # Of the frame.
-    error: F32  # How far that may be off.
+    error: F32  # Its standard error, from that of the veil's light.
+    noise: float  # Of one pixel.
     least_own: F32  # The contrast that the scene would have had in clear air, at least and at most.
     most_own: F32
     ground: Mask
@@ -72,7 +73,8 @@ class Airlight:
         )
         unknown = (count < _FEWEST_IN_WINDOW) | ~among
         least_own[unknown] = most_own[unknown] = np.nan
-        error = count * self.error
+        noise = np.float32(_DEPENDENT_PX * self.noise**2) * np.maximum(count, 1)
+        error = np.float32(_STANDARD_ERRORS) * np.sqrt(np.square(count * self.error) + noise)
         return (contrast - error) / most_own, (np.abs(contrast) + error) / least_own
 
     def contradictions(self, mask: Mask, unjudged: Mask, covered: Mask, edge: float) -> tuple[Mask, Mask]:
@@ -81,13 +83,15 @@ class Airlight:
         Snow may lie on what is `covered`, and is as bright as the veil. It can hide all the ground, but not
         all of a wall or a crown.
         """
-        valid, invalid = sides_of(mask, unjudged, self.contrast.shape)
-        hidden = self.transmission(valid & ~self.glowing)[1] < edge * (1 - _MARGIN)
+        valid, invalid = (
+            at_size(side & ~unjudged, self.contrast.shape, wholly=True) for side in (~mask, mask)
+        )
+        hidden = self.transmission(valid & ~self.glowing)[1] < edge * (1 - _HIDDEN_MARGIN)
         if (covered := hidden & at_size(covered, hidden.shape)).any():
             most = self.transmission(valid | invalid)[1]
             showing = grown((most > edge) | self.ground, round(_BARE_WITHIN_SHARE * len(hidden)))
             hidden &= ~(covered & showing)
-        untouched = self.transmission(invalid)[0] > edge * (1 + _MARGIN)
+        untouched = self.transmission(invalid)[0] > edge * (1 + _UNTOUCHED_MARGIN)
         return at_size(hidden, mask.shape), at_size(untouched, mask.shape)
 
 
@@ -103,10 +107,10 @@ def fit_airlight(image: U8, light: F32, scene: Reference, gains: tuple[float, fl
     veil, error = spread(np.exp(fitted), light.shape), spread(fit_error, light.shape)
     own = clean.light / veil
     most_gain = np.where(grown(clean.paved, 1), np.float32(gains[1]), np.float32(min(gains[1], _MOST_LIFT)))
-    scatter = np.float32(_UNEVENNESS**2 + _DEPENDENT_PX * samples.noise**2 / (2 * _FEWEST_IN_WINDOW))
     return Airlight(
         contrast=1 - light / veil,
-        error=np.float32(_STANDARD_ERRORS) * np.sqrt(error * error + scatter),
+        error=np.hypot(error, np.float32(_UNEVENNESS)),
+        noise=samples.noise,
         least_own=1 - most_gain * own,
         most_own=1 - np.float32(gains[0]) * own,
         ground=_ground(clean),

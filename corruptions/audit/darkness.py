@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corruptions.audit.patches import Patches, PatchFit, beyond_chance, pixels_of, reduction, sides_of
+from corruptions.audit.patches import Patches, PatchFit, beyond_chance, cut, pixels_of, reduction, sides_of
 from corruptions.audit.reference import Reference
 from corruptions.audit.regions import resized
 from corruptions.core.arrays import F32, F64, Mask
@@ -34,6 +34,7 @@ _CHANCE, _CHANCE_AT_EDGE, _CHANCE_IN_GLARE = 0.025, 0.05, 0.2
 @dataclass(frozen=True)
 class Darkness:
     patches: Patches  # Of the reduced pictures.
+    paved: Mask  # By patch. Its shadows go with the sun, and its texture may go with them.
     scene_black: float
     darkest: float  # Of the frame.
     variance_per_light: float  # Of the frame's noise.
@@ -57,7 +58,7 @@ class Darkness:
 
     def _below(self, fit: PatchFit, edge: float) -> Mask:
         ratio, error = self._signal_to_noise(fit)
-        tested = (error < _LARGEST_ERROR * edge) & self._dark(fit)
+        tested = (error < _LARGEST_ERROR * edge) & self._dark(fit) & ~self.paved
         tested &= fit.scatter < _MOST_UNEXPLAINED * self._reduced_variance(fit)
         return beyond_chance(
             tested & (np.maximum(ratio, 0) + _STANDARD_ERRORS * error < edge), tested, _CHANCE
@@ -110,7 +111,14 @@ def measure_darkness(light: F32, scene: Reference) -> Darkness | None:
     black, darkest = (
         np.percentile(each, _BLACK_PERCENTILE) for each in (clean.light[::4, ::4], reduced.frame_mean)
     )
-    return Darkness(patches, float(black), float(darkest), _variance_per_light(whole), variance)
+    return Darkness(
+        patches,
+        cut(clean.paved).any(axis=2),
+        float(black),
+        float(darkest),
+        _variance_per_light(whole),
+        variance,
+    )
 
 
 def _variance_per_light(fit: PatchFit) -> float:

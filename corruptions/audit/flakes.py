@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from corruptions.audit.reference import Reference
-from corruptions.audit.regions import components, grown, shrunk
+from corruptions.audit.regions import components, grown, shrunk, without_specks
 from corruptions.core.arrays import F32, REFERENCE_HEIGHT, Mask
 from corruptions.core.classes import TERRAIN
 
@@ -28,6 +28,11 @@ def narrow_parts(mask: Mask) -> Mask:
     """What may be flakes, on their own or at the edge of a veil's mask."""
     radius = _radius_px(mask)
     return mask & ~grown(shrunk(mask, radius), radius + 1)
+
+
+def larger_than_flakes(pixels: Mask) -> Mask:
+    """High in the frame a flake is darker than the veil behind it, as if a thing showed through."""
+    return without_specks(pixels, np.pi * _radius_px(pixels) ** 2)
 
 
 def specks_without_flakes(mask: Mask, light: F32, scene: Reference, opacity: float) -> Mask:

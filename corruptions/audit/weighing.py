@@ -8,7 +8,7 @@ from scipy import ndimage
 from corruptions.audit.detail import Detail
 from corruptions.audit.evidence import Evidence
 from corruptions.audit.findings import HIDDEN, UNTOUCHED, Finding, finding, located
-from corruptions.audit.flakes import narrow_parts, specks_without_flakes
+from corruptions.audit.flakes import larger_than_flakes, narrow_parts, specks_without_flakes
 from corruptions.audit.glare import offset_in_sky
 from corruptions.audit.labels import check_labels, pasted_things
 from corruptions.audit.masks import contradictions
@@ -101,6 +101,7 @@ def _check_mask(key: str, evidence: Evidence, mask: Mask, unjudged: Mask) -> lis
         )
     if convention.veil and evidence.airlight:
         thick, thin = evidence.airlight.contradictions(mask, unjudged, covered, convention.veil.at_edge)
+        thin = larger_than_flakes(thin) if convention.flakes_above_opacity else thin
         hidden, untouched = hidden | _unless_few(thick), untouched | _unless_few(thin)
     if (opacity := convention.flakes_above_opacity) and not convention.chained:
         untouched |= _unless_few(specks_without_flakes(mask, evidence.light, evidence.scene, opacity))
