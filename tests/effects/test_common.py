@@ -138,13 +138,14 @@ def test_each_level_is_the_packages_own_and_repeats_under_the_seed(package, sour
 
 
 @pytest.mark.slow
-def test_a_dataset_of_them_names_its_package_and_is_the_same_in_other_processes(package, source, tmp_path):
+def test_a_dataset_of_them_names_its_package_and_passes_its_audit(package, cli, source, tmp_path):
     generate("common", source, tmp_path / "a", workers=1)
     assert json.loads((tmp_path / "a/manifest.json").read_text())["packages"] == {
         PACKAGE: metadata.version(PACKAGE)
     }
     assert "same bits are not promised" in (tmp_path / "a/README.md").read_text()
     check_effect("common_impulse_noise", source, workers=2)
+    assert cli("audit", tmp_path / "a", "--source", source, "--workers", 1).status == 0
     with pytest.raises(InputError, match="32 pixels each way"):
         corrupt(SCENE.image[:20], "common_frost")
 
