@@ -25,6 +25,7 @@ SHOWN = {
     "outofcontext": ("Out-of-context ground", 0, 0),
     "fog": ("Fog", 0, 3),
     "night": ("Night", 0, 0),
+    "snow": ("Snow", 0, 3),
     "lensrain": ("Drops on the lens", 0, 1),
     "camera": ("Another camera", 0, 1),
     "obstacles": ("Lost cargo", 0, 2),

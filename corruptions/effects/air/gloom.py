@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from corruptions.core import exact
+from corruptions.core import classes, exact
 from corruptions.core.arrays import F32, Mask
 from corruptions.core.colour import luminance, to_srgb
 from corruptions.core.jit import kernel
@@ -104,6 +104,10 @@ def evened_paving(
         gain, fill = _without_shadows(scene, grade, thumbnail, ground, grid)
         darkens = gain * thumbnail[:, 1] + fill < thumbnail[:, 1]
         share = sunny * loss_share * np.where(darkens, ground[:, 0], ground[:, 1]) * ~coloured
+        # The bonnet keeps its light. The road shows through the emblem above it, and past the frame's margin.
+        void = resize_nearest(scene.labels, grid)[first:] == classes.VOID
+        wide = np.count_nonzero(void, axis=1) / grid[1] * (np.arange(first, grid[0]) > 0.8 * grid[0])
+        share *= 1 - void * np.clip(4 * wide - 0.5, 0, 1).astype(np.float32)[:, None]
         maps[first:, _GAIN], maps[first:, _FILL] = 1 + share * (gain - 1), share * fill
     # Pale paving is damp, and so no lighter than this beside the air.
     usual = _graded(scene, grade, 1 + sunny * (_EVEN_SHARE - 1))

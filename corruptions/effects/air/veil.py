@@ -16,7 +16,7 @@ import numpy as np
 from pydantic import Field
 
 from corruptions.core import classes, exact
-from corruptions.core.arrays import F32, F64, U8, Mask
+from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.colour import LINEAR_OF_BYTE, luminance
 from corruptions.core.conditions import Condition
 from corruptions.core.jit import kernel
@@ -47,7 +47,7 @@ _NADIR_LOSS, _HALFWAY_DOWN = 0.4, 0.06
 # black thing at the visibility still has a contrast of 5%.
 _NEAR_AIR_LIGHT = 0.35
 _MOST_GAIN = 3.0
-_PATCH_LIGHT = 0.12  # Twice as dense is this much brighter.
+_PATCH_LIGHT = 0.24  # Twice as dense is this much brighter.
 _CELL_PX = 8.0
 _WIRE_PX = 7.0  # What is darker than the sky and thinner than this is a wire or a twig.
 _FAINTEST_WIRE = 0.11  # A fainter dip in the sky's light is noise or cloud.
@@ -128,7 +128,7 @@ def air_light(scene: Scene, air: Air) -> F32:
     return (gain[:, None] * light).astype(np.float32)
 
 
-def _density_and_brightness(scene: Scene, air: Air) -> tuple[F64, F64]:
+def _density_and_brightness(scene: Scene, air: Air) -> tuple[F32, F32]:
     """Two coarse maps: the air along each line of sight over that along the axis, and its light's gain."""
     coarse, camera = overlay.grid_shape(scene.shape, 32.0), scene.camera
     patches = tiling_noise(Rng("fog patches", air.seed), coarse, (5, 4), octaves=2)
@@ -138,7 +138,7 @@ def _density_and_brightness(scene: Scene, air: Air) -> tuple[F64, F64]:
         1 + np.square((u - camera.u0) / camera.fx) + np.square((v - camera.v0) / camera.fy)[:, None]
     )
     lit = patches * (scene.weather.air_light is None)
-    return slant * (1 + patches), 1 + 2 * _PATCH_LIGHT * lit
+    return (slant * (1 + patches)).astype(np.float32), (1 + _PATCH_LIGHT * lit).astype(np.float32)
 
 
 def _blue_and_wireless(scene: Scene, possible: F32) -> tuple[U8, U8]:

@@ -7,7 +7,7 @@ from corruptions.core import classes
 from corruptions.core.arrays import F32, U8, U16, Mask
 from corruptions.core.jit import kernel
 from corruptions.core.spreading import spread
-from corruptions.imaging.filters import enlarged
+from corruptions.imaging.filters import blur, enlarged
 from corruptions.scene.camera import Camera
 from corruptions.scene.depth.regions import GROUND, spread_within
 from corruptions.scene.depth.road_users import road_user_nearness
@@ -19,7 +19,9 @@ _TALLEST_M[[classes.BUILDING, classes.VEGETATION]] = 26.0, 22.0
 _TALLEST_M[[classes.PERSON, classes.RIDER, classes.CAR]] = 2.6
 _BEHIND = np.full(256, 0.85, np.float32)
 _BEHIND[[classes.BUILDING, classes.VEGETATION, classes.POLE, classes.VOID]] = 0.65, 0.75, 1.0, 1.0
-_BEHIND_TRAFFIC = 0.6  # The same for a pole or the like above a vehicle or a person: it stands off the road.
+_BEHIND_TRAFFIC = (
+    0.6  # The same for a pole, a hedge or the like above a vehicle or a person: it stands off the road.
+)
 _HIDDEN_FOOT_WEIGHT = 0.1
 # By group: the share of a foot's say that passes to the next cell sideways.
 _SIDEWAYS = np.full(256, 0.88, np.float32)
@@ -79,7 +81,7 @@ def _stood_up(groups: U8, ground: F32, users: F32, hidden: Mask, poles: F32) -> 
                 # Its size says how far it can be at most, and what hides it how near.
                 value, weight = max(users[v, u], np.sqrt(users[v, u] * behind)), _HIDDEN_FOOT_WEIGHT
             elif group != below and below != GROUND:
-                off_road = group in (classes.POLE, classes.VOID) and classes.PERSON <= below < classes.VOID
+                off_road = group != classes.BUILDING and classes.PERSON <= below < classes.VOID
                 value *= _BEHIND_TRAFFIC if off_road else _BEHIND[group]
                 weight = min(weight, _HIDDEN_FOOT_WEIGHT)
                 if group == classes.POLE:
@@ -87,6 +89,18 @@ def _stood_up(groups: U8, ground: F32, users: F32, hidden: Mask, poles: F32) -> 
                     value = min(value, np.sqrt(np.sqrt(value * by_width) * by_width))
             nearness[v, u], trust[v, u], below = value, weight, group
     return nearness, trust
+
+
+@kernel
+def _too_far_back(groups: U8, nearness: F32) -> F32:
+    """The nearness that each crown lacks to stand before the building which shows above it."""
+    lacking, wall = np.zeros_like(nearness), np.zeros(groups.shape[1], np.float32)
+    for v in range(len(groups)):
+        for u in range(wall.size):
+            is_crown, is_wall = groups[v, u] == classes.VEGETATION, groups[v, u] == classes.BUILDING
+            wall[u] = nearness[v, u] if is_wall else wall[u] * np.float32(groups[v, u] != classes.SKY)
+            lacking[v, u] = max(wall[u] - nearness[v, u], np.float32(0)) * np.float32(is_crown)
+    return lacking
 
 
 def _ground(groups: U8, camera: Camera, rows: F32, sides: F32) -> F32:
@@ -133,6 +147,10 @@ def _stood_on_ground(labels: U8, all_groups: U8, all_regions: U16, step: int, ca
     # Averaging roots keeps a region's near end from prevailing.
     nearness = np.square(
         spread_within(regions, np.sqrt(nearness), trust, 0.99, _SIDEWAYS.take(groups[:, 1:]))
+    )
+    crowns = (groups == classes.VEGETATION).astype(np.float32)
+    nearness += (
+        crowns * blur(_too_far_back(groups, nearness), 0.0, 3.0) / (blur(crowns, 0.0, 3.0) + np.float32(1e-3))
     )
     # Signs, lamps and half-hidden people are before the walls and crowns around them, and never behind.
     weights = np.where(backdrop[::2, ::2], np.float32(1), np.float32(1e-6))

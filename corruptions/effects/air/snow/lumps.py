@@ -35,5 +35,5 @@ def lumps_in_row(tile: F32, first: float, step: float, down: float, out: F32) ->
     )
     for u in range(out.size):
         at = np.uint32(place + u * stride)
-        i, far = np.uint32((at >> 16) & (_TILE - 1)), np.float32(at & 0xFFFF) * np.float32(1 / 65536)
-        out[u] = line[i] + far * (line[np.uint32(i + 1)] - line[i])
+        texel, far = np.uint32((at >> 16) & (_TILE - 1)), np.float32(at & 0xFFFF) * np.float32(1 / 65536)
+        out[u] = line[texel] + far * (line[np.uint32(texel + 1)] - line[texel])
