@@ -26,7 +26,7 @@ from scipy.stats import rankdata
 from corruptions import corrupt
 from corruptions.core.arrays import F64, U8, pixel_digest
 from corruptions.evaluation.figures.bootstrap import Estimate, mean_estimate
-from corruptions.evaluation.options import Bootstrap
+from corruptions.evaluation.options import Bootstrap, Options
 from corruptions.evaluation.results.scores import DEFAULT_SEVERITY, Scores
 from corruptions.evaluation.results.table import RELATIVE, Level
 from corruptions.evaluation.scorer import Scorer
@@ -121,7 +121,8 @@ def sweeps(
     """Each model's result under each confidence."""
     also = CONFIDENCES if effect in OBJECTS else ()
     predictors = {f"{m.name} {c}": partial(m, confidence=c, also=also) for m in models for c in confidences}
-    results = benchmark_scores(predictors, job_of(effect, arguments), severities=severities, workers=1)
+    job, options = job_of(effect, arguments), Options(road_users=False)
+    results = benchmark_scores(predictors, job, severities=severities, options=options, workers=1)
     return [[results[f"{m.name} {c}"] for c in confidences] for m in models]
 
 
