@@ -39,12 +39,17 @@ class Bootstrap:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """How frames are scored, from files or from memory."""
+    """How frames are scored, from files or from memory.
+
+    `bootstrap` says how intervals are drawn, and is None for none. `uiou_thresholds` are rising confidences.
+    `pictures` keeps small copies of the worst frames, for a report. `road_users` counts people and vehicles,
+    wherever the clean scenes are at hand.
+    """
 
     bootstrap: Bootstrap | None = Bootstrap()
     uiou_thresholds: tuple[float, ...] = even_thresholds(21)
-    pictures: bool = False  # Keep small pictures of the worst frames, for the report.
-    road_users: bool = True  # Count people and vehicles, wherever the clean scenes are at hand.
+    pictures: bool = False
+    road_users: bool = True
 
     def __post_init__(self) -> None:
         grid = tuple(map(float, self.uiou_thresholds))

@@ -141,7 +141,7 @@ def _plans(
         yield jobs[0].plan(only, workers=workers)
         return
     wholes = [job.whole_plan(workers) if only.exclude or only.keys else [] for job in jobs]
-    everything = [
+    everything: list[FrameFiles | PlannedFrame] = [
         *(frame for whole in wholes for frame in whole),
         *(frame for truth in real for frame in truth.frames.values()),
     ]
@@ -183,7 +183,8 @@ def programme(
         *(name for truth in real for name in truth.subsets),
     ]
     chosen = chosen_subsets(only.subsets, dict.fromkeys(available))
-    parts, photographs, levels, notes = [], {}, dict[str, Levels](), list[str]()
+    parts, levels, notes = list[Part](), dict[str, Levels](), list[str]()
+    photographs: dict[str, list[FrameFiles]] = {}
     all_severities = [_severities(job, asked) for job in jobs]
     for job, own, plan in zip(jobs, all_severities, _plans(jobs, real, only, workers), strict=True):
         names = {subset: _table_name(job, subset, taken) for subset in dict.fromkeys(p.subset for p in plan)}

@@ -18,7 +18,7 @@ from corruptions.core.parallel import Progress, no_progress
 from corruptions.core.records import MAX_LEVELS, level_lists
 from corruptions.core.validation import KeyPath
 from corruptions.evaluation.figures.bootstrap import Estimate, joined
-from corruptions.evaluation.figures.levels import CLEAN
+from corruptions.evaluation.figures.traits import CLEAN
 from corruptions.evaluation.options import Options
 from corruptions.evaluation.results.scores import Scores
 from corruptions.formats.files import write_file

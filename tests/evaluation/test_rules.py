@@ -232,6 +232,7 @@ def test_beside_the_clean_frame_it_finds_nothing_and_one_that_looks_finds_nearly
     blind, seeing = (found_by_distance(seed, (0, 3), seen=seen, scenes=25) for seen in (False, True))
     assert blind.metrics["road_objects_found_mpc"] == 0
     assert seeing.metrics["road_objects_found_mpc"] > 0.8 and seeing.metrics["road_objects_as_road_mpc"] == 0
+    assert seeing.table.measure("model", "road", 3, "objects_as_road", "clean").value == 1
 
 
 def test_an_alarm_that_the_clean_frame_raises_too_is_no_find():

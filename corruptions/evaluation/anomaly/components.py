@@ -22,7 +22,7 @@ _FIXED_POINT = 1 << 32  # Ratios are summed as integers, so that the order of fr
 
 @dataclass(frozen=True)
 class SizeLimits:
-    """Smaller predicted components are deleted, and smaller true ones become void."""
+    """Predicted components under `predicted_px` are deleted, and true ones under `true_px` become void."""
 
     predicted_px: int
     true_px: int

@@ -14,8 +14,8 @@ from corruptions.evaluation.anomaly.files import MapReader, map_readers
 from corruptions.evaluation.anomaly.track import COUNTS, Track
 from corruptions.evaluation.evaluate import members_by_level, record_reading
 from corruptions.evaluation.figures.bootstrap import Resampler
-from corruptions.evaluation.figures.levels import Figures
 from corruptions.evaluation.figures.objects import Outcome, distance_figures, outcomes
+from corruptions.evaluation.figures.traits import Figures
 from corruptions.evaluation.options import DEFAULT_OPTIONS, Options
 from corruptions.evaluation.provenance import data_reasons, truth_infos
 from corruptions.evaluation.results.details import SubsetResult
@@ -81,7 +81,8 @@ def _track_notes(name: str, track: Track) -> list[str]:
 
 def _track_result(track: Track, figures: Figures, details: SubsetResult) -> TrackResult:
     bootstrap, metrics = track.options.bootstrap, dict[str, Any]()
-    measures = {name: own.measure(bootstrap, (0, 1)) for (name, _), own in figures.items()}
+    estimates = {name: own for (name, part), own in figures.items() if not part}
+    measures = {name: own.measure(bootstrap, (0, 1)) for name, own in estimates.items()}
     for name, measure in measures.items():
         whole = name.startswith(COUNTS) and name[-1].isdigit() and measure.value is not None
         metrics[name] = int(measure.value or 0) if whole else measure.value
@@ -89,7 +90,7 @@ def _track_result(track: Track, figures: Figures, details: SubsetResult) -> Trac
     return TrackResult(
         metrics=metrics,
         intervals={name: measures[name].interval for name in shares},
-        undefined={name: own.reason for (name, _), own in figures.items() if not own.defined},
+        undefined={name: own.reason for name, own in estimates.items() if not own.defined},
         info=track.info,
         frames=details.frames,
         anomalous_pixels=details.invalid_pixels,

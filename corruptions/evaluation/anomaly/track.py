@@ -31,14 +31,15 @@ from corruptions.evaluation.counting.objects import (
     sight,
     size_name,
     unknown_regions,
+    with_classes,
 )
 from corruptions.evaluation.counting.pictures import Picture
 from corruptions.evaluation.counting.step import FrameScore
 from corruptions.evaluation.counting.tally import Records, Tally
 from corruptions.evaluation.figures.bootstrap import Estimate, Resampler, number
-from corruptions.evaluation.figures.levels import Figures
 from corruptions.evaluation.figures.objects import object_figures
 from corruptions.evaluation.figures.roc import Roc
+from corruptions.evaluation.figures.traits import Figures
 from corruptions.evaluation.options import Options
 from corruptions.evaluation.provenance import SubsetInfo
 from corruptions.evaluation.reading.files import frame_objects, optional_image
@@ -97,9 +98,14 @@ def _sightings(frame: ScoredMap, reader: MapReader, info: SubsetInfo) -> list[Si
     clean = reader.clean.read().scores if reader.clean else None
     if clean is not None and clean.shape != labels.shape:
         raise InputError(f"{reader.truth.key} differs in size between levels; generate it again")
-    beside = {"clean_scores": clean, "prediction": reader.classes(labels.shape)}
-    seen = (sight(own, frame.scores, labels, invalid, scene=reader.truth.scene, **beside) for own in regions)
-    return [sighting for sighting in seen if sighting]
+    classes = reader.classes(labels.shape), reader.clean.classes(labels.shape) if reader.clean else None
+    return [
+        with_classes(seen, region, *classes)
+        for region in regions
+        if (
+            seen := sight(region, frame.scores, labels, invalid, scene=reader.truth.scene, clean_scores=clean)
+        )
+    ]
 
 
 def _components(frame: ScoredMap, reader: MapReader, threshold: float, limits: SizeLimits) -> _Components:

@@ -11,7 +11,7 @@ once all frames are counted, so a `Sighting` keeps the scores that it will be he
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -75,7 +75,10 @@ class Sighting:
     controlled: float | None
     in_clean_frame: float | None = None  # the same at its place in the clean frame, if that was scored.
     distance_m: float | None = None
-    as_road: float | None = None  # The share of it that is predicted as road, if classes were predicted.
+    as_road: float | None = None  # The share of it that is predicted as road, if classes were predicted,
+    as_road_when_clean: float | None = (
+        None  # and of its place in the clean frame. A tall one hides more than road.
+    )
 
     def alarms(self, limit: float) -> bool:
         """Whether it raises an alarm, whatever the cause."""
@@ -174,7 +177,6 @@ def sight(
     *,
     scene: str,
     clean_scores: NDArray[Any] | None = None,
-    prediction: U8 | None = None,
 ) -> Sighting | None:
     """What the anomaly `scores` say of one object. Pixels that `labels` has as void are not looked at."""
     shows = region.shows & (labels[region.box] != VOID)
@@ -201,10 +203,13 @@ def sight(
         controlled(scores),
         None if clean_scores is None else controlled(clean_scores),
         region.distance_m,
-        None if prediction is None else road_share(region, prediction),
     )
 
 
-def road_share(region: Region, prediction: U8) -> float:
-    """How much of an object is taken for free road."""
-    return float(np.mean(prediction[region.box][region.shows] == ROAD))
+def with_classes(seen: Sighting, region: Region, prediction: U8 | None, clean: U8 | None) -> Sighting:
+    """With how much of the object a `prediction` takes for free road, and how much the `clean` one does."""
+    now, before = (
+        None if classes is None else float(np.mean(classes[region.box][region.shows] == ROAD))
+        for classes in (prediction, clean)
+    )
+    return replace(seen, as_road=now, as_road_when_clean=before)

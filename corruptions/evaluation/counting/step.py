@@ -15,9 +15,9 @@ from corruptions.evaluation.counting.objects import (
     Category,
     Region,
     Sighting,
-    road_share,
     sight,
     unknown_regions,
+    with_classes,
 )
 from corruptions.evaluation.figures.bootstrap import number
 from corruptions.evaluation.figures.metrics import class_iou, mean_of_defined, ood_roc
@@ -179,23 +179,18 @@ def _add_objects(
     regions = unknown_regions(
         frame.labels, frame.invalid, frame.objects, frame.object_map, one_object=info.mask_is_one_object
     )
+    classes = frame.prediction, clean.prediction if clean else None
     if frame.confidence is None:
-        tally.sightings = [
-            Sighting(tally.scene, r.categories, 0, None, None, r.distance_m, road_share(r, frame.prediction))
-            for r in regions
-        ]
+        for region in regions:
+            unscored = Sighting(tally.scene, region.categories, 0, None, distance_m=region.distance_m)
+            tally.sightings.append(with_classes(unscored, region, *classes))
         return
     confidence, labels = _dense(frame, frame.confidence)
-    scores, clean_scores = (
-        ~confidence,
-        None if clean is None or clean.confidence is None else ~clean.confidence,
-    )
-    maps = scores, labels, frame.invalid
+    scores = ~confidence
+    clean_scores = None if clean is None or clean.confidence is None else ~clean.confidence
     for region in regions:
-        if seen := sight(
-            region, *maps, scene=tally.scene, clean_scores=clean_scores, prediction=frame.prediction
-        ):
-            tally.sightings.append(seen)
+        if seen := sight(region, scores, labels, frame.invalid, scene=tally.scene, clean_scores=clean_scores):
+            tally.sightings.append(with_classes(seen, region, *classes))
             tally.object_levels.append(_object_levels(region, confidence, labels))
     tally.held_against_clean = clean_scores is not None
     if info.on_road:

@@ -45,7 +45,7 @@ def number(value: Any) -> float | None:
 
 @dataclass(frozen=True)
 class Measure:
-    """A figure and its interval. Either is None where it is undefined."""
+    """A figure's `value` and its `interval`, as fractions. Either is None where it is undefined."""
 
     value: float | None = None
     interval: Interval | None = None
@@ -71,15 +71,21 @@ def _t_over_z(groups: int, level: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """A figure, and what each resample makes of it. An undefined one is NaN."""
+    """A figure, and what each resample makes of it. Subtracting or dividing two keeps them paired.
+
+    `value` is NaN if it is undefined, and `reason` then says why. `draws` has it first from the data as it
+    is, and then from every resample. It rests on `groups` scenes, or groups of them, and the coarse counts
+    that are resampled move it by `coarse_error`. If it is a share of counted things, there are `trials` of
+    them. `stated` is its interval, if that is not to be taken from the draws.
+    """
 
     value: float
-    draws: F64  # First from the data as it is, then from every resample.
-    groups: int  # How many scenes, or groups of them, it rests on.
-    coarse_error: float = 0.0  # How far the coarse counts that are resampled move it.
-    trials: int = 0  # If it is a share of counted things, how many there are.
-    reason: str = ""  # Why it is undefined, if it is.
-    stated: Interval | None = None  # Its interval, if that is not to be taken from the draws.
+    draws: F64
+    groups: int
+    coarse_error: float = 0.0
+    trials: int = 0
+    reason: str = ""
+    stated: Interval | None = None
 
     @classmethod
     def of(cls, value: float, draws: F64, groups: int) -> "Estimate":

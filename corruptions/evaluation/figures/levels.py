@@ -15,15 +15,10 @@ from corruptions.evaluation.figures import metrics
 from corruptions.evaluation.figures.bootstrap import Estimate, Resampler, effective_scenes, joined
 from corruptions.evaluation.figures.objects import confidence_limit, object_figures
 from corruptions.evaluation.figures.roc import ratio
-from corruptions.evaluation.figures.traits import OOD, SEMANTIC, TRAITS, family
+from corruptions.evaluation.figures.traits import CLEAN, COMMON, OOD, SEMANTIC, TRAITS, Figures, family
 from corruptions.evaluation.options import Bootstrap
 from corruptions.evaluation.provenance import SubsetInfo
 from corruptions.evaluation.road_users.figures import road_user_figures
-
-# By figure and part. The part is empty, a class, a band of distance, or one of these:
-Figures = dict[tuple[str, str], Estimate]
-CLEAN = "clean"  # The control: what the clean prediction scores on the same pixels.
-COMMON = "common"  # As release 0.2.0 counted: on the pixels that were valid at every level of its run.
 
 # The figures that are differences from the control, with what they are of and whether they count a fall.
 _CHANGES = {

@@ -11,9 +11,8 @@ from corruptions.evaluation.counting.objects import Sighting, alarm_limit
 from corruptions.evaluation.counting.tally import Tally
 from corruptions.evaluation.figures.bootstrap import Estimate, Interval, Resampler
 from corruptions.evaluation.figures.metrics import NO_CONFIDENCES
+from corruptions.evaluation.figures.traits import CLEAN, Figures
 from corruptions.formats.score_maps import LEVELS
-
-_Figures = dict[tuple[str, str], Estimate]
 
 NEAREST, FARTHEST = "nearest", "farthest"  # Parts of the figure `distance_m`, beside each band's median.
 _LEAST_OBJECTS = 4  # Fewer say nothing about a distance.
@@ -31,7 +30,7 @@ class Band(NamedTuple):
 
 
 # Over each band, an object's area in the picture halves.
-_EDGES_M = (0, 5, 7, 10, 14, 20, 28, 40, 56, 80, 112)
+_EDGES_M = (0.0, 5.0, 7.0, 10.0, 14.0, 20.0, 28.0, 40.0, 56.0, 80.0, 112.0)
 BANDS = tuple(map(Band, _EDGES_M, (*_EDGES_M[1:], None)))
 
 
@@ -50,7 +49,7 @@ def confidence_limit(tally: Tally) -> float | None:
     return alarm_limit(np.arange(LEVELS), tally.levels_of(Tally.NORMAL)[::-1])
 
 
-def object_figures(sightings: Sequence[Sighting], limit: float | None, resampler: Resampler) -> _Figures:
+def object_figures(sightings: Sequence[Sighting], limit: float | None, resampler: Resampler) -> Figures:
     """The shares of one level's objects that are found, that raise any alarm, and that are taken for road."""
     scenes = [own.scene for own in sightings]
     if not sightings or limit is None or np.isnan(limit):
@@ -60,9 +59,11 @@ def object_figures(sightings: Sequence[Sighting], limit: float | None, resampler
         found = resampler.share(scenes, [own.found(limit) for own in sightings])
         alarmed = resampler.share(scenes, [own.alarms(limit) for own in sightings])
     figures = {("objects_found", ""): found, ("objects_alarmed", ""): alarmed}
-    # Sorted, since the order of frames must not reach the last bit of a sum.
-    if on_road := sorted((own.scene, own.as_road) for own in sightings if own.as_road is not None):
-        figures["objects_as_road", ""] = resampler.mean(*zip(*on_road, strict=True))
+    shares = {"": [own.as_road for own in sightings], CLEAN: [own.as_road_when_clean for own in sightings]}
+    for part, values in shares.items():
+        # Sorted, since the order of frames must not reach the last bit of a sum.
+        if known := sorted(pair for pair in zip(scenes, values, strict=True) if pair[1] is not None):
+            figures["objects_as_road", part] = resampler.mean(*zip(*known, strict=True))
     return figures
 
 
@@ -131,7 +132,7 @@ def _reach(known: Sequence[Outcome], bands: dict[str, Estimate], resampler: Resa
     return Estimate.alone(cut_m, _crossing_interval(known, cut_m, resampler))
 
 
-def distance_figures(known: Sequence[Outcome], resampler: Resampler) -> _Figures:
+def distance_figures(known: Sequence[Outcome], resampler: Resampler) -> Figures:
     """The share found in each band of distance, and where half are missed, over any number of levels."""
     if not known:
         return {}

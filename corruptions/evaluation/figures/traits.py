@@ -4,7 +4,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from corruptions.evaluation.counting.objects import FALSE_ALARM_RATE
+from corruptions.evaluation.figures.bootstrap import Estimate
 from corruptions.evaluation.road_users.census import GROUPS
+
+# By figure and part. The part is empty, a class, a band of distance, or one of these:
+Figures = dict[tuple[str, str], Estimate]
+CLEAN = "clean"  # The control: what the clean prediction scores on the same pixels.
+COMMON = "common"  # As release 0.2.0 counted: on the pixels that were valid at every level of its run.
 
 Half = Literal["semantic", "ood"]
 # BRAVO's two kinds and its means; ours that enter no mean, which are an evaluation's `extra_metrics`; those

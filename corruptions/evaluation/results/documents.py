@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, field, fields, is_dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from pydantic import BaseModel
 
@@ -156,8 +156,8 @@ class Result:
     road_users: RoadUsers | None = None  # If they were counted.
     resamples: dict[str, Resamples] = field(default_factory=dict, repr=False)  # Of the ranked figures.
     rows: list[Row] = field(default_factory=list, metadata={"key": "table"}, repr=False)
-    # type: ignore[assignment]
-    scores: Scores = field(default=None, metadata=NOT_STORED, repr=False, compare=False)
+    # Pydantic builds a result that is read, and the reader then sets this.
+    scores: Scores = field(default=cast(Scores, None), metadata=NOT_STORED, repr=False, compare=False)
 
     @classmethod
     def format(cls) -> str:

@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 from corruptions.core.conditions import Condition
 from corruptions.core.errors import InputError
 from corruptions.evaluation.figures.bootstrap import Resamples
-from corruptions.evaluation.figures.levels import COMMON
-from corruptions.evaluation.figures.traits import MEANS, TRAITS, family
-from corruptions.evaluation.results.answers import answers, detection
+from corruptions.evaluation.figures.traits import COMMON, MEANS, TRAITS, family
 from corruptions.evaluation.results.documents import (
     Change,
     ChangeComparison,
@@ -21,6 +19,7 @@ from corruptions.evaluation.results.documents import (
     Standing,
     SweepEvaluation,
 )
+from corruptions.evaluation.results.headlines import answers, detection
 from corruptions.evaluation.results.ranking import harm_figure, main_figure, placings, remarks
 from corruptions.evaluation.results.scores import Scores
 from corruptions.evaluation.results.table import ALL, MEAN, RELATIVE, Key, Level

@@ -4,8 +4,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from corruptions.evaluation.figures.bootstrap import Estimate, Measure
-from corruptions.evaluation.figures.levels import COMMON, Figures
-from corruptions.evaluation.figures.traits import TRAITS, family
+from corruptions.evaluation.figures.traits import COMMON, TRAITS, Figures, family
 from corruptions.evaluation.results.documents import Answers, Change, Evaluation, Result, SweepEvaluation
 from corruptions.evaluation.results.layouts import Name
 from corruptions.evaluation.results.notes import COUNTED_BY_EARLIER_RULES

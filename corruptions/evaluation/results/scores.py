@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from corruptions.evaluation.figures.levels import Figures
+from corruptions.evaluation.figures.traits import Figures
 from corruptions.evaluation.provenance import SubsetInfo
 from corruptions.evaluation.results import summaries
 from corruptions.evaluation.results.details import SubsetResult

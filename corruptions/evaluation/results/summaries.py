@@ -7,9 +7,9 @@ import numpy as np
 
 from corruptions.core.classes import CLASS_NAMES
 from corruptions.evaluation.figures.bootstrap import Estimate, joined, mean_estimate
-from corruptions.evaluation.figures.levels import CLEAN, COMMON, Figures, bravo_mean
+from corruptions.evaluation.figures.levels import bravo_mean
 from corruptions.evaluation.figures.metrics import mean_of_defined
-from corruptions.evaluation.figures.traits import OOD, SEMANTIC, TRAITS
+from corruptions.evaluation.figures.traits import CLEAN, COMMON, OOD, SEMANTIC, TRAITS, Figures
 from corruptions.evaluation.provenance import SubsetInfo
 
 _HALVES = {"semantic": (SEMANTIC, "semantics"), "ood": (OOD, "OOD")}

@@ -54,7 +54,7 @@ class Table:
     bootstrap: Bootstrap | None
     estimates: dict[Key, Estimate] = field(default_factory=dict)
     _measures: dict[tuple[Estimate, Interval], Measure] = field(
-        default_factory=dict, repr=False, compare=False
+        default_factory=dict, repr=False, compare=False, init=False
     )
 
     def __iter__(self) -> Iterator[Key]:
@@ -64,11 +64,11 @@ class Table:
         return Key(model, subset, level, figure, part) in self.estimates
 
     def estimate(self, model: str, subset: str, level: Level, figure: str, part: str = "") -> Estimate:
-        """The row at this `Key`, which is undefined if there is none."""
+        """The row of this `model`, `subset`, `level`, `figure` and `part`. An absent one is undefined."""
         return self.estimates.get(Key(model, subset, level, figure, part), _ABSENT)
 
     def measure(self, model: str, subset: str, level: Level, figure: str, part: str = "") -> Measure:
-        """The value and interval of the row at this `Key`."""
+        """The value and interval of the row of this `model`, `subset`, `level`, `figure` and `part`."""
         bounds = (0.0, float("inf")) if level == RELATIVE else TRAITS[figure].bounds
         known = self.estimate(model, subset, level, figure, part), bounds
         if known not in self._measures:
@@ -76,7 +76,7 @@ class Table:
         return self._measures[known]
 
     def lead(self, model: str, other: str, subset: str, level: Level, figure: str, part: str = "") -> Measure:
-        """One model's figure less the `other`'s, paired by scene."""
+        """A `model`'s row of this `subset`, `level`, `figure` and `part` less the `other`'s, paired."""
         first, second = (self.estimate(name, subset, level, figure, part) for name in (model, other))
         return (first - second).measure(self.bootstrap)
 
@@ -94,7 +94,9 @@ class Table:
 
     def with_rows(self, estimates: Mapping[Key, Estimate]) -> "Table":
         """Another table, which need not work out again the intervals that this one has."""
-        return replace(self, estimates=dict(estimates))
+        table = Table(self.bootstrap, dict(estimates))
+        table._measures = self._measures
+        return table
 
     def rows(self, model: str) -> list[Row]:
         return [

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from corruptions.evaluation.figures.levels import CLEAN
-from corruptions.evaluation.figures.traits import MEANS, OOD, SEMANTIC, TRAITS, family
+from corruptions.evaluation.figures.traits import CLEAN, MEANS, OOD, SEMANTIC, TRAITS, family
 from corruptions.evaluation.results.table import ALL, MEAN, RELATIVE
 from corruptions.report.scores.tables import Figure, Rows, Table
 from corruptions.report.scores.view import View

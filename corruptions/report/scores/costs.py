@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from corruptions.core.classes import CLASS_NAMES
-from corruptions.evaluation.figures.levels import CLEAN
+from corruptions.evaluation.figures.traits import CLEAN
 from corruptions.evaluation.results.ranking import hardest_first
 from corruptions.evaluation.results.table import ALL, MEAN, Level
 from corruptions.report.scores.objects import found_note
@@ -33,6 +33,7 @@ def cost_table(view: View) -> Table:
     def row(subset: str) -> list[Cell]:
         return [
             subset or "mean",
+            scores.details[subset, scores.levels[subset][0]].scenes or None if subset else None,
             view.bare(subset, 0, "miou_present") if paired else None,
             view.cell(subset, MEAN, "miou_present" if paired else "miou_shared"),
             view.cell(subset, MEAN, "miou_drop"),
@@ -50,9 +51,9 @@ def cost_table(view: View) -> Table:
         notes += [f"The mean is of {averaged_text(view)}.", mean_text(view)] if with_mean else []
     elif semantic[1:]:
         notes.append("There are no clean predictions, so mIoU is on the classes that all subsets have.")
-    notes += [_WHOLE] if any(own[5] for own in rows) else []
+    notes += [_WHOLE] if any(own[-2] for own in rows) else []
     notes += [found_note(view)] if scores.subsets_with("objects_found") else []
-    columns = ("subset", "clean mIoU", "mIoU", "drop", "hidden", "on all pixels", "objects found")
+    columns = ("subset", "scenes", "clean mIoU", "mIoU", "drop", "hidden", "on all pixels", "objects found")
     title = "What each corruption costs" if paired else "The subsets, hardest first"
     return Table("costs", title, columns, rows, " ".join(filter(None, notes)), view.pixels)
 

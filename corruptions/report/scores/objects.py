@@ -1,14 +1,18 @@
 """Unknown objects, in words and tables: how many are found, how far away, and what the rest is taken for."""
 
 from corruptions.evaluation.figures.objects import BANDS
-from corruptions.evaluation.figures.traits import TAUS, TRAITS
-from corruptions.evaluation.results.answers import detection, object_answers
+from corruptions.evaluation.figures.traits import CLEAN, TAUS, TRAITS
+from corruptions.evaluation.results.headlines import detection, object_answers
 from corruptions.evaluation.results.table import POOLED
 from corruptions.report.scores.tables import Figure, Rows, Table, shown
 from corruptions.report.scores.view import View
 from corruptions.report.scores.wording import FOUND_MEANS, OBJECT_PIXELS, counted, listed
 
 _MOST_CLASSES_NAMED = 8
+_COLUMNS_MEAN = (
+    "'Any alarm' is the first of those tests alone. 'As road' is the share of an object that is taken for "
+    "free road, and 'when clean' that of its place without it."
+)
 
 
 def found_note(view: View) -> str:
@@ -70,6 +74,7 @@ def _found_table(view: View) -> Table:
             view.cell(subset, level, "objects_found"),
             view.bare(subset, level, "objects_alarmed"),
             view.cell(subset, level, "objects_as_road"),
+            view.bare(subset, level, "objects_as_road", CLEAN),
         ]
         for subset, level in view.places()
         if subset in scored
@@ -79,8 +84,8 @@ def _found_table(view: View) -> Table:
         for row in object_answers(view.scores, view.model)
         if row.classes
     )
-    note = " ".join([found_note(view), "'Any alarm' is the first of those tests alone.", *tested])
-    columns = ("subset", "severity", "condition", "objects", "found", "any alarm", "taken for road")
+    note = " ".join([found_note(view), _COLUMNS_MEAN, *tested])
+    columns = ("subset", "severity", "condition", "objects", "found", "any alarm", "as road", "when clean")
     return Table("found", "Unknown objects found", columns, rows, note, OBJECT_PIXELS)
 
 

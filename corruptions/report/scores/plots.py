@@ -8,9 +8,8 @@ from matplotlib.axes import Axes
 
 from corruptions.core.arrays import F64
 from corruptions.evaluation.figures.bootstrap import Measure
-from corruptions.evaluation.figures.levels import CLEAN
-from corruptions.evaluation.figures.traits import TRAITS
-from corruptions.evaluation.results.answers import detection
+from corruptions.evaluation.figures.traits import CLEAN, TRAITS
+from corruptions.evaluation.results.headlines import detection
 from corruptions.evaluation.results.ranking import hardest_first, main_figure
 from corruptions.evaluation.results.table import ALL, MEAN
 from corruptions.report.scores.comparison import differences, ranking

@@ -3,7 +3,7 @@
 from corruptions.core.classes import CLASS_NAMES
 from corruptions.evaluation.figures.bootstrap import Measure
 from corruptions.evaluation.figures.traits import TRAITS
-from corruptions.evaluation.results.answers import saturation
+from corruptions.evaluation.results.headlines import saturation
 from corruptions.evaluation.results.ranking import hardest_first
 from corruptions.evaluation.results.table import ALL, MEAN, RELATIVE
 from corruptions.report.scores.changes import change_sentence
@@ -166,13 +166,13 @@ def _confidence_sentence(view: View) -> str:
         if verdict := _verdict(gap):
             judged.setdefault(verdict, {}).setdefault(subset, []).append(level)
 
+    def place(subset: str, levels: list[float | None]) -> str:
+        if len(levels) < len(view.scores.levels[subset]):
+            return f"{subset} at {severities_named(sorted(filter(None, levels)))}"
+        return f"{subset} at every level" if levels[1:] else subset
+
     def places(subsets: dict[str, list[float | None]]) -> str:
-        texts = [
-            name
-            if len(levels) == len(view.scores.levels[name])
-            else f"{name} at {severities_named(sorted(filter(None, levels)))}"
-            for name, levels in subsets.items()
-        ]
+        texts = [place(*item) for item in subsets.items()]
         more = [counted(len(texts) - _MOST_NAMED, "more subset")] if texts[_MOST_NAMED:] else []
         return listed(texts[:_MOST_NAMED] + more)
 
@@ -182,14 +182,14 @@ def _confidence_sentence(view: View) -> str:
     subset, level = max(
         gaps, key=lambda own: (gaps[own].value or 0) if too_sure else abs(gaps[own].value or 0)
     )
-    place = subset + (f" at severity {level:g}" if view.scores.sweep and level else "")
+    widest = subset + (f" at severity {level:g}" if view.scores.sweep and level else "")
     sure, right = (
         Figure(view.measure(subset, level, name).value).text for name in ("confidence", "accuracy")
     )
     kind = view.inputs.get("confidence") or "probability"
     return (
         f"The model {verdicts or 'is not clearly over- or under-confident'}. "
-        f"{f'In {place}, it' if len(gaps) > 1 else 'It'} is {sure}% sure on average, and {right}% right."
+        f"{f'In {widest}, it' if len(gaps) > 1 else 'It'} is {sure}% sure on average, and {right}% right."
         + ("" if kind == "probability" else f" Its confidence is {kind}, though, which is no probability.")
     )
 

@@ -170,11 +170,13 @@ class View:
     @property
     def sources(self) -> list[str]:
         """The recipes with their seeds, and each model's weights and preprocessing, where known."""
-        made = (info for info in self.scores.infos.values() if info.recipe)
-        recipes = dict.fromkeys(
-            f"{info.recipe} with seed {info.seed}, from release {info.release}" for info in made
-        )
-        lines = [f"Recipe {'; '.join(recipes)}."] if recipes else []
+        recipes: dict[str, dict[str, None]] = {}
+        for info in self.scores.infos.values():
+            if info.recipe:
+                recipes.setdefault(f"with seed {info.seed}, from release {info.release}", {})[info.recipe] = (
+                    None
+                )
+        lines = [f"Recipe{'s' * (len(own) > 1)} {listed(list(own))} {how}." for how, own in recipes.items()]
         for name, record in self.scores.models.items():
             if description := record.inputs.get("description"):
                 lines.append(

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from corruptions.core.classes import CLASS_NAMES
 from corruptions.evaluation.figures.bootstrap import Measure
-from corruptions.evaluation.figures.levels import CLEAN
 from corruptions.evaluation.figures.objects import BANDS, FARTHEST, NEAREST
+from corruptions.evaluation.figures.traits import CLEAN
 from corruptions.evaluation.results.documents import (
     Answers,
     ClassAnswer,

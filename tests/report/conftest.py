@@ -1,0 +1,3 @@
+from tests.evaluation.conftest import case, refusal, refused
+
+__all__ = ["case", "refusal", "refused"]
