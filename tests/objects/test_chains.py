@@ -62,3 +62,10 @@ def test_new_ground_is_no_grey_card(effect):
     frames = (effect.render(scene, standing_at(effect, 0, 10), 3) for scene in scenes)
     on_road, on_sand = (np.median(frame.image[frame.invalid], axis=0) for frame in frames)
     np.testing.assert_allclose(on_sand, on_road, atol=4)
+
+
+def test_the_shadow_lies_on_new_ground_and_not_on_the_road_beneath_it(effect):
+    frame = effect.render(with_new_ground(square(), 0.5), standing_at(effect, 0, 10), 3)
+    (u, on_ground), (_, on_road) = (CAMERA.project(0, height_m, 10) for height_m in (0.5, 0.0))
+    assert frame.image[round(on_ground) + 2, round(u), 1] < 72
+    assert frame.image[round(on_road) + 2, round(u), 1] == 80

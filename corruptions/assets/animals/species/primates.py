@@ -83,7 +83,7 @@ def _chimpanzee(skin: int, muzzle: int) -> Species:
             colour=0x24211F,
             fur=2.8,
             lift=0.22,
-            gloss=0.42,
+            gloss=0.3,
             grizzle=0.45,
             lumps=(3, 0.35),
             blotch=0.3,
@@ -156,7 +156,7 @@ _GORILLA = Species(
         spread=3,
     ),
     coat=Coat(
-        colour=0x2B2A2A, fur=2.2, lift=0.22, gloss=0.42, grizzle=0.4, lumps=(3.5, 0.3), blotch=0.3, dust=0.06
+        colour=0x2B2A2A, fur=2.2, lift=0.22, gloss=0.3, grizzle=0.4, lumps=(3.5, 0.3), blotch=0.3, dust=0.06
     ),
     stances=(
         Stance(nod=(-10, 5)),

@@ -39,7 +39,7 @@ def crate(rng: Rng, width: float, height: float, depth: float) -> Assembly:
             half = 0.018 if abs(x) > length / 2 - 0.02 else rib / 2
             side.append(box((x - half, x + half), (0, tall), (z + 0.006, z + 0.022), material))
         if for_bottles and quarter % 2 == 0 and rng.chance(0.6):
-            side += sticker(rng, 0.0, 0.34 * height, z + 0.003, 0.4 * length, 0.26 * height)
+            side += sticker(rng, 0.0, 0.34 * height, z - 0.001, 0.4 * length, 0.26 * height)
         parts += [part.turned(Y, quarter * QUARTER) for part in side]
     return Assembly(parts)
 
@@ -61,7 +61,7 @@ def ball(rng: Rng, width: float, height: float, depth: float) -> Assembly:
     ink = exact.smoothstep(0.93, 0.95, nearest)
     if not is_classic:
         ink *= exact.smoothstep(1.03, 1.0, nearest)
-    whole = whole.marked(tone=1 - rng.uniform(0.6, 0.92) * ink)
+    whole = whole.marked(tone=1 - rng.uniform(0.85, 0.96) * ink)
     whole = whole.shaped(whole.points * width).turned(X, rng.uniform(0, 3)).turned(Z, rng.uniform(0, 3))
     # It gives a little under its own weight.
     return Assembly([whole.moved(y=np.maximum(-0.48 * width - whole.points[:, Y], 0))])
@@ -97,7 +97,7 @@ def canister(rng: Rng, width: float, height: float, depth: float) -> Assembly:
     ]
     if rng.chance(0.65):
         size = rng.uniform(0.35, 0.5) * width, rng.uniform(0.24, 0.34) * height
-        parts += sticker(rng, rng.uniform(-0.1, 0.1) * width, 0.4 * height, -0.58 * depth, *size)
+        parts += sticker(rng, rng.uniform(-0.1, 0.1) * width, 0.4 * height, -0.57 * depth - 0.009, *size)
     return Assembly(parts)
 
 
@@ -120,7 +120,7 @@ def suitcase(rng: Rng, width: float, height: float, depth: float) -> Assembly:
         wheel = lathe([(0, 0), (0.034, 0), (0.034, 0.03), (0, 0.03)], trim, sides=12)
         parts.append(wheel.moved(width / 2 - 0.012, side * (tall / 2 - 0.05) - 0.015, 0.02 - depth / 2))
     if is_hard:
-        place = rng.uniform(-0.3, 0.3) * width, rng.uniform(-0.25, 0.25) * tall, -0.63 * depth
+        place = rng.uniform(-0.3, 0.3) * width, rng.uniform(-0.25, 0.25) * tall, -0.63 * depth - 0.004
         return Assembly(parts + sticker(rng, *place, 0.09, 0.06))
     size, place = (0.6 * width, 0.72 * tall, 0.05), (0.1 * width, 0, -0.55 * depth)
     parts.append(block(size, shell, place, radius=0.024, cell_m=0.05))

@@ -43,7 +43,7 @@ def sticker(rng: Rng, x: float, y: float, z: float, width: float, height: float)
     parts, top = [panel((-0.5, 0.5), (-0.5, 0.5), 0.0, paper)], 0.42
     while top > -0.3:
         tall, left = rng.choice((0.06, 0.08, 0.22)), rng.uniform(-0.44, -0.1)
-        parts.append(panel((left, rng.uniform(0.0, 0.44)), (top - tall, top), -0.001, ink))
+        parts.append(panel((left, rng.uniform(0.0, 0.44)), (top - tall, top), -0.002, ink))
         top -= tall + rng.uniform(0.08, 0.2)
     askew = rng.uniform(-0.1, 0.1)
     return [p.shaped(p.points * (width, height, 1)).turned(Z, askew).moved(x, y, z) for p in parts]

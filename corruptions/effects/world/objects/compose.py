@@ -10,11 +10,12 @@ from corruptions.core.jit import kernel
 from corruptions.core.ranks import quantile
 from corruptions.effects.world.objects.exposure import Exposure
 from corruptions.effects.world.objects.mattes import brightness, laid
-from corruptions.effects.world.objects.occlusion import depth_by_column, nearer_pixels
+from corruptions.effects.world.objects.occlusion import depth_by_column, nearer_pixels, new_ground_height_m
 from corruptions.effects.world.objects.placement import Body, Stand
 from corruptions.imaging.filters import blur
 from corruptions.render.sprite import Sprite
 from corruptions.render.window import Window, union
+from corruptions.scene.camera import Camera
 from corruptions.scene.light import CLOUD_SHARE
 from corruptions.scene.scene import Scene
 from corruptions.sensor.film import GRAIN, Film
@@ -148,6 +149,15 @@ def _bloomed(layers: F32) -> F32:
     return layers
 
 
+def _raised(shadow: F32, top: int, camera: Camera, height_m: float) -> F32:
+    """A shadow on the road, whose first row is `top`, as it shows on level ground of this height."""
+    below_horizon = top + np.arange(len(shadow)) - camera.horizon_v
+    on_road = below_horizon * (camera.height_m / max(camera.height_m - height_m, 0.1))
+    rows = np.rint(on_road + camera.horizon_v - top).astype(np.int64)
+    inside = (rows >= 0) & (rows < len(shadow))
+    return shadow.take(rows, axis=0, mode="clip") * inside[:, None]
+
+
 def _patch(sprite: Sprite) -> Window:
     return Window(sprite.left, sprite.top, sprite.alpha.shape[1], sprite.alpha.shape[0])
 
@@ -169,6 +179,9 @@ class Plate:
         scene, sprite, in_sun = self._scene, figure.sprite, figure.exposure.in_sun
         daylight = scene.light
         sun, sky = (np.require(x, np.float32, ["C", "W"]) for x in (sprite.sun_hidden, sprite.sky_hidden))
+        if height_m := new_ground_height_m(scene, figure.stand):
+            sun, sky = (_raised(layer, sprite.top, scene.camera, height_m) for layer in (sun, sky))
+            strength *= min(max(2 * (1 - height_m / figure.body.height_m), 0.0), 1.0)  # Little sticks out.
         sun_shares = [daylight.sunny * (1 - left) for left in daylight.shadow]
         # Out of the sun, the sprite's cast shadow is that of a bright patch of sky.
         cloud_share = CLOUD_SHARE * (1 - daylight.sunny * (in_sun > 0))

@@ -5,6 +5,7 @@ import numpy as np
 from corruptions.core import classes
 from corruptions.core.arrays import F32, F64, I64, U8, Mask
 from corruptions.core.jit import kernel
+from corruptions.core.ranks import quantile
 from corruptions.effects.world.objects.placement import Body, Stand, ground_depth_m
 from corruptions.render.window import Window
 from corruptions.scene.scene import Layout, Scene
@@ -25,6 +26,7 @@ _REACH_M[[classes.CAR, classes.TRUCK, classes.BUS, classes.TRAIN]] = 0.7
 
 _LEAST_STANDING_M = 0.6
 _NEAREST_M = 0.5
+_GROUND_SAMPLE_M = 0.5  # To either side of the feet.
 _CLEARLY_NEARER = 0.995  # Flat ground meets the feet at their own depth, and must not hide them.
 
 
@@ -96,12 +98,32 @@ def _foot_depth_m(scene: Scene, stand: Stand) -> float:
 
 
 def depth_by_column(scene: Scene, window: Window, cover: F32, stand: Stand, body: Body) -> F32:
-    """How far away each column of an object is: where it meets the ground, or else as far as its middle."""
+    """How far away each column of an object is: on a wedge from its nearest foot to its outermost ones."""
     lowest = window.top + len(cover) - 0.5 - np.argmax(cover[::-1] > 0.5, axis=0)
-    _, z_m = stand.camera.ground_point(0.0, np.maximum(lowest, stand.camera.horizon_v + 1e-3))
-    grounded = (cover > 0.5).any(axis=0) & (z_m < stand.z_m + body.depth_m / 2)
-    z_m = np.where(grounded, np.maximum(z_m, stand.z_m - body.depth_m / 2), stand.z_m)
+    _, feet_m = stand.camera.ground_point(0.0, np.maximum(lowest, stand.camera.horizon_v + 1e-3))
+    feet = np.flatnonzero((cover > 0.5).any(axis=0) & (feet_m < stand.z_m + body.depth_m / 2))
+    z_m = np.full(window.columns, stand.z_m)
+    if feet.size:
+        nearest, columns = feet[np.argmin(feet_m[feet])], np.arange(window.columns)
+        outermost = np.where(columns < nearest, feet[0], feet[-1])
+        share = np.minimum(np.abs(columns - nearest) / np.maximum(np.abs(outermost - nearest), 1), 1)
+        z_m = feet_m[nearest] + share * (np.minimum(feet_m[outermost], stand.z_m) - feet_m[nearest])
+        z_m = np.clip(z_m, stand.z_m - body.depth_m / 2, np.where(np.isin(columns, feet), feet_m, np.inf))
     return (np.maximum(z_m, _NEAREST_M) * (_foot_depth_m(scene, stand) / stand.z_m)).astype(np.float32)
+
+
+def new_ground_height_m(scene: Scene, stand: Stand) -> float:
+    """How high an earlier effect's water, sand or plants stand over an object's feet."""
+    if scene.surfaces is scene.labels:
+        return 0.0
+    camera, reach = scene.camera, round(_GROUND_SAMPLE_M * stand.camera.fx / stand.z_m)
+    row, column = min(max(round(stand.v), 0), scene.shape[0] - 1), max(round(stand.u), 0)
+    stretch = np.s_[row, max(column - reach, 0) : column + reach + 1]
+    depth_m = scene.depth[stretch]
+    new = (scene.surfaces[stretch] == classes.TERRAIN) & (depth_m != scene.clean.depth[stretch])
+    if 2 * np.count_nonzero(new) <= new.size:
+        return 0.0
+    return max(camera.height_m - quantile(depth_m[new], 0.5) * (row - camera.horizon_v) / camera.fy, 0.0)
 
 
 def nearer_pixels(scene: Scene, window: Slices, stand: Stand, depth_m: F32) -> Mask:
