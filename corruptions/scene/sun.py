@@ -45,7 +45,7 @@ def _shadier_side(shade: F32, labels: U8, middle: int) -> float:
     """From -1 to 1: how much more of the paving is in shade on the right than on the left."""
     paved, shaded = classes.paved(labels), shade > 0.5
     left, right = (
-        np.count_nonzero(shaded[side] & paved[side]) / max(np.count_nonzero(paved[side]), 1)
+        int(np.count_nonzero(shaded[side] & paved[side])) / max(int(np.count_nonzero(paved[side])), 1)
         for side in (np.s_[:, :middle], np.s_[:, middle:])
     )
     return right - left

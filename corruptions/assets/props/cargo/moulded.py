@@ -19,6 +19,7 @@ def crate(rng: Rng, width: float, height: float, depth: float) -> Assembly:
     material = plastic(rng, *DYES)
     parts = [block((width - 0.01, 0.012, depth - 0.01), material, (0, 0.006, 0))]
     for_bottles = rng.chance(0.5)
+    rails: tuple[tuple[float, float], ...]  # Each from one share of the height to another.
     if for_bottles:
         rails, spacing, rib = ((0.0, 0.1), (0.1, rng.uniform(0.5, 0.66)), (0.86, 1.0)), 0.1, 0.022
     else:

@@ -219,8 +219,8 @@ class Plate:
             for c, (white, road) in enumerate(zip(figure.exposure.white, figure.exposure.road, strict=True)):
                 layers[..., c] = layers[..., c] * white + layers[..., 3] * (_VEIL_SHARE * road)
         if road_likeness:
-            road = np.array(figure.exposure.road, np.float32)
-            layers[..., :3] = _dusted(layers, road, road_likeness, markings=not sprite.dusted)
+            dust = np.array(figure.exposure.road, np.float32)
+            layers[..., :3] = _dusted(layers, dust, road_likeness, markings=not sprite.dusted)
         body = replace(body, left=sprite.left + body.left, top=sprite.top + body.top)
         window = body.grown(max(sensor.reach_px, _BLOOM_REACH_PX), scene.shape)
         layers = laid(layers, body.left - window.left, body.top - window.top, (window.rows, window.columns))
