@@ -48,7 +48,8 @@ class Table:
     """Every figure of every model, with its resamples. Any two can be subtracted, and are then paired.
 
     `table.measure(model, "fog", 3, "miou_drop")` has the `value` and `interval` of a figure, which are None
-    if it is undefined or absent. Iterating gives each row's `Key`.
+    if it is undefined or absent. `estimates` has the rows by their `Key`, which iterating gives, and
+    `bootstrap` says how they were resampled.
     """
 
     bootstrap: Bootstrap | None

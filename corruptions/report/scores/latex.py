@@ -27,6 +27,7 @@ _LIKE_LATIN = dict(
 _GREEK = re.compile("[\u0391-\u03a1\u03a3-\u03a9\u03b1-\u03c9\u00b5]")
 # pdfLaTeX stops at these, so only XeLaTeX and LuaLaTeX are given them.
 _BEYOND_PDFLATEX = re.compile("[^ -~À-ÏÑ-Ýß-ïñ-ýÿČčŁłŐőŒœŘřŠšŰűŽž]+")
+_OPENING_QUOTE = re.compile(r"(?<!\S)'(?=\w)")
 _ROWS_ON_A_PAGE, _LETTERS_IN_A_COLUMN = 38, 64
 
 
@@ -53,6 +54,7 @@ def _by_engine(run: re.Match[str]) -> str:
 
 def _text(text: str) -> str:
     escaped = "".join(_ESCAPED.get(char, char) for char in printable(text))
+    escaped = _OPENING_QUOTE.sub("`", escaped)
     return _BEYOND_PDFLATEX.sub(_by_engine, _GREEK.sub(_greek, escaped))
 
 
