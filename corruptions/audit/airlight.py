@@ -16,8 +16,8 @@ from corruptions.audit.patches import (
     PATCH_PX,
     Patches,
     PatchFit,
-    cut,
     reduction,
+    shares,
     spread,
 )
 from corruptions.audit.reference import Reference, Scale
@@ -148,10 +148,10 @@ class _Samples:
     @classmethod
     def of(cls, fit: PatchFit, clean: Scale) -> "_Samples | None":
         light = np.maximum(fit.frame_mean, 1e-4)
-        scatter, sky = np.sqrt(fit.scatter) / light, cut(shrunk(clean.labels == SKY, 2)).all(axis=2)
+        scatter, sky = np.sqrt(fit.scatter) / light, shares(shrunk(clean.labels == SKY, 2)) == 1
         slope_error = np.maximum(scatter, _PATCH_ERROR) * light * np.sqrt(_DEPENDENT_PX / fit.xx)
         solid = (np.abs(fit.slope) + 2 * slope_error < _THICK) & (fit.scene_mean < light / 2) & ~sky
-        known = sky | (solid & ~cut(_ground(clean)).any(axis=2))
+        known = sky | (solid & (shares(_ground(clean)) == 0))
         if np.count_nonzero(known) < _FEWEST_PATCHES:
             return None
         noise = float(np.median(scatter[known]))

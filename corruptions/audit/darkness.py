@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corruptions.audit.patches import Patches, PatchFit, beyond_chance, cut, pixels_of, reduction, sides_of
+from corruptions.audit.patches import Patches, PatchFit, beyond_chance, pixels_of, reduction, shares, sides_of
 from corruptions.audit.reference import Reference
 from corruptions.audit.regions import resized
 from corruptions.core.arrays import F32, F64, Mask
@@ -113,7 +113,7 @@ def measure_darkness(light: F32, scene: Reference) -> Darkness | None:
     )
     return Darkness(
         patches,
-        cut(clean.paved).any(axis=2),
+        shares(clean.paved) > 0,
         float(black),
         float(darkest),
         _variance_per_light(whole),
@@ -123,5 +123,5 @@ def measure_darkness(light: F32, scene: Reference) -> Darkness | None:
 
 def _variance_per_light(fit: PatchFit) -> float:
     dark = fit.frame_mean <= np.percentile(fit.frame_mean, _DARK_PERCENTILE)
-    shares = fit.scatter[dark] / (fit.frame_mean[dark] + 1e-6)
-    return _MISSED_VARIANCE * float(np.percentile(shares, _PLAINEST_PERCENTILE))
+    per_light = fit.scatter[dark] / (fit.frame_mean[dark] + 1e-6)
+    return _MISSED_VARIANCE * float(np.percentile(per_light, _PLAINEST_PERCENTILE))

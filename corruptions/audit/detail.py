@@ -163,7 +163,7 @@ def _fitted(pair: _Comparison, darkest: np.float32, highlights: Mask) -> Detail:
     rough = _Fit(log_slopes, pair.agreeing, tone, paved)
     trusted = pair.agreeing & (log_slopes > rough.by_block - _DIMMER_THAN_FIT)
     gain = _Fit(log_slopes, trusted, tone, paved)
-    veil = _Fit(mean - np.exp(gain.by_block) * clean_mean, trusted, tone, paved)
+    veil = _Fit((mean - np.exp(gain.by_block) * clean_mean).astype(np.float32), trusted, tone, paved)
     shade = bands.apply_fit(
         (pair.mean, clean.mean),
         clean.tone,

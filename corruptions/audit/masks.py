@@ -225,7 +225,7 @@ def _misplaced_soft_edge(sums: F64, zones: U8, veil: Veil) -> tuple[Mask, Mask]:
     fine = resized(
         (zones >= _INSIDE_EDGE).view(np.uint8) * np.uint8(255), (4 * len(along), 4 * along.shape[1])
     )
-    down, across = (resized(slope, along.shape) for slope in np.gradient(fine.astype(np.float32)))
+    down, across = (resized(cv2.Sobel(fine, cv2.CV_32F, dx, 1 - dx), along.shape) for dx in (0, 1))
     for this, other in ((down, across), (across, down)):
         for sign in (1, -1):
             facing, opposite = (

@@ -38,6 +38,11 @@ def cut(layer: F32 | Mask) -> F32:
     return np.ascontiguousarray(whole.swapaxes(1, 2), np.float32).reshape(rows, columns, -1)
 
 
+def shares(mask: Mask) -> F32:
+    """How much of each patch is set."""
+    return np.asarray(cut(mask).mean(axis=2))
+
+
 def spread(by_patch: F64 | Mask, shape: tuple[int, ...]) -> F32:
     """A value for each pixel: interpolated or, for a mask, its own patch's."""
     rows, columns = (PATCH_PX * size for size in by_patch.shape)

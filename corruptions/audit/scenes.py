@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from corruptions.audit.regions import at_size, resized
 from corruptions.core.arrays import F32, U8, Mask
+from corruptions.core.classes import VOID
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.images import read_rgb
@@ -17,10 +18,12 @@ from corruptions.formats.scene_files import SceneFiles
 from corruptions.formats.source_layouts import SourceLayout
 from corruptions.formats.sources import find_scenes
 from corruptions.formats.trees import Member
+from corruptions.imaging.filters import resize_nearest
 
 # Unrelated streets reach a likeness of 0.04. All effects chained at severity 5 leave a scene 0.1 of its own.
 SAME_SCENE = 0.06
 _BEYOND_DOUBT = 0.5  # Below this, the search goes on: a better match may lie in another split.
+_SAME_LABELS = 0.95  # The share of a frame that has its scene's labels, whatever was pasted in.
 _SIGNATURE_SHAPE = (128, 256)
 _CHEQUER = (np.outer([1, -2, 1], [1, -2, 1]) / 6).astype(np.float32)
 _BATCH = 128  # Signatures compared at once.
@@ -98,7 +101,41 @@ def match_scenes(
                         best[index], scenes[index] = row.max(), batch[row.argmax()][0]
         if not (waiting := {i: vector for i, vector in waiting.items() if best[i] < _BEYOND_DOUBT}):
             break
+    if unmatched := [index for index in waiting if scenes[index] is None]:
+        found_by_labels = _by_labels(
+            [frames[index] for index in unmatched], _search_order(sources, split, layout)
+        )
+        for index, scene in zip(unmatched, found_by_labels, strict=True):
+            scenes[index] = scene
     return scenes
+
+
+def _by_labels(frames: Sequence[FrameFiles], searches: Iterable[list[SceneFiles]]) -> list[SceneFiles | None]:
+    """A strong chain of effects can leave no texture to know a scene by, but it leaves the labels."""
+    wanted = [_label_sketch(frame) for frame in frames]
+    scenes: list[SceneFiles | None] = [None] * len(frames)
+    best = [_SAME_LABELS] * len(frames)
+    for candidates in searches:
+        if all(scene or sketch is None for scene, sketch in zip(scenes, wanted, strict=True)):
+            break
+        for candidate in candidates:
+            own = _label_sketch(candidate)
+            for index, sketch in enumerate(wanted if own is not None else ()):
+                if sketch is not None and (share := float(np.mean(sketch == own))) > best[index]:
+                    best[index], scenes[index] = share, candidate
+    return scenes
+
+
+def _label_sketch(files: FrameFiles | SceneFiles) -> U8 | None:
+    """None for labels that are missing, unreadable or all void."""
+    if isinstance(files, FrameFiles) and "labels" not in files.members:
+        return None
+    try:
+        labels = files.read("labels") if isinstance(files, FrameFiles) else files.read_layout().labels
+    except InputError:
+        return None
+    sketch = resize_nearest(labels, _SIGNATURE_SHAPE)
+    return sketch if (sketch != VOID).any() else None
 
 
 def _scene_name(frame: FrameFiles) -> str | None:
