@@ -7,19 +7,19 @@ levels:
   # The share of light that droplets too fine to see scatter into a haze.
   haze_share: [0, 0.015, 0.035, 0.06, 0.1, 0.15]
 # From the lens to the glass. Near glass gives broad smudges, and far glass hundreds of beads.
-glass_distance_mm: [22, 200]
+glass_distance_mm: [28, 180]
 # The width of the lens's opening: its focal length over its f-number. Narrower drops are translucent.
-aperture_mm: [1.1, 2.2]
+aperture_mm: [1, 2]
 # The radius of the middle drop, not counting the smaller splashes between the drops.
-median_radius_mm: [0.55, 1.2]
+median_radius_mm: [0.6, 2.3]
 # The deviation of the logarithm of the radii. At 0 all drops have one size.
 size_spread: [0.4, 0.7]
-# The share of drops over 1.3 mm in radius that have run down the glass and left a trail.
+# The share of drops over 1.8 mm in radius that have run down the glass and left a trail.
 trailing_share: 0.1
 # The angle at which water meets the glass. Steeper drops show a wider view and a darker rim.
 contact_angle_deg: [43, 51]
 # The sky above the frame, which drops show, is this many times as bright as the picture's, which is clipped.
-sky_factor: [1.2, 2.0]
+sky_factor: [1.3, 2.4]
 # The light of the brightest glint, spread over its drop. White is 1.
 glint_linear: 0.2
 # A pixel is invalid where the defocused water's opacity exceeds this.

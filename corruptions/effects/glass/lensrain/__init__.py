@@ -31,13 +31,18 @@ from corruptions.sensor.response import WHITE
 _CELL_PX = (2.5, 6.0)  # In reference pixels: a quarter of the blur's radius, within these limits.
 _WIDEST_BLUR_CELLS = 10.0
 _ABERRATION = 0.07  # Softens the edge of the defocus disc, by this share of its radius.
-_ZENITH_TINT = (0.8, 1.02, 1.3)
-_RIM_SHARE = 0.75  # Of the picture's mean light, which a steep rim passes after more reflections.
+_ZENITH_TINT = (0.76, 1.02, 1.4)
+# Beads are near to hemispheres, and gather light from all round them. Broad drops lie flatter, and show the
+# street clearly within a dark rim. Each pair has the value for beads and that for broad drops.
+_BEADS_AND_BROAD_MM = (0.8, 1.5)  # Median radii.
+_RIM_SHARE = (0.75, 0.12)  # Of the picture's mean light, which a steep rim passes after more reflections.
+_DIFFUSE_SHARE = (0.2, 0.0)
+_HAZE_SKY_FACTOR = (1.0, 0.2)  # Fine spray catches the sky's light, and heavy rain washes it off.
 _UPWARD_SHARE, _ARC_SHARE, _SKYLINE_SHARE = 0.1, 0.08, 0.6
 _GLINT_ARC = (0.58, -0.36), (0.68, -0.12), (0.68, 0.12), (0.58, 0.36)  # In the drop's radii.
 _GLINT_DISPERSION = 0.7
 _HAZE_PATCH_MM, _HAZE_STEP = 14.0, 2
-_BELOW_SHARE, _DIFFUSE_SHARE = 0.85, 0.2
+_BELOW_SHARE = 0.85
 _WOBBLE_MM = 2.5
 _MIRRORED_SKY = (0.3, 2.5)  # How much the glass mirrors of the sky differs from frame to frame.
 _SPRAY_RADIUS_MM = (0.04, 0.16)
@@ -75,6 +80,11 @@ class LensRainParameters(Record):
     size_spread: Share
     contact_angle_deg: ContactAngle
     sky_factor: SkyFactor
+
+
+def _by_size(values: tuple[float, float], parameters: LensRainParameters) -> float:
+    broad = float(exact.smoothstep(*_BEADS_AND_BROAD_MM, parameters.median_radius_mm))
+    return values[0] + broad * (values[1] - values[0])
 
 
 def _add_glints(water: F32, drops: F64, scene: Scene, light: F64) -> None:
@@ -167,12 +177,13 @@ class LensRain(Effect[LensRainSettings, LensRainParameters]):
             contact_angle_deg=parameters.contact_angle_deg,
             focal_cells=scene.camera.fy * per_px,
             sky_light=sky,
-            rim_light=_RIM_SHARE * resize(thumbnail.transpose(0, 2, 1), (1, 1))[0, 0].astype(np.float64),
+            rim_light=_by_size(_RIM_SHARE, parameters)
+            * resize(thumbnail.transpose(0, 2, 1), (1, 1))[0, 0].astype(np.float64),
             upward_share=_UPWARD_SHARE,
             arc_share=_ARC_SHARE,
             skyline_share=_SKYLINE_SHARE,
             below_share=_BELOW_SHARE,
-            diffuse_share=_DIFFUSE_SHARE,
+            diffuse_share=_by_size(_DIFFUSE_SHARE, parameters),
             wobble_cells=_WOBBLE_MM * px_per_mm * per_px,
         )
         water = water_layer(depth, unclipped, refraction, seed)
@@ -185,7 +196,9 @@ class LensRain(Effect[LensRainSettings, LensRainParameters]):
         _add_spray(water, spray_count, px_per_mm * per_px, sky, seed)
         water = overlay.no_finer_than(scene.shape, _defocused(water, blur_px * per_px))
         patches_down = min(int(height_mm / _HAZE_PATCH_MM) + 2, 12)
-        mirrored = sky * Rng("glass", seed).log_uniform(*_MIRRORED_SKY)
+        mirrored = (
+            sky * _by_size(_HAZE_SKY_FACTOR, parameters) * Rng("glass", seed).log_uniform(*_MIRRORED_SKY)
+        )
         haze = mist_layer(thumbnail[::_HAZE_STEP, :, ::_HAZE_STEP], haze_share, mirrored, patches_down, seed)
         layer = enlarged(haze, (len(water), water.shape[2]))
         overlay.put_under(layer, water)

@@ -12,8 +12,8 @@ from corruptions.imaging.noise import hash_normal, hash_unit
 
 MOST_DROPS = 40_000
 _NECK_MM = 0.12
-_SAGGING_MM = 2.4  # Weight overcomes surface tension as a drop nears this radius, and it runs before 3 mm.
-_RUNNING_MM, _LARGEST_MM = 1.3, 3.0
+_SAGGING_MM = 3.2  # Weight overcomes surface tension as a drop nears this radius, and it runs before 5 mm.
+_RUNNING_MM, _LARGEST_MM = 1.8, 5.0
 _TRAIL_RADII = (6.0, 22.0)
 _SPLASH_SHARE, _SPLASH_SIZE = 0.5, 0.4  # Drops burst as they land, and leave smaller ones between them.
 _PLACES_TRIED = 12
@@ -59,7 +59,11 @@ def _land(
             break
         heavy = min(size_mm / _SAGGING_MM, 1.0)
         sag = heavy * math.sqrt(heavy) * (0.3 + hash_unit(seed, number, 6))
-        form = sag, 0.25 + 2.0 * heavy * heavy, (1.2 - 0.3 * heavy) * (0.7 + 0.4 * hash_unit(seed, number, 7))
+        form = (
+            sag,
+            0.25 + 2.0 * heavy * heavy,
+            (1.2 - 0.42 * heavy) * (0.7 + 0.4 * hash_unit(seed, number, 7)),
+        )
         wetted += add_drop(depth, x, y, radius * math.sqrt(grown), form, neck, seed, number)
         drops[count, 0], drops[count, 1], drops[count, 2] = x, y, radius * math.sqrt(grown)
         drops[count, 3], count = hash_unit(seed, number, 8), count + 1
