@@ -1,6 +1,6 @@
-"""The figures of optics.md: rain, lensrain, flare and fog against official examples, photographs and stereo.
+"""The figures of optics.md: rain, lensrain, flare, fog and snow against official examples and photographs.
 
-    python benchmarks/optics.py --source CITYSCAPES [--pairs FOLDER] [--only official levels depth drops time]
+    python benchmarks/optics.py --source CITYSCAPES [--pairs FOLDER] [--only official levels drops time]
 
 Lines of five figures give the smallest value, the 5th percentile, the median, the 95th and the largest.
 """
@@ -17,7 +17,6 @@ import numpy as np
 
 from corruptions.assets.library import AssetLibrary
 from corruptions.core.arrays import U8
-from corruptions.core.classes import SKY, VOID
 from corruptions.core.colour import to_linear
 from corruptions.core.seeding import Rng
 from corruptions.effects.base import Effect, Turn
@@ -32,7 +31,7 @@ from corruptions.scene.scene import Frame, Scene
 Figures = Iterator[tuple[str, float]]
 EFFECTS = {
     name: Renderer(load_recipe(name), AssetLibrary()).effects[name]
-    for name in ("rain", "lensrain", "flare", "fog")
+    for name in ("rain", "lensrain", "flare", "fog", "snow")
 }
 
 
@@ -90,24 +89,6 @@ def levels(files: SceneFiles, seeds: int) -> Figures:
                 yield f"{name} {severity}: wetted, %", 100 * frame.wetted.mean()
 
 
-def depth(files: SceneFiles, seeds: int) -> Figures:
-    """Each estimate against the stereo camera's own readings, where it has some on a labelled solid."""
-    if "disparity" not in files.members:
-        return
-    stereo, labelled = files.read(("camera", "disparity")), files.read()
-    unlabelled = replace(labelled, labels=np.full_like(labelled.labels, VOID), label_ids=None)
-    known = (stereo.disparity > 1) & (stereo.labels != SKY) & (stereo.labels != VOID)
-    known[:, : known.shape[1] // 16] = False  # The second camera does not see this strip.
-    truth = stereo.camera.depth_at_unit_disparity_m * 256 / (stereo.disparity[known] - 1.0)
-    upright = stereo.labels[known] > 1
-    for kind, scene in {"stereo": stereo, "labels": labelled, "picture": unlabelled}.items():
-        error = abs(scene.depth[known] / truth - 1)
-        yield f"{kind}: median error on the ground, %", 100 * np.median(error[~upright])
-        yield f"{kind}: median error elsewhere, %", 100 * np.median(error[upright])
-        agreed = paint("fog", scene, 4).invalid == paint("fog", stereo, 4).invalid
-        yield f"{kind}: level 4's mask as with stereo, %", 100 * agreed[stereo.labels != VOID].mean()
-
-
 def timing(files: SceneFiles, seeds: int) -> Figures:
     """Each frame pays for the estimates of light and depth that it needs. The best of three runs counts."""
     scene = files.read()
@@ -158,7 +139,7 @@ def show(figures: Iterable[tuple[str, float]]) -> None:
 
 
 def main() -> None:
-    studies = {"official": official, "levels": levels, "depth": depth, "time": timing}
+    studies = {"official": official, "levels": levels, "time": timing}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--source", type=Path, required=True, help="Cityscapes; every split is read")
     parser.add_argument("--pairs", type=Path, help="aligned photographs through wet and dry glass")
