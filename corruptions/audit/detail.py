@@ -11,7 +11,7 @@ Fog and haze leave no clear part to fit it on, so their mask rule states its lim
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -19,7 +19,7 @@ import numpy as np
 from corruptions.audit import bands
 from corruptions.audit.bands import BLOCK_PX, SHOULDER
 from corruptions.audit.reference import Reference, Scale, luminance, tone_of
-from corruptions.audit.regions import around, grown, reaching, resized, shrunk
+from corruptions.audit.regions import Window, around, grown, reaching, resized, shrunk
 from corruptions.core.arrays import F32, U8, Mask
 
 CLIPPED = 252  # A channel this bright has lost some of its detail.
@@ -44,6 +44,8 @@ _NEIGHBOURHOOD_BLOCKS = 5.0
 class Detail:
     """The detail of both pictures, in grey levels times a weight that evens out grain and strong edges."""
 
+    # The part of the frame that the maps cover. The rest is unchanged.
+    window: Window = field(default_factory=lambda: np.s_[:, :])
     step: int = 1  # The frame's pixels per pixel of these maps.
     expected: F32  # What the frame would show if nothing hid or shaded the scene.
     found: F32
@@ -51,9 +53,8 @@ class Detail:
     shade: F32  # The share of the light that a shadow would have left, to make the frame this dark.
     gain: float = 1.0  # Typical of the frame.
     faint: bool = False  # So little of the grain shows that the gain is unsure.
-    # These have the frame's size. The first is near light that the scene's camera may have compressed.
-    highlights: Mask
-    # Amid the scene's own bytes, if much of the frame is: then it has no grade, glare or noise.
+    highlights: Mask  # At the window's own size: near light that the scene's camera may have compressed.
+    # Over the whole frame: amid the scene's own bytes, if much is. Then there is no grade, glare or noise.
     unchanged: Mask | None = None
 
     @property
@@ -66,19 +67,22 @@ def measure_pasted(image: U8, scene: Reference) -> Detail | None:
     sampled = slice(None, None, _SAMPLED_ROWS)
     if reaching(cv2.absdiff(image[sampled], scene.image[sampled]), 1).mean() > 1 - _EXACT_SHARE / 2:
         return None
-    changed, clipped = reaching(cv2.absdiff(image, scene.image), 1), reaching(image, CLIPPED)
+    changed = reaching(cv2.absdiff(image, scene.image), 1)
+    window = around(changed, _UNCHANGED_MARGIN_PX) or np.s_[:BLOCK_PX, :BLOCK_PX]
+    clipped = reaching(image, CLIPPED)
     unchanged = ~(grown(changed, 1) | clipped)
-    if np.count_nonzero(shrunk(unchanged, 1)) <= _EXACT_SHARE * changed.size:
+    if shrunk(unchanged[::2, ::2], 1).mean() <= _EXACT_SHARE:
         return None
-    own, found, weight, shade = (np.zeros(changed.shape, np.float32) for _ in range(4))
-    if window := around(changed, _UNCHANGED_MARGIN_PX):
-        clean = Scale(np.ascontiguousarray(scene.light[window]), scene.labels[window])
-        pair = _Comparison(1, bands.GRAIN, luminance(image[window]), clean, clipped[window])
-        own[window], found[window], weight[window] = pair.own, pair.found, pair.weight
-        shade[window] = bands.shade_of(pair.mean, clean.mean, scene.darkest)
-    nowhere = np.zeros_like(changed)
+    clean = Scale(luminance(scene.image[window]), scene.labels[window])
+    pair = _Comparison(1, bands.GRAIN, luminance(image[window]), clean, clipped[window])
     return Detail(
-        expected=own, found=found, weight=weight, shade=shade, highlights=nowhere, unchanged=unchanged
+        window=window,
+        expected=pair.own,
+        found=pair.found,
+        weight=pair.weight,
+        shade=bands.shade_of(pair.mean, clean.mean, scene.darkest),
+        highlights=np.zeros(pair.own.shape, np.bool_),
+        unchanged=unchanged,
     )
 
 

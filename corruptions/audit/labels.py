@@ -25,7 +25,10 @@ def pasted_things(labels: U8, scene_labels: U8, detail: Detail | None, mask: Mas
     changed = labels != scene_labels
     if detail is None or mask is None or not (window := around(changed, 0)):
         return pasted
-    x, y = (resized(layer, labels.shape)[window] for layer in (detail.expected, detail.found))
+    whole = np.zeros((2, *labels.shape), np.float32)
+    for plane, layer in zip(whole, (detail.expected, detail.found), strict=True):
+        plane[detail.window] = resized(layer, plane[detail.window].shape)
+    x, y = (plane[window] for plane in whole)
     changed, visible = changed[window], ~mask[window]
     present = np.bincount(labels[window][changed & visible], minlength=256)
     for train_id in (c for c in _THINGS if present[c]):

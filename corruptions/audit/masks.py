@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from corruptions.audit.bands import CELL_PX, COUNT, ROUNDING_NOISE, XX, YY, cell_sums
 from corruptions.audit.conventions import Convention, Veil
 from corruptions.audit.detail import Detail
-from corruptions.audit.regions import at_size, grown, resized, shrunk
+from corruptions.audit.regions import at_size, grown, placed, resized, shrunk
 from corruptions.core.arrays import F64, REFERENCE_HEIGHT, U8, Mask
 
 _UNJUDGED, _VALID, _OUTSIDE_EDGE, _INSIDE_EDGE, _INVALID = range(5)
@@ -134,10 +134,11 @@ def _pixels(zones: U8, cells: NDArray[np.bool_]) -> Mask:
 
 def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Convention) -> Contradictions:
     """Test every part of the mask, and of what it leaves valid, except the pixels `unjudged`."""
-    shape = detail.found.shape
+    whole, shape = mask.shape, detail.found.shape
+    empty, mask, unjudged = not mask.any(), mask[detail.window], unjudged[detail.window]
     # A mask that begins at a low opacity takes in the faint fringe, through which the scene shows.
     if convention.least_opacity < 0.5 and not convention.veil:
-        fringe_px = _FRINGE_REFERENCE_PX * mask.shape[0] / REFERENCE_HEIGHT
+        fringe_px = _FRINGE_REFERENCE_PX * whole[0] / REFERENCE_HEIGHT
         unjudged = unjudged | (mask & ~shrunk(mask, math.ceil(fringe_px * (1 - convention.least_opacity))))
     # A layer that dims a highlight lets the camera record more of its detail than the scene's picture has.
     unjudged = unjudged | (detail.highlights if convention.veil else detail.highlights & mask)
@@ -166,7 +167,7 @@ def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Conve
 
     solid = detail.pasted_into or convention.objects_only  # Nothing smooth or see-through adds detail.
     # An object that is about half faded in has little or no mask, so its own detail proves nothing.
-    if not mask.any():
+    if empty:
         fading = convention.most_opacity > 0.5 and not _surely_opaque(sums[_VALID])
     else:
         see_through = _together(sums[_INSIDE_EDGE:]).above(_SOLID_BELOW).item() and not untouched.any()
@@ -190,7 +191,7 @@ def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Conve
     replaced[_INVALID] = inside[1].below(hidden_below) | inside[3].below(hidden_below)
     if solid and not fading:
         shaded[_INVALID] = inside[1].alike() & (inside[1].correlation > _ONLY_DIMMED) & ~untouched[_INVALID]
-    found = (at_size(_pixels(zones, chosen), mask.shape) for chosen in cells)
+    found = (placed(at_size(_pixels(zones, chosen), mask.shape), detail.window, whole) for chosen in cells)
     return Contradictions(*found)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from corruptions.audit.bands import ROUNDING_NOISE
 from corruptions.audit.detail import Detail
-from corruptions.audit.regions import around, grown, parts_touching, reaching, resized, shrunk
+from corruptions.audit.regions import around, grown, parts_touching, placed, reaching, resized, shrunk
 from corruptions.core.arrays import F32, U8, Mask
 
 _WINDOW = (7, 7)
@@ -32,6 +32,7 @@ class Sides:
 
 def sides_of_solids(detail: Detail, image: U8, clean: U8) -> Sides:
     """For things that were pasted in. Between the pixels that are sure, the edge is the sharpest change."""
+    shape, image, clean = image.shape[:2], image[detail.window], clean[detail.window]
     changed = reaching(cv2.absdiff(image, clean), 1)
     changed, hidden = shrunk(grown(changed, 1), 1), np.zeros(changed.shape, np.bool_)
     if window := around(changed, _WINDOW[0]):
@@ -49,6 +50,7 @@ def sides_of_solids(detail: Detail, image: U8, clean: U8) -> Sides:
         relief = cv2.convertScaleAbs(np.clip(ratio, -2, 2) + 2, alpha=63)
         padded = cv2.watershed(np.pad(relief, ((1, 1), (1, 1), (0, 0))), np.pad(markers, 1))[1:-1, 1:-1]
         hidden[window] = (padded != 1) & changed[window]
+    hidden = placed(hidden, detail.window, shape)
     return Sides(hidden, ~hidden)
 
 

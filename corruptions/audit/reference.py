@@ -45,7 +45,9 @@ class Reference:
 
     @cached_property
     def darkest(self) -> np.float32:
-        return np.float32(np.percentile(self.light[::8, ::8], _BLACK_PERCENTILE))
+        return np.float32(
+            np.percentile(luminance(np.ascontiguousarray(self.image[::8, ::8])), _BLACK_PERCENTILE)
+        )
 
     @cached_property
     def _scales(self) -> dict[int, "Scale"]:

@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 from corruptions.core.arrays import U8, Mask, bounding_box
 
+Window = tuple[slice, slice]
+_WIDEST_DISC_PX = 16  # Beyond this radius, a distance transform is quicker than a dilation.
+
 
 def reaching(picture: U8, byte: int) -> Mask:
     """The pixels that have at least this value in some channel."""
@@ -16,11 +19,16 @@ def reaching(picture: U8, byte: int) -> Mask:
 
 def grown(mask: Mask, radius_px: int) -> Mask:
     """Every pixel within a distance of the mask."""
+    out, squared = np.zeros(mask.shape, np.bool_), radius_px * (radius_px + 1)
+    if not (window := around(mask, radius_px)):
+        return out
+    if radius_px > _WIDEST_DISC_PX:
+        distance = cv2.distanceTransform((~mask[window]).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+        out[window] = distance < np.float32(np.sqrt(squared + 0.5))
+        return out
     v, u = np.ogrid[-radius_px : radius_px + 1, -radius_px : radius_px + 1]
-    disc = (u * u + v * v <= radius_px * (radius_px + 1)).astype(np.uint8)
-    out = np.zeros(mask.shape, np.bool_)
-    if window := around(mask, radius_px):
-        out[window] = cv2.dilate(np.ascontiguousarray(mask[window]).view(np.uint8), disc).view(np.bool_)
+    disc = (u * u + v * v <= squared).astype(np.uint8)
+    out[window] = cv2.dilate(np.ascontiguousarray(mask[window]).view(np.uint8), disc).view(np.bool_)
     return out
 
 
@@ -32,7 +40,7 @@ def shrunk(mask: Mask, radius_px: int) -> Mask:
     return out
 
 
-def around(mask: Mask, margin_px: int) -> tuple[slice, slice] | None:
+def around(mask: Mask, margin_px: int) -> Window | None:
     """The rows and columns that hold the mask and a margin; None if it is empty."""
     if not (box := bounding_box(mask)):
         return None
@@ -41,6 +49,15 @@ def around(mask: Mask, margin_px: int) -> tuple[slice, slice] | None:
         slice(max(y - margin_px, 0), y + height + margin_px),
         slice(max(x - margin_px, 0), x + width + margin_px),
     )
+
+
+def placed(part: Mask, window: Window, shape: tuple[int, ...]) -> Mask:
+    """A window's mask in its place in the frame."""
+    if part.shape == shape:
+        return part
+    out = np.zeros(shape, np.bool_)
+    out[window] = part
+    return out
 
 
 def components(mask: Mask) -> tuple[NDArray[np.int32], NDArray[np.intp]]:

@@ -142,7 +142,10 @@ def _against_detail(
     if detail.pasted_into and convention.objects_only:
         untouched |= misplaced_parts(mask, identical)
         if convention.most_opacity <= 0.5:
-            hidden |= unmarked_things(evidence.image, clean, mask | unjudged)
+            window = detail.window
+            hidden[window] |= unmarked_things(
+                evidence.image[window], clean[window], (mask | unjudged)[window]
+            )
     if hidden.any() or untouched.any():
         sides = evidence.sides
         if detail.pasted_into and hidden.any():  # There, other patches along the mask are sure enough.
