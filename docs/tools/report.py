@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from corruptions import Job, benchmark
+from corruptions import Job, Options, benchmark
 from corruptions.demo import predict_street, write_streets
 from corruptions.demo.tour import PREDICTOR
 from corruptions.report.scores.outputs import Outputs
@@ -18,7 +18,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         streets, report = Path(folder, "streets"), Path(folder, "report.html")
         write_streets(streets)
-        result = benchmark(predict_street, Job("bravo", streets), severities=[0, 1, 3, 5])
+        result = benchmark(
+            predict_street, Job("bravo", streets), severities=[0, 1, 3, 5], options=Options(pictures=True)
+        )
         Outputs(report=report).write(result, PREDICTOR)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1400, "height": 800})
