@@ -193,9 +193,13 @@ def estimate_light(
 
     shadow, shade = _USUAL_SHADOW, np.zeros_like(ground_light)
     if sunny:
-        fine = above_black([to_linear(channel) for channel in cells])
-        shadow = _shadow_colour(fine, ground_light, labels == classes.ROAD)
-        shade = _shade(fine, ground_light, paved, (lit * tint[0], lit, lit * tint[2]), shadow)
+        top = int(paved.any(axis=1).argmax())  # The rows above only continue this one.
+        fine = above_black([to_linear(channel[top:]) for channel in cells])
+        shadow = _shadow_colour(fine, ground_light[top:], labels[top:] == classes.ROAD)
+        shade[top:] = _shade(
+            fine, ground_light[top:], paved[top:], (lit * tint[0], lit, lit * tint[2]), shadow
+        )
+        shade[:top] = shade[top]
     middle = min(max(int(camera.u0) // 2, 0), few.shape[1])
     bearing = bearing_by_walls(levels, shade[_SPARSE], few, middle, lit)
     if sunny:

@@ -125,14 +125,14 @@ def estimate_sensor(image: U8, labels: U8) -> Sensor:
     grid = np.s_[step // 2 :: step, min(step, image.shape[1]) // 2 :: step]
     shown, road = [to_linear(image[grid][..., c]) for c in range(3)], _road(labels[grid])
     black = _black(shown, labels[grid], road)
-    coloured = image[step // 2 :: max(len(image) // _SAMPLED_EDGE_ROWS, 1)].astype(np.int16)
-    rows = np.ascontiguousarray(coloured[..., 1])
+    coloured = image[step // 2 :: max(len(image) // _SAMPLED_EDGE_ROWS, 1)]
+    rows = coloured[..., 1].astype(np.int16)
     blur_px, sharpening = _blur_and_sharpening(rows)
     return Sensor(
         black=black,
         cast=_cast(shown, road, black),
         blur_px=blur_px,
         sharpening=sharpening,
-        fringing=_fringing(coloured[::3]),
+        fringing=_fringing(coloured[::3].astype(np.int16)),
         noise=_noise(rows),
     )

@@ -126,6 +126,15 @@ def _paint(light: F32, corner: tuple[int, int], layers: F32, shown: F32, own_noi
             row[GRAIN, x] = (_ONE - cover) * (_ONE - cover) * row[GRAIN, x] + cover * cover * brought
 
 
+@kernel
+def _expose(layers: F32, white: F32, veil: F32) -> None:
+    """Take premultiplied RGBA from the neutral light to the scene's, in place."""
+    for v in range(layers.shape[0]):
+        for u in range(layers.shape[1]):
+            for c in range(3):
+                layers[v, u, c] = layers[v, u, c] * white[c] + layers[v, u, 3] * veil[c]
+
+
 def _dusted(layers: F32, road: F32, likeness: float, *, markings: bool) -> F32:
     """The colour of premultiplied RGBA under dust that makes its lit parts like the road.
 
@@ -216,8 +225,8 @@ class Plate:
             sensor = replace(sensor, sharpening=0.0, fringing=0.0)
         else:
             own_noise = 0.0, 0.0
-            for c, (white, road) in enumerate(zip(figure.exposure.white, figure.exposure.road, strict=True)):
-                layers[..., c] = layers[..., c] * white + layers[..., 3] * (_VEIL_SHARE * road)
+            white, road = np.array([figure.exposure.white, figure.exposure.road], np.float32)
+            _expose(layers, white, np.float32(_VEIL_SHARE) * road)
         if road_likeness:
             dust = np.array(figure.exposure.road, np.float32)
             layers[..., :3] = _dusted(layers, dust, road_likeness, markings=not sprite.dusted)
