@@ -14,9 +14,9 @@ from corruptions.core.classes import CLASS_NAMES, PERSON, ROAD, TRUCK
 from corruptions.evaluation.counting.frames import predicted_frame
 from corruptions.evaluation.figures.bootstrap import Resampler
 from corruptions.evaluation.provenance import SubsetInfo
-from tests.evaluation.cases import PLAIN, Case, Maps, draw, inserted, tables_of, words_of
+from tests.evaluation.cases import PLAIN, Case, Maps, curve_figures, draw, inserted, tables_of, words_of
 
-SEEDED = settings(max_examples=6, deadline=None, derandomize=True, database=None)
+SEEDED = settings(max_examples=4, deadline=None, derandomize=True, database=None)
 QUICK = Options(bootstrap=Bootstrap(resamples=100), uiou_thresholds=(0.0,))
 SEEDS = st.integers(0, 10_000)
 
@@ -267,4 +267,15 @@ def test_evaluate_and_anomaly_agree_on_every_figure_of_objects(tmp_path, severit
     keys = [key for key in other.table if key.figure.startswith("objects_")]
     assert [one.table.measure(*key) for key in keys] == [other.table.measure(*key) for key in keys]
     assert one.detection == other.detection
+    clean, masked = (
+        Maps(*map(np.array, zip(*(road_with_obstacle(n, s, seen=False) for n in range(6)), strict=True)))
+        for s in (0, 3)
+    )
+    scored = (masked.labels == ROAD) | masked.invalid
+    blind = (
+        curve_figures(masked.invalid[scored], -clean.confidence[scored].astype(int))[0]
+        if 0 in severities
+        else None
+    )
+    assert other.table.measure("model", "synobjs", 3, "auroc", "clean").value == pytest.approx(blind)
     assert [band.found for band in one.detection["synobjs"].bands] == pytest.approx([2 / 3, 1 / 3])

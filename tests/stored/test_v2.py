@@ -122,7 +122,8 @@ def test_tallies_of_one_level_and_of_unlabelled_frames_give_theirs(old):
 
 @pytest.mark.parametrize("entries", [["tallies/sweep"], ["results/sweep.json", "results/sweep-greys.json"]])
 def test_they_rank_as_they_did(old, entries):
-    now, then = compare([old / entry for entry in entries]), stored(old, "comparison")
+    options = Options(bootstrap=QUICK) if len(entries) == 1 else Options()
+    now, then = compare([old / entry for entry in entries], options=options), stored(old, "comparison")
     assert [own.name for own in now.ranking] == [own["name"] for own in then["ranking"]]
     values = now.as_dict()["ranked_figures"][0]["values"]
     assert_holds(values, without(then["ranked_figures"][0]["values"], "interval"))

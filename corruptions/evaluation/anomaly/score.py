@@ -117,7 +117,7 @@ def _score_tracks(tracks: dict[Place, Track], scores: Scores, run: Run) -> tuple
         if not problems.lines:
             track.find_components(run.within(done + len(track.readers), total))
             name = f"{subset}_{level_folder(level or 0)}" if scores.sweep else subset
-            figures, details = track.figures(), track.details()
+            figures, details = track.figures() | track.control(run), track.details()
             scores.table.add(UNNAMED, subset, level, figures)
             record.details[subset, level], results[name] = details, _track_result(track, figures, details)
             record.notes += _track_notes(name, track)

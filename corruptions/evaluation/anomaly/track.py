@@ -11,7 +11,7 @@ import numpy as np
 from corruptions.core.arrays import F64, I64, Mask
 from corruptions.core.classes import VOID
 from corruptions.core.errors import InputError
-from corruptions.core.parallel import FRAMES_WORTH_PROCESSES, worker_count
+from corruptions.core.parallel import FRAMES_WORTH_PROCESSES, no_progress, worker_count
 from corruptions.evaluation.anomaly.components import (
     EXACT_TAUS,
     TOOLKIT_TAUS,
@@ -39,7 +39,7 @@ from corruptions.evaluation.counting.tally import Records, Tally
 from corruptions.evaluation.figures.bootstrap import Estimate, Resampler, number
 from corruptions.evaluation.figures.objects import object_figures
 from corruptions.evaluation.figures.roc import Roc
-from corruptions.evaluation.figures.traits import Figures
+from corruptions.evaluation.figures.traits import CLEAN, Figures
 from corruptions.evaluation.options import Options
 from corruptions.evaluation.provenance import SubsetInfo
 from corruptions.evaluation.reading.files import frame_objects, optional_image
@@ -173,6 +173,18 @@ class Track:
         roc = self.pool.roc()
         if self.threshold is None and not np.isnan(roc.positive_total):
             self.threshold = float(self.pool.scores[::-1][roc.best_f1_point()])
+
+    def control(self, run: Run) -> Figures:
+        """The pixel figures of the clean frames' scores on this level's masks, if there are any."""
+        blind = [replace(own.clean, truth=own.truth) for own in self.readers if own.clean]
+        if len(blind) < len(self.readers) or self.threshold is None:
+            return {}
+        track = Track(blind, self.info, None, self.options, self.threshold)
+        track.pool_scores(replace(run, progress=no_progress))
+        return {
+            (name, CLEAN): Estimate.alone(float(own))
+            for name, own in _pixel_figures(track.pool.roc()).items()
+        }
 
     def find_components(self, run: Run) -> None:
         if self.threshold is None:

@@ -138,7 +138,7 @@ class Estimate:
 
         A resample that loses a rare class has a lower mIoU, and so has a sample against its population. The
         plain percentile interval therefore reaches down just when the truth lies above. It is also too narrow
-        on few scenes, as z is to Student's t. An interval without width would only
+        on n scenes: by sqrt((n - 1) / n), and as z is to Student's t. An interval without width would only
         feign certainty, so there is none.
         """
         if self.stated or self.obstacle():
@@ -148,7 +148,7 @@ class Estimate:
         if self.trials:
             return self._binomial_interval(level, float(moves.var()))
         side = np.abs(np.quantile(moves, [(1 - level) / 2, (1 + level) / 2])).max()
-        reach = side * _t_over_z(self.groups, level)
+        reach = side * math.sqrt(self.groups / (self.groups - 1)) * _t_over_z(self.groups, level)
         if reach < _NO_WIDTH:
             return None
         return float(max(self.value - reach, lowest)), float(min(self.value + reach, highest))

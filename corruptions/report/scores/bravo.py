@@ -22,11 +22,8 @@ def _by_subset(view: View, name: str, title: str, figures: Sequence[str], pixels
         f"Lower is better for {listed([text for f, text in labels.items() if TRAITS[f].better == 'lower'])}."
     )
     if figures == OOD and (controlled := [place for place in places if view.cell(*place, OOD[0], CLEAN)]):
-        rows += [
-            [f"{s}, without looking", *(view.cell(s, level, f, CLEAN) for f in OOD)]
-            for s, level in controlled
-        ]
-        note += " 'Without looking' is what the confidences of the clean frames score on the same masks."
+        rows += [[f"{s}, blind", *(view.cell(s, level, f, CLEAN) for f in OOD)] for s, level in controlled]
+        note += " 'Blind' is what the confidences of the clean frames score on the same masks."
     return Table(name, title + view.where, ("subset", *labels.values()), rows, note, pixels)
 
 
@@ -80,7 +77,10 @@ def _uiou(view: View) -> Table:
 
 def _by_severity(view: View) -> Table:
     scores = view.scores
-    swept = [name for name, levels in scores.levels.items() if scores.sweep and levels != [None]]
+    swept = [
+        name for name in scores.subsets_with("hmean") + scores.subsets_with("miou_valid") if scores.sweep
+    ]
+    swept = [name for name, levels in scores.levels.items() if name in swept and levels != [None]]
     rows: Rows = [
         [
             view.label(figure),

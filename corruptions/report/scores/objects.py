@@ -80,7 +80,7 @@ def _found_table(view: View) -> Table:
         if subset in scored
     ]
     tested = (
-        f"{row.subset}: {', '.join(row.classes)}."
+        f"Tested in {row.subset}: {', '.join(row.classes)}."
         for row in object_answers(view.scores, view.model)
         if row.classes
     )
@@ -135,8 +135,13 @@ def _track_tables(view: View) -> list[Table]:
 
     def table(name: str, title: str, figures: list[str]) -> Table:
         rows: Rows = [[*place, *(view.cell(*place, figure) for figure in figures)] for place in places]
-        columns = ("track", "severity", *(TRAITS[figure].label for figure in figures))
-        return Table(name, title, columns, rows, pixels="the anomalous against the normal ones")
+        columns = ["track", "severity", *(TRAITS[figure].label for figure in figures)]
+        controlled = [f for f in figures if any(view.cell(*place, f, CLEAN) for place in places)]
+        for row, place in zip(rows, places, strict=True):
+            row += [view.cell(*place, figure, CLEAN) for figure in controlled]
+        columns += [f"blind {TRAITS[figure].label}" for figure in controlled]
+        note = "'Blind' is what the scores of the clean frames earn on the same masks." if controlled else ""
+        return Table(name, title, columns, rows, note, "the anomalous against the normal ones")
 
     counts: Rows = [
         [

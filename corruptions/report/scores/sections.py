@@ -98,11 +98,12 @@ def _gravest(view: View) -> list[Strip]:
 
 def _headlines(view: View) -> dict[str, Figure]:
     paired, by_miou = bool(view.scores.paired), main_figure(view.scores) == "miou_present"
-    of_objects = view.scores.subsets_with("objects_as_road")
+    of_objects, tracks = view.scores.subsets_with("objects_as_road"), view.scores.subsets_with("auprc")
     cells = {
         "Clean mIoU": view.cell(ALL, 0, "miou_present") if paired else None,
         "Corrupted mIoU" if paired else "mIoU": view.cell(ALL, MEAN, "miou_present") if by_miou else None,
         "Share of mIoU kept": view.cell(ALL, RELATIVE, "miou_present") if by_miou else None,
+        "AuPRC": view.cell(tracks[0], MEAN, "auprc") if len(tracks) == 1 else None,
         "Unknown objects found": view.cell(ALL, MEAN, "objects_found"),
         "Taken for free road": view.cell(of_objects[0], MEAN, "objects_as_road")
         if len(of_objects) == 1
