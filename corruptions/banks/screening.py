@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 from scipy import ndimage
-from skimage.morphology import convex_hull_image
 
 from corruptions.banks.matting import piece_areas, window
 from corruptions.banks.writer import UnusableError
@@ -65,6 +65,12 @@ def _lowest_row(mask: Mask) -> int:
     return int(np.flatnonzero(mask.any(axis=1))[-1])
 
 
+def _convex_hull(mask: Mask) -> Mask:
+    hull = np.zeros(mask.shape, np.uint8)
+    cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8))), (1,))
+    return hull > 0
+
+
 def require_alone(instance: Instance, mask: Mask, others: Sequence[tuple[Instance, Mask]]) -> None:
     """Nothing else that is annotated may crowd the object, or cover it.
 
@@ -74,7 +80,7 @@ def require_alone(instance: Instance, mask: Mask, others: Sequence[tuple[Instanc
     """
     around = window(mask, _TOUCH_PX)
     own = mask[around]
-    near, hull, area = ndimage.binary_dilation(own, iterations=_TOUCH_PX), convex_hull_image(own), own.sum()
+    near, hull, area = ndimage.binary_dilation(own, iterations=_TOUCH_PX), _convex_hull(own), own.sum()
     touching = [(other, its) for other, its in others if (its[around] & near).any()]
     if any(o.crowd for o, _ in touching) or sum(o.category == instance.category for o, _ in touching) > 1:
         raise UnusableError("crowded", "it stands in a group")

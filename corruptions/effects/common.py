@@ -41,8 +41,8 @@ class CommonCorruption(ImageEffect):
         except InputError as error:
             raise InputError(
                 f"The common corruptions need {PACKAGE}, the extra 'common'. It asks for opencv-python, "
-                "which would overwrite the OpenCV that is here. It has all that it needs, so run:\n"
-                f"  pip install --no-deps {PACKAGE}"
+                "which would overwrite the OpenCV that is here. Install it without that:\n"
+                f"  pip install scikit-image && pip install --no-deps {PACKAGE}"
             ) from error
 
     def notes(self) -> tuple[str, ...]:
