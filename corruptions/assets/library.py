@@ -15,7 +15,10 @@ from corruptions.formats.trees import Member, as_paths, list_tree, tidy_name
 
 @dataclass(frozen=True)
 class AssetLibrary:
-    """Where effects find assets. It holds only paths, so it travels to workers."""
+    """The folders of your own `objects`, `textures` and `flares`, as the options of those names take them.
+
+    It holds only paths, so it travels to workers.
+    """
 
     objects: Sequence[Path] = ()
     textures: Sequence[Path] = ()
@@ -29,6 +32,7 @@ class AssetLibrary:
 
     @property
     def folders(self) -> tuple[Path, ...]:
+        """The folders of all three kinds."""
         return (*self.objects, *self.textures, *self.flares)
 
     def state(self) -> tuple[tuple[object, ...], ...]:

@@ -55,7 +55,11 @@ class CloseUp:
 
 
 class Finding(Record):
-    """One observation. A fault changes scores or breaks a reader; a note is merely unusual."""
+    """One observation. A fault changes scores or breaks a reader; a note is merely unusual.
+
+    `level` is 'fault' or 'note', and `check` names what found it. `amount` is its size in `unit`, and
+    `message` says it all in a sentence.
+    """
 
     dataset: str = ""  # The level's folder, in a sweep.
     frame: str | None  # A frame's key; None if it concerns no single frame.
@@ -70,7 +74,7 @@ class Finding(Record):
     close_up: CloseUp | None = Field(default=None, exclude=True, repr=False)
 
     def pixels(self, size_wh: tuple[int, int]) -> Mask | None:
-        """The pixels that it concerns in a frame of this size, if the audit was made with `pictures`."""
+        """The pixels that it concerns in a frame of the size `size_wh`, if the audit kept `pictures`."""
         if self.packed_pixels is None or self.box_xywh is None:
             return None
         (x, y, width, height), where = self.box_xywh, np.zeros(size_wh[::-1], np.bool_)

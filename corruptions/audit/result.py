@@ -60,7 +60,12 @@ class AuditedDataset(Record):
 
 
 class Audit(Record):
-    """Everything found, faults first. `model_dump_json` writes it and `model_validate_json` reads it."""
+    """Everything found, faults first. `model_dump_json` writes it and `model_validate_json` reads it.
+
+    `findings` has them all, and `faults` and `notes` count them. `datasets` has an entry for each level of a
+    sweep. `with_source` tells whether clean scenes were given. `format`, `format_version` and `release` say
+    what wrote it.
+    """
 
     format: Literal["bravo-corruptions-audit"] = "bravo-corruptions-audit"
     format_version: Literal[1] = 1

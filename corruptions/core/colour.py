@@ -45,8 +45,10 @@ def _encode_all(light: F32) -> U8:
 
 
 def to_linear(image: U8) -> F32:
+    """The linear light, with 1.0 at white, of an `image` of sRGB bytes."""
     return LINEAR_OF_BYTE.take(image)
 
 
 def to_srgb(light: F32) -> U8:
+    """The sRGB bytes of linear `light`, which is clipped to between 0 and 1."""
     return _encode_all(np.ascontiguousarray(light, np.float32).reshape(-1)).reshape(light.shape)

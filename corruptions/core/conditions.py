@@ -56,16 +56,16 @@ class Condition(Record):
         return f"{round(shown, decimals):{'+' if self.unit == 'stops' and shown else ''}g}"
 
     def amount(self, value: float | None = None) -> str:
-        """The `number` with its unit: '130 m' or '17%'."""
+        """The `number` of this or another `value`, with its unit: '130 m' or '17%'."""
         return f"{self.number(value)}{'' if self.unit in ('', '%', 'x') else ' '}{self.unit}"
 
     def phrase(self, value: float | None = None) -> str:
-        """The `amount` in its wording: '130 m of visibility'."""
+        """The `amount` of this or another `value`, in its wording: '130 m of visibility'."""
         return self.wording.replace("{}", self.amount(value))
 
     @property
     def axis_label(self) -> str:
-        """For an axis whose ticks are `number`s: 'visibility (m)'."""
+        """The label of an axis whose ticks are `number`s: 'visibility (m)'."""
         words = self.wording.replace("{} of ", "").replace("{}", "").strip()
         return f"{words} ({self.unit})" if self.unit else words
 

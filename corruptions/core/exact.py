@@ -45,7 +45,7 @@ def _frexp_in_kernels(x: Any) -> Any:
 
 @helper
 def exp(x: Any) -> Any:
-    """e to the x, for x clamped to [-700, 700]."""
+    """The exponential of `x`, which is clamped to [-700, 700]."""
     y = np.minimum(np.maximum(_wide(x), -700.0), 700.0)
     twos = np.floor(y / _LN2 + 0.5)
     rest = y - twos * _LN2
@@ -57,7 +57,7 @@ def exp(x: Any) -> Any:
 
 @helper
 def log(x: Any) -> Any:
-    """The natural logarithm, with x raised to at least 1e-300."""
+    """The natural logarithm of `x`, which is raised to at least 1e-300."""
     mantissa, twos = _frexp(np.maximum(_wide(x), 1e-300))
     low = (mantissa < 0.7071067811865476) * 1.0
     mantissa = mantissa * (1.0 + low)
@@ -70,12 +70,13 @@ def log(x: Any) -> Any:
 
 @helper
 def power(x: Any, y: Any) -> Any:
-    """x to the y for positive x, and 0 for any other x."""
+    """The `y`th power of a positive `x`, and 0 for any other."""
     return exp(_wide(y) * log(x)) * (x > 0)
 
 
 @helper
 def sin(x: Any) -> Any:
+    """The sine of `x`, in radians."""
     half_turns = np.floor(_wide(x) / PI + 0.5)
     rest = _wide(x) - half_turns * PI
     total = 1.0 + rest * 0.0
@@ -87,17 +88,19 @@ def sin(x: Any) -> Any:
 
 @helper
 def cos(x: Any) -> Any:
+    """The cosine of `x`, in radians."""
     return sin(_wide(x) + PI / 2)
 
 
 @helper
 def tan(x: Any) -> Any:
+    """The tangent of `x`, in radians."""
     return sin(x) / cos(x)
 
 
 @helper
 def atan2(y: Any, x: Any) -> Any:
-    """The angle of (x, y) in [-pi, pi]; 0 at the origin."""
+    """The angle of the point (`x`, `y`) in [-pi, pi]; 0 at the origin."""
     across, up = np.abs(_wide(x)), np.abs(_wide(y))
     t = up / (np.sqrt(across * across + up * up) + across + 1e-300)
     for _ in range(2):  # Each step halves the angle, so the series converges fast.
@@ -112,11 +115,12 @@ def atan2(y: Any, x: Any) -> Any:
 
 @helper
 def clamp(x: Any, low: float, high: float) -> Any:
+    """The value from `low` to `high` that is nearest to `x`."""
     return np.minimum(np.maximum(x, low), high)
 
 
 @helper
 def smoothstep(low: float, high: float, x: Any) -> Any:
-    """0 at `low`, 1 at `high`, and a smooth cubic between."""
+    """A smooth cubic of `x` that is 0 up to `low`, and 1 from `high` on."""
     t = clamp((x - low) / (high - low), 0.0, 1.0)
     return t * t * (3.0 - 2.0 * t)

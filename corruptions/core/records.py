@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 class Record(BaseModel):
-    """Immutable, finite, and strict about unknown keys."""
+    """A pydantic model that is immutable, and refuses unknown keys, NaN and infinity."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
@@ -42,18 +42,19 @@ class PerLevel(tuple[float, ...]):
     """What a `Levels` key holds, which tells it from other lists."""
 
 
-Share = Annotated[float, Field(ge=0, le=1)]
+Share = Annotated[float, Field(ge=0, le=1)]  # The type of a key that holds a number from 0 to 1.
 
-# `Range[float]` is [smallest, largest]. `Levels[Share]` has a value for each whole severity from 0, and holds
-# its last one beyond its end, so read it with `at` and never by index.
+# The type of a key that holds [smallest, largest], as in `Range[float]`. One number stands for both.
 Range = Annotated[
     tuple[T, T], BeforeValidator(_pair), AfterValidator(_ordered), Field(json_schema_extra={"ordered": True})
 ]
+# The type of a key with a value for each whole severity from 0, as in `Levels[Share]`. It holds its last
+# value beyond its end, so read it with `at` and never by index.
 Levels = Annotated[tuple[T, ...], BeforeValidator(_one_per_level), AfterValidator(PerLevel)]
 
 
 def at(levels: Sequence[float], severity: float) -> float:
-    """The value at a severity: exact on whole levels, linear between them, and the last beyond the end."""
+    """The value of `levels` at a `severity`: linear between whole levels, and the last beyond the end."""
     below = min(int(severity), len(levels) - 1)
     if below in (severity, len(levels) - 1):
         return float(levels[below])

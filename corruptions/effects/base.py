@@ -30,15 +30,15 @@ class Stage(IntEnum):
     WET_ROAD = 5  # The paving mirrors all that.
     AIR = 6  # Fog and flakes lie between the street and the car.
     GLASS = 7  # The windscreen, or the glass before the lens.
-    LENS = 8
-    SENSOR = 9
+    LENS = 8  # Light scatters inside it.
+    SENSOR = 9  # The camera exposes and records.
 
 
 @dataclass(frozen=True)
 class Turn:
     """A frame's place in an effect's round-robin."""
 
-    variant: str = ""
+    variant: str = ""  # One of the effect's `variants`.
     number: int = 0  # How many earlier frames of the subset have this variant.
 
 
@@ -48,6 +48,9 @@ class Effect(ABC, Generic[SettingsT, ParametersT]):
     Parameters hold for every severity, which keeps the levels nested. They are stored in the manifest, and
     a replay calls only `assets` and `render`. An instance is built once in each process; building it must
     be cheap, and nothing that it caches may change a result.
+
+    It keeps its `settings`, which are a `settings_type`, and the `library` of the user's assets as
+    attributes.
     """
 
     name: ClassVar[str]  # What recipes call it. A built-in effect goes by its module's name instead.
@@ -55,7 +58,7 @@ class Effect(ABC, Generic[SettingsT, ParametersT]):
     # Its section of a recipe. The defaults and their comments are those of the record's fields or, for a
     # built-in effect, in recipes/effects/.
     settings_type: type[SettingsT]
-    parameters_type: type[ParametersT]
+    parameters_type: type[ParametersT]  # What `sample` draws for one frame.
 
     # Where it acts. Without a stage it paints a finished picture, over all that a chain lists before it.
     stages: ClassVar[tuple[Stage, ...]] = ()
@@ -69,9 +72,6 @@ class Effect(ABC, Generic[SettingsT, ParametersT]):
     wants_instances: ClassVar[bool] = False
     asset_option: ClassVar[str | None] = None  # Which of the library's folders a built-in effect reads.
     same_bits: ClassVar[bool] = True  # Whether every machine gives the same pixels. Manifests say if not.
-    # Keys that an earlier release had, as 'key.path': (its default then, what to set now). A stored recipe
-    # loads while it has that default.
-    retired_keys: ClassVar[Mapping[str, tuple[Any, str]]] = {}
     # How reports word its `Levels` keys, by their last name and with the main quantity first, such as
     # {'cover_share': '{} of the lens under mud'}. See `conditions`.
     level_wording: ClassVar[Mapping[str, str]] = {}
@@ -81,7 +81,7 @@ class Effect(ABC, Generic[SettingsT, ParametersT]):
         self.library = library
 
     def idle_keys(self) -> dict[str, str]:
-        """Keys or groups that do nothing under these settings and assets, each with what it would need.
+        """The keys or groups that do nothing under these settings and assets, each with what it would need.
 
         Such as {'anywhere': 'placement: anywhere'}. A recipe in which the user changed one is refused.
         """
@@ -105,11 +105,14 @@ class Effect(ABC, Generic[SettingsT, ParametersT]):
         return None
 
     def placed_at(self, scene: Scene, column: float, row: float) -> dict[str, Any]:
-        """The settings, by 'key.path', that put the effect at this pixel, for a click in `tune`."""
+        """The settings, by 'key.path', that put the effect at a `column` and `row` of this `scene`.
+
+        A click in `tune` applies them.
+        """
         return {}
 
     def notes(self) -> tuple[str, ...]:
-        """Sentences on what the user's assets change, for the terminal and the dataset's card."""
+        """The sentences on what the user's assets change, for the terminal and the dataset's card."""
         return ()
 
     def packages(self) -> dict[str, str]:
@@ -133,34 +136,40 @@ class Effect(ABC, Generic[SettingsT, ParametersT]):
         return ()
 
     def home(self, turn: Turn) -> str | None:
-        """The id of the scene that this turn's asset was made for. The plan uses it if the source has it."""
+        """The id of the scene that this `turn`'s asset was made for, which the plan uses if it can."""
         return None
 
     def accepts(self, layout: Layout) -> frozenset[str]:
-        """The variants that this scene can take. `sample` must succeed for each, with any seed."""
+        """The variants that a scene of this `layout` can take. `sample` must succeed for each, always."""
         return frozenset(self.variants())
 
     def assets(self, parameters: ParametersT) -> tuple[AssetUse, ...]:
-        """What `render` reads for these parameters, as it is now. Raises `InputError` if one is missing."""
+        """What `render` reads for these `parameters`, as it is now. A missing one raises `InputError`."""
         return ()
 
     @abstractmethod
     def sample(self, scene: Scene, turn: Turn, rng: Rng) -> ParametersT:
-        """Draw one frame's parameters."""
+        """Return the parameters of one frame of this `scene`, for this `turn`, drawn from `rng` alone."""
 
     @abstractmethod
     def render(self, scene: Scene, parameters: ParametersT, severity: float) -> Frame:
-        """Paint at a severity above 0, drawing no random numbers.
+        """Return the `scene` painted with these `parameters` at a `severity` above 0, drawing nothing anew.
 
-        In a chain, `scene` is as the effects before this one left it.
+        In a chain, the scene is as the effects before this one left it.
         """
 
     def render_stage(self, stage: Stage, scene: Scene, parameters: ParametersT, severity: float) -> Frame:
-        """Paint one of several `stages` alone, for a chain in which other effects act between them."""
+        """Return the frame of one `stage` alone, for a chain in which other effects act between its stages.
+
+        `scene`, `parameters` and `severity` are as in `render`.
+        """
         raise NotImplementedError(f"{type(self).__name__} has several stages, so it must define render_stage")
 
     def render_in_stages(self, scene: Scene, parameters: ParametersT, severity: float) -> Frame:
-        """Each of its stages in turn: the `render` of an effect that has no quicker way to do them all."""
+        """Return the frame of all its stages in turn, for an effect with no quicker way to `render` them.
+
+        `scene`, `parameters` and `severity` are as there.
+        """
         followed, changes = scene.is_followed, Changes()
         invalid = np.zeros(scene.shape, np.bool_)
         for stage in self.stages:

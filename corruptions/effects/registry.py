@@ -118,7 +118,7 @@ def _full_name(effect: EffectClass) -> str:
 
 
 def register_effect(effect: EffectClassT) -> EffectClassT:
-    """Let recipes name a subclass of `Effect` by its `name`. It can decorate the class."""
+    """Let recipes name an `effect`, a subclass of `Effect`. It is returned, so this can decorate it."""
     if not (inspect.isclass(effect) and issubclass(effect, Effect)):
         raise InputError(f"{effect!r} is not a subclass of corruptions.Effect")
     refuse_all(f"The effect {_full_name(effect)} cannot be used:", list(_contract_problems(effect)))
@@ -127,7 +127,7 @@ def register_effect(effect: EffectClassT) -> EffectClassT:
 
 
 def load_plugin(where: str | Path) -> list[str]:
-    """Run a module or a `.py` file, register each named effect in it, and return their names."""
+    """Run the module or `.py` file `where`, register each named effect in it, and return their names."""
     return _load(str(where), Path.cwd())
 
 

@@ -17,7 +17,12 @@ _EFFECTS_BY_NAME = {"outofcontext": ("ground",), OBSTACLES: (OBSTACLES,)}
 
 @dataclass(frozen=True, kw_only=True)
 class SubsetInfo:
-    """How a subset is scored at one level, and where it came from as far as that is known."""
+    """How a subset is scored at one level, and where it came from as far as that is known.
+
+    `scoring` is 'semantic', 'ood' or 'both', and a subset that is not `labelled` is scored for change.
+    `dataset_id`, `effects`, `seed`, `severity`, `planned_frames` and `classes_without_asset` are its
+    manifest's.
+    """
 
     scoring: Scoring
     dataset_id: str | None = None

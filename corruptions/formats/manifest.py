@@ -104,7 +104,11 @@ class SubsetEntry(Record):
 
 
 class Header(Record):
-    """What identifies a dataset, whichever of its frames were made."""
+    """What identifies a dataset, whichever of its frames were made: its manifest without the frames.
+
+    `release` made the dataset `dataset_id`, with this `seed`, `severity` and `effect_versions`. `subsets` has
+    each one's effects and planned frames. `format` and `format_version` name the kind of file.
+    """
 
     format: Literal["bravo-corruptions-manifest"] = "bravo-corruptions-manifest"
     format_version: Literal[1, 2, 3] = 3

@@ -77,7 +77,7 @@ def check_effect(
     limit: int = 2,
     workers: int = 2,
 ) -> None:
-    """Raise `CheckError` unless an effect keeps its contract on the first `limit` frames of a source.
+    """Raise `CheckError` unless an `effect` keeps its contract on the first `limit` frames of `sources`.
 
     It must give the same bits again, also in other processes unless `workers` is 1; fade to the clean frame
     at severity 0; have nested levels; and leave its inputs untouched. `overrides` are as for `--set`.

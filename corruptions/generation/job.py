@@ -101,7 +101,7 @@ class Job:
         self._unfit: dict[str, str] = {}  # For each subset, a note on the classes that fit in no scene.
 
     def notes(self) -> tuple[str, ...]:
-        """Sentences on what was given but is not used, as far as the plan has gone. No file holds them."""
+        """The sentences on what was given but is not used, as far as the plan has gone."""
         effects = self.renderer.effects
         idle = [
             f"--{kind} is not used by any effect of this recipe."
@@ -113,7 +113,7 @@ class Job:
         return (*self._source_notes, *idle, *self._unfit.values())
 
     def with_recipe(self, recipe: Recipe) -> "Job":
-        """Another recipe on the same scenes and assets, without looking for them again."""
+        """A job of another `recipe` on the same scenes and assets, which it does not look for again."""
         job = copy.copy(self)
         job.recipe = with_layout(recipe, self._layout_name)
         job._prepare(self.renderer.library)
@@ -125,13 +125,13 @@ class Job:
         return self.recipe.layout is None or self.recipe.layout.labelled
 
     def frame_count(self, subset: str) -> int:
-        """What the recipe asks for. The plan is shorter only if too few scenes can take the effect."""
+        """How many frames the recipe asks of a `subset`. Fewer are planned if too few scenes can take it."""
         if subset in self._listed:
             return len(self._listed[subset])
         return self.recipe.subsets[subset].frame_count(len(self.scenes))
 
     def header(self, severity: float | None = None) -> Header:
-        """The dataset's identity at a severity, which is the recipe's by default."""
+        """The dataset's identity at a `severity`, which is the recipe's by default."""
         severity = self.recipe.checked_severity(severity)
         effects = self.renderer.effects
         recipe = self.recipe.as_data() | {"severity": severity}
@@ -177,7 +177,7 @@ class Job:
         )
 
     def plan(self, only: Filter | None = None, *, workers: int | None = None) -> list[PlannedFrame]:
-        """The frames, subset by subset. It reads label maps, but no more than the filter makes necessary.
+        """The frames that `only` keeps, subset by subset, from label maps that `workers` threads read.
 
         A subset that no scene can take is refused, and `shortfalls` then tells why any other is short.
         """
@@ -219,10 +219,11 @@ class Job:
         refuse_all("The source cannot be read:", [problem for problem in problems if problem])
 
     def read(self, scene_id: str) -> Scene:
+        """The clean scene whose id is `scene_id`, as a planned frame's `scene` has it."""
         return self.renderer.read(self.scenes[scene_id])
 
     def render(self, planned: PlannedFrame, severity: float | None = None) -> Frame:
-        """One frame. To make several from one scene, `read` it once and use `renderer` directly."""
+        """The frame of a `planned` place at a `severity`, which is the recipe's by default."""
         scene = self.read(planned.scene)
         steps = self.renderer.sample(scene, planned)
         return handed_over(self.renderer.render(scene, steps, self.recipe.checked_severity(severity))[0])

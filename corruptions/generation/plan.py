@@ -26,6 +26,7 @@ class PlannedFrame:
 
     @property
     def key(self) -> str:
+        """The frame's name in reports and for `--only`, such as 'bravo_synobjs/zebra/0'."""
         return f"bravo_{self.subset}/{self.stem}"
 
 

@@ -85,10 +85,11 @@ class Recipe(Record):
 
     @property
     def whole_levels(self) -> tuple[float, ...]:
+        """The severities 0, 1 and so on, to the last level."""
         return tuple(map(float, range(self.last_level + 1)))
 
     def checked_severity(self, severity: float | None = None) -> float:
-        """A severity, by default the recipe's, to four decimals, so that its folder's name is exact."""
+        """A `severity`, by default the recipe's, to four decimals, so that its folder's name is exact."""
         severity = self.severity if severity is None else severity
         if not 0 <= severity <= self.last_level:
             raise InputError(f"The severity is {severity}; it must be from 0 to {self.last_level}")
@@ -100,6 +101,7 @@ class Recipe(Record):
         return (*self.extra_inputs, "instances") if wanted else self.extra_inputs
 
     def with_seed(self, seed: int) -> "Recipe":
+        """This recipe with another `seed`."""
         return self.model_copy(update={"seed": _checked_seed(seed)})
 
     def as_stored(self) -> "Recipe":
@@ -118,7 +120,7 @@ class Recipe(Record):
         return _unpickled, (packed_effects(self.effects), self.as_data())
 
     def as_data(self) -> dict[str, Any]:
-        """Plain JSON values, complete without any other file."""
+        """The recipe as plain JSON values, complete without any other file."""
         data = self.model_dump(mode="json", exclude={"effects"} if self.layout else {"effects", "layout"})
         for name, subset in self.subsets.items():
             data["subsets"][name]["scoring"] = subset.scored_as
@@ -164,20 +166,6 @@ def leaves(values: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
         yield from leaves(value, (*path, key))
 
 
-def _without_retired(values: Any, path: KeyPath, problems: list[Problem]) -> Any:
-    """Part of an effect's section without the keys that it no longer has. Each must be at its old default."""
-    if not isinstance(values, dict):
-        return values
-    retired, kept = effect_class(path[1]).retired_keys, {}
-    for key, value in values.items():
-        if old := retired.get(".".join((*path[2:], key))):
-            if value != old[0]:
-                problems.append(Problem((*path, key), f"is no longer a setting; {old[1]}"))
-        elif (rest := _without_retired(value, (*path, key), problems)) != {} or not value:
-            kept[key] = rest
-    return kept
-
-
 def _section(name: str, layers: Iterable[Layer]) -> Any:
     """An effect's settings as plain data: its defaults, under what the layers say."""
     section = effect_defaults(name).values["effects"][name]
@@ -188,7 +176,7 @@ def _section(name: str, layers: Iterable[Layer]) -> Any:
 
 
 def _settings(name: str, layers: Iterable[Layer], problems: list[Problem]) -> Any:
-    section = _without_retired(_section(name, layers), ("effects", name), problems)
+    section = _section(name, layers)
     return validated(effect_class(name).settings_type, section, ("effects", name), problems)
 
 

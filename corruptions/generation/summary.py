@@ -49,6 +49,7 @@ class Summary:
 
     @property
     def frames(self) -> int:
+        """The number of frames in all subsets."""
         return sum(subset.frames for subset in self.subsets.values())
 
 

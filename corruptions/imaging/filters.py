@@ -147,7 +147,10 @@ def _resize_taps(size: int, new_size: int) -> Taps:
 
 
 def blur(layer: F32, sigma: float, sigma_across: float | None = None) -> F32:
-    """A Gaussian blur. Its cost grows with sigma, so shrink a layer before a wide one."""
+    """A `layer` under a Gaussian blur of `sigma` pixels, or sideways of `sigma_across` if that is given.
+
+    Its cost grows with sigma, so shrink a layer before a wide one.
+    """
     across = sigma if sigma_across is None else sigma_across
     flat = np.require(layer, np.float32, ["C", "W"]).reshape(layer.shape[0], 1, -1)
     taps = _gaussian(sigma)[None], _gaussian(across)[None]
@@ -155,7 +158,7 @@ def blur(layer: F32, sigma: float, sigma_across: float | None = None) -> F32:
 
 
 def resize(layer: F32, shape: tuple[int, int]) -> F32:
-    """Resample to (rows, columns): by area when shrinking, and bilinearly when enlarging."""
+    """A `layer` at this `shape` of (rows, columns): by area when shrinking, and bilinear when enlarging."""
     return _separable(layer, _resize_taps(layer.shape[0], shape[0]), _resize_taps(layer.shape[1], shape[1]))
 
 

@@ -48,9 +48,10 @@ def value_noise(seed: int, x: float, y: float) -> float:
 def tiling_noise(
     rng: Rng, shape: tuple[int, ...], cells: tuple[int, int], octaves: int = 1, gain: float = 0.5
 ) -> F32:
-    """A smooth tile of about unit variance, with (down, across) this many cells.
+    """A smooth, repeating tile of this `shape` and of about unit variance, drawn from `rng`.
 
-    Each further octave is about twice as fine, and `gain` times as strong.
+    The first of its `octaves` has so many `cells` (down, across). Each further one is about twice as fine,
+    and `gain` times as strong.
     """
     total, weight, variance = np.zeros(shape, np.float32), 1.0, 0.0
     for _ in range(octaves):

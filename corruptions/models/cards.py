@@ -28,6 +28,7 @@ class ModelCard(Record):
 
     @property
     def description(self) -> str:
+        """The name, the start of the digest and the preprocessing, as one clause."""
         digest = f" (SHA-256 {self.digest[:_SHOWN_DIGITS]})" if self.digest else ""
         return f"{self.name}{digest} was given {self.preprocessing}"
 

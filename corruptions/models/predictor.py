@@ -42,6 +42,7 @@ class Predictor:
 
     @property
     def name(self) -> str:
+        """The model's name, or for an ensemble those of its members."""
         names = " + ".join(model.name for model in self._sorted)
         return f"ensemble of {names}" if len(self.models) > 1 else names
 

@@ -21,6 +21,9 @@ class Camera:
 
     A driving camera is pitched by two or three degrees. That is modelled as a shift of the horizon, which
     keeps verticals upright and misjudges sizes by about one per cent. Roll is ignored.
+
+    `fx` and `fy` are the focal lengths, (`u0`, `v0`) is the principal point and `horizon_v` the horizon's
+    row, all in pixels. The camera is `height_m` above the ground.
     """
 
     fx: float
@@ -32,11 +35,11 @@ class Camera:
     depth_at_unit_disparity_m: float | None = None  # Focal length times baseline, as calibrated.
 
     def project(self, x: Any, y: Any, z: Any) -> tuple[Any, Any]:
-        """The (u, v) of a point in front of the camera."""
+        """The column and row of the point (`x`, `y`, `z`) in front of the camera. Arrays will do."""
         return self.u0 + self.fx * x / z, self.horizon_v + self.fy * (self.height_m - y) / z
 
     def ground_point(self, u: Any, v: Any) -> tuple[Any, Any]:
-        """The (x, z) of the ground seen at a pixel below the horizon."""
+        """The (x, z) of the ground seen at column `u` and row `v`, below the horizon. Arrays will do."""
         z = self.fy * self.height_m / (v - self.horizon_v)
         return (u - self.u0) * z / self.fx, z
 
@@ -47,7 +50,7 @@ class Camera:
         stated: tuple[int, int] = (REFERENCE_HEIGHT, REFERENCE_WIDTH),
         squeezed: bool = False,
     ) -> "Camera":
-        """This camera, whose image has `stated` rows and columns, for an image of another size.
+        """This camera, whose image has `stated` rows and columns, for an image of another `shape`.
 
         One with other proportions is taken for a crop, whose pixels stay square, unless it is `squeezed`.
         """

@@ -40,11 +40,12 @@ class Layout:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The rows and columns."""
         return self.labels.shape[0], self.labels.shape[1]
 
     @property
     def scale(self) -> float:
-        """This scene's pixels per reference pixel."""
+        """This scene's pixels for each pixel of a 2048x1024 frame."""
         return self.shape[0] / REFERENCE_HEIGHT
 
 
@@ -52,8 +53,8 @@ class Layout:
 class Changes:
     """What an effect leaves to those after it, beside its picture. None is unchanged.
 
-    `Scene` explains each. They are of use only if `Scene.is_followed`, so effects work out the
-    costly ones only then.
+    `Scene` explains `depth`, `surfaces`, `light` and `weather`. They are of use only if `Scene.is_followed`,
+    so effects work out the costly ones only then.
     """
 
     film: Film | None = None  # That the picture was recorded on. Without one, it is read anew from its bytes.
@@ -75,7 +76,7 @@ class Changes:
 class Scene(Layout):
     """A street as an effect finds it: clean or, in a chain, as the effects before left it."""
 
-    image: U8
+    image: U8  # RGB, as (rows, columns, 3).
     is_followed: bool = field(default=False, init=False)  # Whether another effect will go on from this one.
     _clean: "Scene | None" = field(default=None, init=False, repr=False)
     _changes: Changes = field(default=Changes(), init=False, repr=False)
@@ -172,7 +173,11 @@ class Scene(Layout):
 
 
 class InsertedObject(Record):
-    """An object as it shows in a frame."""
+    """An object of the class `class_name`, as it shows in a frame.
+
+    `origin` is the kind of asset that it was made from, and `visible_px` counts its pixels. It is `height_m`
+    tall, and stands `distance_m` ahead, at the column and row `foot_uv`.
+    """
 
     class_name: str
     box_xywh: tuple[int, int, int, int]  # Of its visible pixels.
@@ -188,7 +193,11 @@ class InsertedObject(Record):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Frame:
-    """A corrupted scene with its truth."""
+    """A corrupted scene with its truth.
+
+    `image` is RGB of shape (rows, columns, 3), and `labels` holds train ids. `invalid` is true where the
+    effect hid or replaced the scene. `objects` describes what was inserted.
+    """
 
     image: U8
     labels: U8
@@ -213,4 +222,5 @@ class Frame:
 
     @classmethod
     def clean(cls, scene: Scene) -> "Frame":
+        """The frame that shows a `scene` as it is, with nothing invalid."""
         return cls(image=scene.image, labels=scene.labels, invalid=np.zeros(scene.shape, np.bool_))

@@ -16,7 +16,7 @@ class Weather:
     daylight_share: float = 1.0  # The sky's light in the picture, over what it was. Night lowers it.
     wet_share: float = 0.0  # How wet the paving is.
     visibility_m: float = math.inf  # Where 5% of a thing's own light is left.
-    # Once fog or snow has veiled the street: the share of each pixel's own light that is left, and the air's
-    # own light in each row, as (rows, 3).
+    # Once fog or snow has veiled the street: the share of each pixel's own light that is left.
     transmission: F32 | None = field(default=None, compare=False, repr=False)
+    # Likewise, the air's own light in each row, as (rows, 3).
     air_light: F32 | None = field(default=None, compare=False, repr=False)

@@ -33,7 +33,7 @@ Window = tuple[slice, slice]
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Grade:
-    """Another reading of a picture's bytes, and the sensor that then records it."""
+    """Another reading of a picture's bytes, and the `sensor` that then records it."""
 
     sensor: Sensor
     light_of_byte: F32  # (3, 256).
@@ -203,7 +203,7 @@ def _shrunk(film: Rows, down: U32, across: U32, out: F32) -> None:
 
 
 class Film:
-    """An effect's own copy of a picture. `Scene.film` makes one."""
+    """An effect's own copy of a picture, whose pixels are its `image`. `Scene.film` makes one."""
 
     def __init__(
         self,
@@ -255,14 +255,17 @@ class Film:
         return range(self.image.shape[0])[window[0]], range(self.image.shape[1])[window[1]]
 
     def read(self, window: Window) -> F32:
-        """The light in a window, as (rows, 4, columns)."""
+        """The light in a `window` of two slices, as (rows, 4, columns).
+
+        The planes are red, green, blue, and the variance of the noise that the picture has already.
+        """
         rows, columns = self._bounds(window)
         light = np.empty((len(rows), 4, len(columns)), np.float32)
         _read_window(self.rows, rows.start, columns.start, light)
         return light
 
     def record(self, window: Window, light: F32) -> None:
-        """Record what `read` gave for this window, once it has been changed."""
+        """Record the `light` that `read` gave for this `window`, once it has been changed."""
         rows, columns = self._bounds(window)
         if light.shape != (len(rows), 4, len(columns)):
             raise ValueError(f"Light of the shape {light.shape} does not fit the window {window}")
@@ -273,7 +276,7 @@ class Film:
         _overlaid(self.rows, with_taps(layer, self.image.shape))
 
     def thumbnail(self, grid: tuple[int, int]) -> F32:
-        """The light as (rows, 3, columns), each cell the mean of two pixels on its diagonal."""
+        """The light on a `grid`, as (rows, 3, columns), each cell the mean of two pixels on its diagonal."""
         down, across = (
             ((2 * np.arange(2 * cells) + 1) * pixels // (4 * cells)).astype(np.uint32)
             for cells, pixels in zip(grid, self.image.shape, strict=False)

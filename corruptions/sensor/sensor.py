@@ -71,10 +71,13 @@ class Sensor:
         return taps / np.cumsum(taps)[-1]
 
     def blurred(self, layer: F32, already_px: float = 0.0) -> F32:
-        """A new layer as the lens draws it. Premultiplied colour and its coverage go through together."""
+        """A new `layer` as the lens draws it, given that it has a blur of `already_px`.
+
+        Premultiplied colour and its coverage go through together.
+        """
         missing = self.blur_px * self.blur_px - already_px * already_px
         return blur(layer, math.sqrt(missing)) if missing > 0 else layer
 
     def sharpened(self, layer: F32) -> F32:
-        """A blurred layer with the camera's halos. Its coverage then overshoots 0 and 1."""
+        """A blurred `layer` with the camera's halos. Its coverage then overshoots 0 and 1."""
         return layer + np.float32(self.halo) * (layer - blur(layer, HALO_PX)) if self.halo else layer

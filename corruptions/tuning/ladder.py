@@ -18,19 +18,23 @@ _REMARKS = {"met": "", "near": "the nearest found", "out of reach": "OUT OF REAC
 
 @dataclass(frozen=True)
 class FittedLevel:
+    """A level that was fitted to keep the share `target`, the share that is `kept`, and the `outcome`."""
+
     target: float
     kept: float
     interval: Interval | None  # Of 95%, by resampling scenes.
     old_severity: float  # Whose settings it has. Past the old last level, they are extrapolated.
     outcome: Outcome
-    hidden: float | None = (
-        None  # For mIoU, the share of the labelled pixels that the level's mask leaves out.
-    )
+    # For mIoU, the share of the labelled pixels that the level's mask leaves out.
+    hidden: float | None = None
 
 
 @dataclass(frozen=True)
 class Ladder:
-    """One subset's new levels, from 1."""
+    """The new `levels` of one `subset`, from 1, which were fitted on so many `frames`.
+
+    `measure` says what their shares are of, and `old_last_level` is the recipe's before the fit.
+    """
 
     subset: str
     measure: Measure
@@ -39,6 +43,7 @@ class Ladder:
     old_last_level: int
 
     def lines(self) -> list[str]:
+        """The table that `corruptions levels` prints."""
         lines = [f"{self.subset}: {_MEASURES[self.measure]}, on {self.frames} frames"]
         lines.append("  Level  Target   Kept  95% interval    Old severity")
         places = [0, *(level.old_severity for level in self.levels)]

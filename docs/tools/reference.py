@@ -1,5 +1,6 @@
-"""Write the tables of recipe keys and of options from the code: `python docs/tools/reference.py`."""
+"""Write the reference of recipe keys, options and the library: `python docs/tools/reference.py`."""
 
+import runpy
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -16,6 +17,7 @@ from corruptions.generation.recipe_files import base_defaults, effect_defaults, 
 from corruptions.generation.recipe_text import inline_yaml
 
 FOLDER = Path(__file__).parents[1] / "reference"
+LIBRARY = runpy.run_path(str(Path(__file__).with_name("library.py")))
 _NOTE = (
     "<!-- Written by docs/tools/reference.py. Change the code's comments and help texts, not this page. -->"
 )
@@ -114,7 +116,11 @@ def _command_sections() -> Iterator[str]:
 
 
 def pages() -> dict[Path, str]:
-    sections = {"recipes.md": _recipe_sections(), "commands.md": _command_sections()}
+    sections = {
+        "recipes.md": _recipe_sections(),
+        "commands.md": _command_sections(),
+        "library.md": LIBRARY["sections"](),
+    }
     return {FOLDER / name: "\n\n".join([_NOTE, *parts]) + "\n" for name, parts in sections.items()}
 
 

@@ -240,13 +240,11 @@ def test_a_changed_key_that_does_nothing_is_refused_but_a_stored_one_loads(sourc
     assert Job(recipe_from_data(changed.as_data(), "stored"), source).recipe.effects["curtain"].shade == 9
 
 
-def test_a_stored_recipe_gains_new_keys_and_sheds_retired_ones():
-    register_effect(type("Newer", (Curtain,), {"retired_keys": {"cloth.folds": (3, "set shade instead")}}))
+def test_a_stored_recipe_gains_new_keys():
+    register_effect(Curtain)
     stored = load_recipe("curtain").as_data()
-    stored["effects"]["curtain"] = {"width_share": [0, 1, 1], "cloth": {"folds": 3}}
+    stored["effects"]["curtain"] = {"width_share": [0, 1, 1]}
     assert recipe_from_data(stored, "stored").effects["curtain"] == Settings(width_share=(0, 1, 1))
-    with pytest.raises(InputError, match=r"cloth\.folds is no longer a setting; set shade instead"):
-        load_recipe("curtain", ["effects.curtain.cloth.folds=4"])
 
 
 def scribble(scene, frame, severity):

@@ -72,13 +72,6 @@ def test_a_full_recipe_keeps_its_values(name):
     path = V1 / f"recipes/{name}.yaml"
     stored, loaded = yaml.safe_load(path.read_text()), load_recipe(path).as_data()
     del stored["format_version"]
-    for effect, section in stored["effects"].items():
-        for retired in effect_class(effect).retired_keys:
-            *groups, last = retired.split(".")
-            inner = section
-            for group in groups:
-                inner = inner[group]
-            del inner[last]
     values = leaves(loaded)
     for key, value in leaves(stored).items():  # One number stands for a list of equal ones.
         assert values.get(key, values.get((*key, 0), "absent")) == value, key

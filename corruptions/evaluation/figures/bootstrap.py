@@ -51,14 +51,14 @@ class Measure:
     interval: Interval | None = None
 
     def sign(self, least: float = 0.0) -> int:
-        """1 or -1 if it lies beyond `least` on that side and no interval takes in 0, and else 0."""
+        """Return 1 or -1 if it lies beyond `least` on that side and no interval takes in 0, and else 0."""
         if self.value is None or abs(self.value) <= least:
             return 0
         low, high = self.interval or (self.value, self.value)
         return (low > 0) - (high < 0)
 
     def sure_sign(self, least: float = 0.0) -> int:
-        """The same, but 0 without an interval."""
+        """The `sign` beyond `least`, but 0 without an interval."""
         return self.sign(least) if self.interval else 0
 
 
@@ -103,6 +103,7 @@ class Estimate:
 
     @property
     def defined(self) -> bool:
+        """Whether it has a value."""
         return not math.isnan(self.value)
 
     def unless_defined(self, reason: str) -> "Estimate":
@@ -140,6 +141,8 @@ class Estimate:
         plain percentile interval therefore reaches down just when the truth lies above. It is also too narrow
         on n scenes: by sqrt((n - 1) / n), and as z is to Student's t. An interval without width would only
         feign certainty, so there is none.
+
+        The result has the confidence `level`, such as 0.95, and is cut off at `lowest` and `highest`.
         """
         if self.stated or self.obstacle():
             return self.stated
@@ -172,6 +175,7 @@ class Estimate:
         )
 
     def measure(self, bootstrap: Bootstrap | None, bounds: Interval = UNBOUNDED) -> Measure:
+        """The value, with its interval at the level of `bootstrap` and within the figure's `bounds`."""
         if not self.defined:
             return Measure()
         return Measure(self.value, self.interval(bootstrap.level, *bounds) if bootstrap else None)

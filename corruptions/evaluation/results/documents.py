@@ -134,6 +134,10 @@ class Result:
 
     `metrics` and `intervals` have the main figures by their keys, and `table` has every figure. `to_json`
     gives what `--json` writes. The subclasses add the other keys of their kind of JSON, as attributes.
+
+    `kind` and `format_version` say which JSON that is. `protocol` is 'all-pixels' or 'sampled', or for
+    anomalies the one that was asked for. `bootstrap` drew the intervals, and `notes` are sentences to read
+    with the figures.
     """
 
     kind: ClassVar[str]
@@ -165,19 +169,25 @@ class Result:
 
     @property
     def table(self) -> Table:
+        """The table of every figure, by model, subset and level."""
         return self.scores.table
 
     def as_dict(self) -> dict[str, Any]:
-        """Plain data, as the JSON has it."""
+        """The plain data that the JSON has."""
         return {"format": self.format(), **_plain(self)}
 
     def to_json(self) -> str:
+        """The text that `--json` writes, and `read_result` opens."""
         return json.dumps(self.as_dict(), indent=1, allow_nan=False) + "\n"
 
 
 @dataclass(kw_only=True)
 class Evaluation(Result):
-    """One model on one severity. `metrics` has BRAVO's keys and no others."""
+    """One model on one severity. `metrics` has BRAVO's keys and no others.
+
+    `subsets` has each one's classes, frames and curves, with UIoU at the `uiou_thresholds`. `dataset_ids` are
+    those of the generated datasets among the truth.
+    """
 
     kind = "evaluation"
 
@@ -204,6 +214,9 @@ class SweepEvaluation(Result):
 
     mPC is a figure's mean over the severities above 0. rPC is that, divided by the mean of what the clean
     predictions score on the same pixels.
+
+    `curves` has each figure along the `severities`, and `levels` the whole result at each. `answers` holds
+    what the report opens with.
     """
 
     kind = "sweep"
@@ -257,7 +270,11 @@ class Standing:
 
 @dataclass(kw_only=True)
 class Comparison(Result):
-    """Several models. Of just two, `metrics` and `intervals` hold the second's figures less the first's."""
+    """Several models. Of just two, `metrics` and `intervals` hold the second's figures less the first's.
+
+    `figures` has each of those differences with both models' values. `dataset_ids` are those of the generated
+    datasets that were scored.
+    """
 
     kind = "comparison"
 
@@ -276,6 +293,8 @@ class Change(Result):
 
     `metrics` has `<subset>_changed_valid_at_<severity>` and `<subset>_changed_all_at_<severity>`: the share
     of the valid pixels, or of all, whose class is not what it was in the clean frame.
+
+    `conditions` says, for each subset, what each of the `severities` is in the world's units.
     """
 
     kind = "change"
@@ -287,7 +306,10 @@ class Change(Result):
 
 @dataclass(kw_only=True)
 class ChangeComparison(Result):
-    """Several models on the same unlabelled frames. They are not ranked, since a change need be no error."""
+    """Several models on the same unlabelled frames. They are not ranked, since a change need be no error.
+
+    `models` has each one's result at the `severities`, and `frames` counts each subset's.
+    """
 
     kind = "change-comparison"
 
@@ -318,7 +340,10 @@ class TrackResult:
 
 @dataclass(kw_only=True)
 class AnomalyEvaluation(Result):
-    """With several tracks, each key of `metrics` begins with its track's name; `tracks` is always plain."""
+    """With several tracks, each key of `metrics` begins with its track's name; `tracks` is always plain.
+
+    `dataset_ids` are those of the generated datasets among the truth.
+    """
 
     kind = "anomaly"
 

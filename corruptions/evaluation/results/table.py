@@ -8,7 +8,7 @@ from corruptions.evaluation.figures.bootstrap import Estimate, Interval, Measure
 from corruptions.evaluation.figures.traits import TRAITS
 from corruptions.evaluation.options import Bootstrap
 
-# A severity, None for a subset without levels, or one of the three summaries below.
+# A severity, None for a subset without levels, or a summary over levels: 'mpc', 'rpc' or 'pooled'.
 Level = float | str | None
 MEAN = "mpc"  # The mean over the levels above 0. A subset with one level, or none, has it too.
 RELATIVE = "rpc"  # That mean, over the mean of what the clean predictions score on the same pixels.
@@ -19,12 +19,12 @@ _ABSENT = Estimate.undefined("it is not scored")
 
 
 class Key(NamedTuple):
-    """A figure's address."""
+    """A figure's address: its `model`, `subset` ('' for a mean over several) and `level`."""
 
     model: str
     subset: str
     level: Level
-    figure: str  # One of `TRAITS`.
+    figure: str  # Such as 'miou_drop'. `TRAITS` has them all.
     part: str = ""  # A class, a band of distance, or 'clean' for the figure's control.
 
 
@@ -62,6 +62,7 @@ class Table:
         return iter(self.estimates)
 
     def has(self, model: str, subset: str, level: Level, figure: str, part: str = "") -> bool:
+        """Whether there is a row of this `model`, `subset`, `level`, `figure` and `part`."""
         return Key(model, subset, level, figure, part) in self.estimates
 
     def estimate(self, model: str, subset: str, level: Level, figure: str, part: str = "") -> Estimate:
