@@ -27,9 +27,9 @@ overcast:
   # How much colour pale surfaces lose, such as asphalt and stone. Signs and leaves keep theirs.
   pale_colour_loss_share: 0.05
   # How much colour the highlights lose.
-  highlight_colour_loss_share: 0.3
+  highlight_colour_loss_share: 0.55
   # How much sunlit surfaces dim.
-  highlight_loss_share: 0.1
+  highlight_loss_share: 0.2
   # How far the hard shadows of a sunny scene fade from its road and sidewalk.
   shadow_loss_share: 1
   # A dull scene is brightened, by up to three quarters of a stop, until a quarter of it exceeds this light.

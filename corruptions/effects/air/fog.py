@@ -29,7 +29,7 @@ from corruptions.effects.base import Effect, Stage, Turn
 from corruptions.scene.scene import Frame, Scene
 from corruptions.sensor.film import Rows, read_row, record_row
 
-_WHITE_OVER_FOG = 1.25  # Lit by the fog alone, a white wall is hardly brighter than the horizon.
+_WHITE_OVER_FOG = 1.0  # Lit by the fog alone, a white wall is no brighter than the horizon.
 
 
 class FogLevels(Record):

@@ -91,6 +91,10 @@ def evened_paving(
     """Take a `loss_share` of the sun and its shadows off the paving. The shade under vehicles stays."""
     grid = grid_shape(scene.shape, CELL_PX)
     maps, ground = np.zeros((grid[0], 4, grid[1]), np.float32), open_ground(scene, grid)
+    labels = resize_nearest(scene.surfaces, grid)
+    # Labels may leave a seam of void between road and sidewalk.
+    closed = cv2.morphologyEx(ground[:, 0].astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    ground += ((closed > ground[:, 0]) & (labels == classes.VOID))[:, None]
     if spared is not None:
         ground *= ~spared[:, None]
     maps[:, _GAIN], first = 1, int(ground[:, 0].any(axis=1).argmax())
@@ -105,14 +109,17 @@ def evened_paving(
         darkens = gain * thumbnail[:, 1] + fill < thumbnail[:, 1]
         share = sunny * loss_share * np.where(darkens, ground[:, 0], ground[:, 1]) * ~coloured
         # The bonnet keeps its light. The road shows through the emblem above it, and past the frame's margin.
-        void = resize_nearest(scene.labels, grid)[first:] == classes.VOID
+        void = labels[first:] == classes.VOID
         wide = np.count_nonzero(void, axis=1) / grid[1] * (np.arange(first, grid[0]) > 0.8 * grid[0])
         share *= 1 - void * np.clip(4 * wide - 0.5, 0, 1).astype(np.float32)[:, None]
         maps[first:, _GAIN], maps[first:, _FILL] = 1 + share * (gain - 1), share * fill
-    # Pale paving is damp, and so no lighter than this beside the air.
+    grass = (labels[first:] == classes.TERRAIN) & (
+        resize_nearest(scene.labels, grid)[first:] == classes.TERRAIN
+    )
+    # Pale ground is damp, and so no lighter than this beside the air.
     usual = _graded(scene, grade, 1 + sunny * (_EVEN_SHARE - 1))
     dimming = loss_share * max(1 - _PALEST_OVER_WHITE * white / max(usual, 1e-4), 0.0)
-    maps[first:, :_GREYING] *= 1 - np.float32(dimming) * ground[:, :1]
+    maps[first:, :_GREYING] *= 1 - np.float32(dimming) * np.maximum(ground[:, :1], grass[:, None])
     return Paving(with_taps(maps, scene.shape), (first - 1) * scene.shape[0] // grid[0], row_scratch(scene))
 
 

@@ -47,7 +47,8 @@ _NADIR_LOSS, _HALFWAY_DOWN = 0.4, 0.06
 # black thing at the visibility still has a contrast of 5%.
 _NEAR_AIR_LIGHT = 0.35
 _MOST_GAIN = 3.0
-_PATCH_LIGHT = 0.24  # Twice as dense is this much brighter.
+_VIGNETTING = 0.3  # The air is 1 plus this times as bright in the middle of the frame as in its corners.
+_PATCH_LIGHT = 0.4  # Twice as dense is this much brighter.
 _CELL_PX = 8.0
 _WIRE_PX = 7.0  # What is darker than the sky and thinner than this is a wire or a twig.
 _FAINTEST_WIRE = 0.11  # A fainter dip in the sky's light is noise or cloud.
@@ -131,14 +132,15 @@ def air_light(scene: Scene, air: Air) -> F32:
 def _density_and_brightness(scene: Scene, air: Air) -> tuple[F32, F32]:
     """Two coarse maps: the air along each line of sight over that along the axis, and its light's gain."""
     coarse, camera = overlay.grid_shape(scene.shape, 32.0), scene.camera
-    patches = tiling_noise(Rng("fog patches", air.seed), coarse, (5, 4), octaves=2)
+    patches = tiling_noise(Rng("fog patches", air.seed), coarse, (5, 4), octaves=3)
     patches = air.patchiness_share * patches / np.sqrt(1 + patches * patches)
     v, u = ((np.arange(n) + 0.5) * size / n - 0.5 for n, size in zip(coarse, scene.shape, strict=True))
     slant = np.sqrt(
         1 + np.square((u - camera.u0) / camera.fx) + np.square((v - camera.v0) / camera.fy)[:, None]
     )
-    lit = patches * (scene.weather.air_light is None)
-    return (slant * (1 + patches)).astype(np.float32), (1 + _PATCH_LIGHT * lit).astype(np.float32)
+    aside = np.square(u / scene.shape[1] - 0.5) * 3 + np.square(v / scene.shape[0] - 0.5)[:, None]
+    brightness = (1 + _VIGNETTING / 4) / (1 + _VIGNETTING * aside) * (1 + _PATCH_LIGHT * patches)
+    return (slant * (1 + patches)).astype(np.float32), brightness.astype(np.float32)
 
 
 def _blue_and_wireless(scene: Scene, possible: F32) -> tuple[U8, U8]:

@@ -25,12 +25,13 @@ _BEHIND_TRAFFIC = (
 _HIDDEN_FOOT_WEIGHT = 0.1
 # By group: the share of a foot's say that passes to the next cell sideways.
 _SIDEWAYS = np.full(256, 0.88, np.float32)
-_SIDEWAYS[[classes.BUILDING, classes.VEGETATION]] = 0.975, 0.96
+_SIDEWAYS[[classes.BUILDING, classes.VEGETATION]] = 0.985, 0.975
 _SIDEWAYS[classes.PERSON : classes.BICYCLE + 1] = 0.6
 # Usual widths. A pole's lies between a sign's post and a lamp's, as they are outlined.
 _WIDTH_M = np.ones(256, np.float32)
 _WIDTH_M[[classes.POLE, classes.TRAFFIC_LIGHT, classes.TRAFFIC_SIGN]] = 0.15, 0.45, 0.65
-_BANK_OVER_WALL = 0.4  # The nearness of ground that rises above the horizon, over that of a street's wall.
+_WIDEST_OVER_WALL = np.float32(0.3)  # What a street shows is seldom farther aside than its walls over this.
+_BANK_OVER_WALL = 0.55  # The nearness of ground that rises above the horizon, over that of a street's wall.
 _SLOPE_NEARNESS = np.float32(1 / 200)
 _LACE_EDGES = 20  # In 9x9 cells. An outline has about 9, and a thin branch 18.
 
@@ -104,12 +105,12 @@ def _too_far_back(groups: U8, nearness: F32) -> F32:
 
 
 def _ground(groups: U8, camera: Camera, rows: F32, sides: F32) -> F32:
-    """Flat ground, but for banks: where it rises above the horizon, it cannot be endlessly far."""
+    """Flat ground, which to the sides cannot be endlessly far, least of all where it rises in a bank."""
     rises = (groups[rows < camera.horizon_v] == GROUND).any(axis=0).astype(np.float32)[None]
     banks = (
         np.minimum(2 * spread(rises, np.ones_like(rises), 0, 0.9), 1) * np.float32(_BANK_OVER_WALL) * sides
     )
-    return np.maximum(ground_nearness(camera, rows)[:, None], banks)
+    return np.maximum(ground_nearness(camera, rows)[:, None], np.maximum(banks, _WIDEST_OVER_WALL * sides))
 
 
 def _gaps_in_crowns(groups: U8) -> Mask:
