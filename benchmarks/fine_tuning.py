@@ -22,7 +22,7 @@ from torch.nn import functional
 
 from corruptions import RandomCorruption
 from corruptions.core.arrays import I64, U8
-from corruptions.core.classes import CLASS_COUNT, ROAD, VOID
+from corruptions.core.classes import CLASS_COUNT, VOID
 from corruptions.formats.truth import find_truth
 from corruptions.models.functions import NamedFunction
 from corruptions.models.networks import resized_image
@@ -38,7 +38,7 @@ CROPS_PER_FRAME = 2
 LEAST_CLASS_SHARE = 0.002  # Of a set's labelled pixels, for a class to count in its mIoU.
 RESAMPLES = 2000
 CLEAN, REAL = "clean", "all real"
-ARMS = ("plain", "jitter", "corruptions", "ground-kept", "ground-invalid")
+ARMS = ("plain", "jitter", "corruptions")
 
 
 def jitter(seed: int) -> Augmentation:
@@ -62,11 +62,7 @@ def augmentation(arm: str, seed: int, effects: list[str]) -> Augmentation:
         return lambda image, labels: (image, labels)
     if arm == "jitter":
         return jitter(seed)
-    if arm == "corruptions":
-        return RandomCorruption(effects, p=CHANCE, seed=seed)
-    return RandomCorruption(
-        "ground", p=CHANCE, seed=seed, ground_labels="keep" if arm == "ground-kept" else "invalid"
-    )
+    return RandomCorruption(effects, p=CHANCE, seed=seed)
 
 
 def labelled(paths: list[Path], split: str, size_wh: tuple[int, int]) -> dict[str, list[Pair]]:
@@ -173,16 +169,13 @@ def report(results: dict[str, list[Counts]]) -> Iterator[str]:
     def runs(arm: str, name: str) -> list[I64]:
         return [run[name] for run in results[arm]]
 
-    yield row("mIoU", [f"{name} ({size})" for name, size in sizes.items()] + ["Road's IoU, clean"])
-    yield "|---" * (len(sizes) + 2) + "|"
+    yield row("mIoU", [f"{name} ({size})" for name, size in sizes.items()])
+    yield "|---" * (len(sizes) + 1) + "|"
     for arm in results:
-        road = np.mean([ious(counts, as_they_are(counts))[0, ROAD] for counts in runs(arm, CLEAN)])
-        yield row(arm, [level(runs(arm, name)) for name in sizes] + [f"{road:.1f}"])
-    for arm, other in [("jitter", "plain"), ("corruptions", "plain"), ("corruptions", "jitter"), ARMS[3:]]:
+        yield row(arm, [level(runs(arm, name)) for name in sizes])
+    for arm, other in [("jitter", "plain"), ("corruptions", "plain"), ("corruptions", "jitter")]:
         if {arm, other} <= results.keys():
-            yield row(
-                f"{arm} less {other}", [gain(runs(arm, name), runs(other, name)) for name in sizes] + [""]
-            )
+            yield row(f"{arm} less {other}", [gain(runs(arm, name), runs(other, name)) for name in sizes])
 
 
 def size(text: str) -> tuple[int, int]:
@@ -198,7 +191,7 @@ def parsed() -> argparse.Namespace:
     parser.add_argument(
         "--cache", type=Path, required=True, help="Keeps each run. Empty it if effects change."
     )
-    parser.add_argument("--arms", nargs="+", choices=ARMS, default=ARMS[:3])
+    parser.add_argument("--arms", nargs="+", choices=ARMS, default=ARMS)
     parser.add_argument(
         "--effects", nargs="+", default=["night", "fog", "snow", "lensrain", "flare", "camera"]
     )
