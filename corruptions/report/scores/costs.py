@@ -29,6 +29,7 @@ def cost_table(view: View) -> Table:
     """A row for each subset, real ones too."""
     scores, paired = view.scores, bool(view.scores.paired)
     semantic = list(hardest_first(scores, view.model))
+    others = [name for name in scores.subsets_with("auprc_ood") if name not in semantic]
 
     def row(subset: str) -> list[Cell]:
         return [
@@ -40,9 +41,9 @@ def cost_table(view: View) -> Table:
             view.bare(subset, MEAN, "hidden"),
             _whole(view, subset, MEAN),
             view.cell(subset, MEAN, "objects_found") if subset else None,
+            view.cell(subset, MEAN, "auprc_ood") if others else None,
         ]
 
-    others = [name for name in scores.subsets_with("objects_found") if name not in semantic]
     with_mean = paired and len(scores.averaged) > 1
     rows = [row(subset) for subset in (*semantic, *others, *[ALL] * with_mean) if semantic]
     notes = [f"Figures are{view.when().removeprefix(',')}." if view.when() else ""]
@@ -51,9 +52,19 @@ def cost_table(view: View) -> Table:
         notes += [f"The mean is of {averaged_text(view)}.", mean_text(view)] if with_mean else []
     elif semantic[1:]:
         notes.append("There are no clean predictions, so mIoU is on the classes that all subsets have.")
-    notes += [_WHOLE] if any(own[-2] for own in rows) else []
+    notes += [_WHOLE] if any(_whole(view, subset, MEAN) for subset in semantic) else []
     notes += [found_note(view)] if scores.subsets_with("objects_found") else []
-    columns = ("subset", "scenes", "clean mIoU", "mIoU", "drop", "hidden", "on all pixels", "objects found")
+    columns = (
+        "subset",
+        "scenes",
+        "clean mIoU",
+        "mIoU",
+        "drop",
+        "hidden",
+        "on all pixels",
+        "objects found",
+        "OOD AUPRC",
+    )
     title = "What each corruption costs" if paired else "The subsets, hardest first"
     return Table("costs", title, columns, rows, " ".join(filter(None, notes)), view.pixels)
 

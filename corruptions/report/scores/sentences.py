@@ -14,7 +14,8 @@ from corruptions.report.scores.wording import counted, level_text, listed, sever
 
 _NOTABLE = 0.01  # A gap of under one point is not put into words.
 _STRIKING = 0.05  # A wider gap is named even if its interval takes in 0.
-_MOSTLY_HIDDEN = 0.25  # A class that loses more of its pixels to a mask is named.
+_ROAD_USERS = ("person", "rider", "car")
+_MOSTLY_HIDDEN = 0.25  # One of those classes is named if a mask takes more of its pixels.
 _RARE_SHARE = 1e-4  # A class with a smaller share of the pixels is too uncertain to be named as the worst.
 _MOST_NAMED = 4
 
@@ -22,7 +23,7 @@ _MOST_NAMED = 4
 def mean_text(view: View) -> str:
     """Which subsets the means hold, if they leave any out."""
     scores = view.scores
-    others = [name for name, info in scores.infos.items() if name not in scores.averaged and info.labelled]
+    others = [name for name, info in scores.infos.items() if name not in scores.averaged and info.semantic]
     masked = [name for name in others if not scores.infos[name].labels_hold]
     real = [name for name in others if name not in masked]
     parts = [f"{listed(masked)}, whose changes lie under the mask"] if masked else []
@@ -46,22 +47,25 @@ def _overall_sentence(view: View) -> str:
     ).strip()
 
 
-def _heaviest_level(view: View, subset: str) -> str:
-    """What the last level is, what it costs, and what its mask takes out of that figure."""
-    levels = view.scores.levels[subset]
-    level, hidden = levels[-1] or 0, view.measure(subset, levels[-1], "hidden").value or 0
-    cost = f"costs {shown(view.measure(subset, level, 'miou_drop'))}, and " if levels[1:] else ""
-    text = f"Its {level_text(level, view.conditions(subset, level))} {cost}hides {hidden:.0%} of the pixels"
-    shares = {
-        name: view.measure(subset, level, "hidden", name).value or 0 for name in ("person", "rider", "car")
-    }
-    if gone := [f"{share:.0%} of {name}" for name, share in shares.items() if share > _MOSTLY_HIDDEN]:
-        text += f" ({', '.join(gone)})"
+def _hidden_text(view: View, subset: str, level: float) -> str:
+    """What a level's mask takes out of its drop."""
+    hidden = view.measure(subset, level, "hidden").value or 0
+    shares = {name: view.measure(subset, level, "hidden", name).value or 0 for name in _ROAD_USERS}
+    gone = [f"{share:.0%} of {name}" for name, share in shares.items() if share > _MOSTLY_HIDDEN]
+    if hidden < _NOTABLE and not gone:
+        return "hides under 1% of the pixels" if hidden else "hides nothing"
+    text = f"hides {hidden:.0%} of the pixels" + (f" ({', '.join(gone)})" if gone else "")
     whole = view.measure(subset, level, "drop_whole")
+    return text if whole.value is None else f"{text}; with those, the drop is {shown(whole)}"
+
+
+def _heaviest_level(view: View, subset: str) -> str:
+    """What the last level is, what it costs and what it hides."""
+    levels = view.scores.levels[subset]
+    level = levels[-1] or 0
+    cost = f"costs {shown(view.measure(subset, level, 'miou_drop'))}, and " if levels[1:] else ""
     return (
-        f"{text}; with those, the drop is {shown(whole)}."
-        if hidden and whole.value is not None
-        else f"{text}."
+        f"Its {level_text(level, view.conditions(subset, level))} {cost}{_hidden_text(view, subset, level)}."
     )
 
 
@@ -102,11 +106,7 @@ def _real_sentence(view: View) -> str:
     ]
     real.sort(key=lambda name: view.measure(name, MEAN, "miou_present").value or 0)
     parts = [f"{shown(view.measure(name, MEAN, 'miou_present'))} in {name}" for name in real]
-    return (
-        f"Its mIoU is {listed(parts)}. Their cameras, scenes and classes differ from the source's."
-        if parts
-        else ""
-    )
+    return f"Its mIoU is {listed(parts)}. A real set has its own camera, scenes and classes." if parts else ""
 
 
 def worst_classes(view: View, subset: str) -> list[tuple[str, float]]:
@@ -133,7 +133,9 @@ def classes_text(view: View, subset: str, count: int = 3) -> str:
 
 
 def _class_sentence(view: View) -> str:
-    subsets = hardest_first(view.scores, view.model)
+    subsets = [
+        name for name in hardest_first(view.scores, view.model) if name in (view.scores.paired or [name])
+    ]
     for subset in subsets:
         if text := classes_text(view, subset):
             what = "lose the most points of IoU" if subset in view.scores.paired else "have the lowest IoU"

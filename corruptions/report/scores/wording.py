@@ -52,7 +52,9 @@ def severities_text(levels: Sequence[float | None]) -> str:
 
 def level_text(severity: float, conditions: Sequence[Condition]) -> str:
     """With all that it changes: 'severity 3 (17% of the glass under water, with a wet road)'."""
-    return f"severity {severity:g}" + (f" ({described(conditions)})" if conditions else "")
+    meaning = described(conditions)
+    says_more = meaning not in ("", f"level {severity:g}")  # The common corruptions have no units.
+    return f"severity {severity:g}" + (f" ({meaning})" if says_more else "")
 
 
 def quantity(condition: Condition) -> str:
