@@ -67,7 +67,9 @@ def results(root, job):
 
 
 def shares(result, figure, part=""):
-    return [result.table.measure(result.scores.model, "curtain", s, figure, part).value for s in range(5)]
+    return [
+        result.table.measure(result.scores.model, "curtain", s, figure, part).value or 0 for s in range(5)
+    ]
 
 
 def point(result, group, share):

@@ -174,7 +174,7 @@ def level_figures(tally: Tally, info: SubsetInfo, bootstrap: Bootstrap | None) -
         figures |= _at_level_0(figures, clean_figures(tally.records.clean_frames, bootstrap))
     if info.has_objects:
         figures |= object_figures(tally.records.sightings, confidence_limit(tally), resampler)
-    return figures | road_user_figures(tally.road_users, resampler)
+    return figures | road_user_figures(tally.road_users, resampler, clean=info.severity == 0)
 
 
 def _at_level_0(figures: Mapping[tuple[str, str], Estimate], clean: Figures) -> Figures:

@@ -28,13 +28,17 @@ REACHES: dict[str, float | None] = {
 }
 
 
-def road_user_figures(tally: RoadUserTally, resampler: Resampler) -> dict[tuple[str, str], Estimate]:
-    """By figure and part. A band or reach that has nobody has no row."""
+def road_user_figures(
+    tally: RoadUserTally, resampler: Resampler, *, clean: bool
+) -> dict[tuple[str, str], Estimate]:
+    """By figure and part. An empty band or reach has no row, and nobody is lost on `clean` frames."""
     if not tally:
         return {}
     users, frames, scenes = tally.users, tally.frames, np.array(tally.listed.scenes, object)
     fate, distance_m, their_scenes = fates(users), users["distance_m"], scenes[tally.frame_numbers]
     paired = not (users["clean_matched_px"] == UNKNOWN).any()
+    outcomes = [each for each in Fate if paired or each != Fate.MISSED]
+    outcomes = [Fate.FOUND, Fate.MISSED] if clean else outcomes
 
     def share(among: Mask, hits: Mask) -> Estimate:
         return resampler.share(their_scenes[among].tolist(), hits[among])
@@ -42,7 +46,7 @@ def road_user_figures(tally: RoadUserTally, resampler: Resampler) -> dict[tuple[
     figures = {}
     for number, group in enumerate(GROUPS):
         own = of_group(users, group)
-        for outcome in (each for each in Fate if paired or each != Fate.MISSED):
+        for outcome in outcomes:
             estimate = (
                 share(own, fate == outcome) if own.any() else Estimate.undefined(f"there are no {group}")
             )
@@ -52,8 +56,8 @@ def road_user_figures(tally: RoadUserTally, resampler: Resampler) -> dict[tuple[
                 figures[f"{group}_found", band] = share(among, fate == Fate.FOUND)
         if paired and own.any():
             figures[f"{group}_found", "clean"] = share(own, found_when_clean(users))
-        for reach, far_m in REACHES.items():
-            if (among := own & found_when_clean(users) & (distance_m <= (far_m or math.inf))).any():
+        for reach, within_m in () if clean else REACHES.items():
+            if (among := own & found_when_clean(users) & (distance_m <= (within_m or math.inf))).any():
                 figures[f"{group}_loss", reach] = share(among, fate != Fate.FOUND)
         figures[f"{group}_phantoms", ""] = resampler.mean(tally.listed.scenes, frames["phantoms"][:, number])
         cells = np.stack([frames["phantom_cells"][:, number], frames["free_cells"]], axis=1)

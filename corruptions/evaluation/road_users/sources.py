@@ -70,7 +70,8 @@ def clean_scenes(
     truth: Truth, sources: Sequence[Path], layout: LayoutChoice
 ) -> tuple[dict[str, CleanScene], list[str]]:
     """Each frame's scene by its key, and a note on any subsets whose frames do not tell their scenes."""
-    found, absent, untold = {}, set(), []
+    found: dict[str, CleanScene] = {}
+    absent, untold = set[str](), []
     listings: dict[str, dict[str, SceneFiles]] = {}
     for name in truth.subsets:
         frames = [frame for frame in truth.frames.values() if frame.subset.name == name]

@@ -35,7 +35,7 @@ class Rebuilding:
         mark = f'"dataset_id":"{info.dataset_id}"'
         if manifest := next((path for path in self._manifests if has_mark(path, [mark])), None):
             return str(manifest), *self.inputs
-        if info.recipe in self.recipes:
+        if info.recipe and info.recipe in self.recipes:
             return *self.recipes[info.recipe], "--severity", f"{info.severity:g}"
         return ()
 

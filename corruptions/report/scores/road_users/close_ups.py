@@ -19,9 +19,9 @@ class CloseUp:
 
 def _captions(view: View, user: LostUser) -> tuple[str, str, str]:
     return (
-        f"clean: {user.recognised_when_clean:.0%} recognised",
+        f"clean: {user.recognised_when_clean:.0%} right",
         view.condition(user.subset, user.severity) or "corrupted",
-        f"prediction: {user.recognised:.0%} recognised",
+        f"predicted: {user.recognised:.0%} right",
     )
 
 

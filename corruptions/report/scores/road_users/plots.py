@@ -36,7 +36,7 @@ def _by_distance(view: View, subset: str) -> list[Plot]:
     lines: list[_Line] = [
         (
             [view.measure(subset, level, "people_found", band) for level in severities],
-            style | {"label": f"{band} ({count})"},
+            style | {"label": f"{band}, n={count}"},
         )
         for band, style in line_styles(list(BANDS)).items()
         if (count := view.scores.table.estimate(view.model, subset, 0, "people_found", band).trials)

@@ -183,7 +183,7 @@ def _phantom_sentence(view: View, group: Group) -> str:
         return subset + (f" at {view.condition(subset, level) or f'severity {level:g}'}" if level else "")
 
     places = view.places(f"{group}_phantoms")
-    flooded = max(places, key=lambda place: value(*place, "phantom_road"))
+    flooded = max(places, key=lambda place: value(place[0], place[1], "phantom_road"))
     if (share := value(*flooded, "phantom_road")) > _FLOODED_ROAD:
         return (
             f"In {named(*flooded)}, it takes {share:.0%} of the free road for {group}, so it may find some "
