@@ -22,7 +22,7 @@ from corruptions.formats.manifest import MANIFEST_NAME, MANIFESTS_FOLDER, Header
 from corruptions.generation.card import inert
 from corruptions.generation.recipe import leaves, load_recipe
 from corruptions.generation.recipe_files import shipped_recipes
-from corruptions.report.scores.road_users.sentences import FATES_MEAN, census_note
+from corruptions.report.scores.road_users.sentences import BREAKING_MEANS, FATES_MEAN, census_note
 from corruptions.report.scores.view import View
 from corruptions.report.scores.wording import counted, listed, severities_named
 
@@ -99,8 +99,11 @@ def _recipes(folder: Path, runs: Sequence[ModelRun]) -> Iterator[str]:
             for name, levels in infos.items()
             if any(i.dataset_id == manifest.dataset_id for i in levels.values())
         ]
+        scored = {key for run in runs for subset, key in run.scorer.keys if subset in own}
         if own:
-            yield _recipe_text(manifest.header(), len({row.scene for row in manifest.frames}))
+            yield _recipe_text(
+                manifest.header(), len({row.scene for row in manifest.frames if row.key in scored})
+            )
             yield from (_subset_text(name, infos[name], frames[name]) for name in own)
     if real := [
         f"{name} ({counted(frames[name], 'frame')})" for name, levels in infos.items() if None in levels
@@ -148,9 +151,7 @@ def _definitions(scores: Scores, bootstrap: Bootstrap | None) -> Iterator[str]:
             f"People (person and rider) and vehicles (car to bicycle) of {SMALLEST_PX} px or more in a "
             f"frame 1024 rows tall are counted one by one. {census_note(View(scores))} {FATES_MEAN} A "
             f"phantom is a connected region of {SMALLEST_PHANTOM_PX} px or more with a group's classes, on "
-            f"road that is {MARGIN_PX} px clear of road users, inserted objects and void. A breaking point "
-            "is where a share of those found on clean frames is first lost or hidden, interpolated between "
-            "the tested levels and never beyond them."
+            f"road that is {MARGIN_PX} px clear of road users, inserted objects and void. {BREAKING_MEANS}"
         )
     if bootstrap:
         yield (

@@ -25,7 +25,7 @@ from corruptions import (
     load_predictor,
     predict,
 )
-from corruptions.core.classes import BUILDING, CAR
+from corruptions.core.classes import BUILDING, CAR, PERSON
 from corruptions.core.conditions import Condition
 from corruptions.evaluation.options import Bootstrap, Options
 from corruptions.evaluation.road_users.breaking import conditions_at, runs_one_way
@@ -122,6 +122,7 @@ def test_no_breaking_point_lies_beyond_the_tested_levels(job):
     mild = benchmark(model("keen"), job, severities=[1, 2], **QUICK)
     assert (point(mild, "people", 0.5).outcome, point(mild, "people", 0.1).outcome) == ("never", "never")
     assert "lost under a tenth of the people within 30 m at every level of curtain" in said(mild)
+    assert "The intervals do not rule out a tenth in curtain" in said(mild)  # Four scenes prove little.
     hard = benchmark(model("keen"), job, severities=[3, 4], **QUICK)
     assert "loses half already at 16 m of visibility, the mildest that was tested" in said(hard)
     one = benchmark(model("keen"), job, severities=[3], **QUICK)
@@ -138,6 +139,16 @@ def test_a_model_that_ignores_the_picture_gets_no_credit(job):
 
     assert "too few people to say" in said(benchmark(everywhere(BUILDING), job, **QUICK))
     assert "takes 100% of the free road for vehicles" in said(benchmark(everywhere(CAR), job, **QUICK))
+
+
+def test_a_model_that_sees_people_everywhere_in_bad_weather_breaks_at_once(job):
+    def panicking(image):
+        clean = image[0, 0, 2] < len(curtain.PEOPLE_M)
+        return np.where(clean, image[..., 0], np.uint8(PERSON)), None
+
+    result = benchmark(panicking, job, severities=[1, 2], **QUICK)
+    assert shares(result, "people_found")[:3] == [1, 1, 1]
+    assert point(result, "people", 0.5).outcome == "mildest"
 
 
 def test_each_lost_person_is_listed_once_at_the_mildest_level(results):

@@ -44,7 +44,7 @@ _OF_ROAD_USERS = {
     "missed": ("{} missed on the clean frame too", (0.0, 1.0)),
     "lost": ("{} lost while visible", (0.0, 1.0)),
     "hidden": ("{} hidden by the mask", (0.0, 1.0)),
-    "loss": ("{} lost or hidden, of those found on the clean frame", (0.0, 1.0)),
+    "loss": ("{} lost, hidden or swamped, of those found on the clean frame", (0.0, 1.0)),
     "phantoms": ("phantom {} in a frame", _POSITIVE),
     "phantom_road": ("free road under phantom {}", (0.0, 1.0)),
 }

@@ -91,12 +91,15 @@ def conditions_at(conditions: Mapping[float, Sequence[Condition]], severity: flo
     return tuple(between)
 
 
-def _severity_interval(levels: Sequence[float], bounds: F64, share: float) -> Ends:
-    """From where the loss may have reached `share` to where it surely has (Brookmeyer and Crowley, 1982)."""
+def _severity_interval(levels: Sequence[float], bounds: F64, share: float, *, reached: bool) -> Ends | None:
+    """From where the loss may have reached `share` to where it surely has (Brookmeyer and Crowley, 1982).
+
+    If the loss itself has not `reached` it, this begins at a tested level or is None, as it surely has not.
+    """
     surely, maybe = crossing(levels, bounds, share).tolist()
-    return (maybe if levels[0] < maybe < math.inf else None), (
-        surely if levels[0] < surely < math.inf else None
-    )
+    if not reached:
+        return (maybe, None) if maybe < math.inf else None
+    return (maybe if maybe > levels[0] else None), (surely if surely < math.inf else None)
 
 
 def breaking_point(
@@ -117,21 +120,22 @@ def breaking_point(
     if reach is None:
         return point
     [severity] = crossing(levels, np.array([row.value for row in rows]), share).tolist()
-    if severity == math.inf:
-        return replace(point, outcome="never", severity=levels[-1], conditions=conditions[levels[-1]])
     if severity == levels[0]:
         return replace(point, outcome="mildest", severity=severity, conditions=conditions[severity])
-    point = replace(
-        point, outcome="between", severity=severity, conditions=conditions_at(conditions, severity)
-    )
+    reached, severity = severity < math.inf, min(severity, levels[-1])
     bounds = [scores.table.measure(model, subset, level, f"{group}_loss", reach).interval for level in levels]
-    if not all(bounds):
+    ends = _severity_interval(levels, np.array(bounds), share, reached=reached) if all(bounds) else None
+    point = replace(
+        point,
+        outcome="between" if reached else "never",
+        severity=severity,
+        conditions=conditions_at(conditions, severity),
+        severity_interval=ends,
+    )
+    if not (ends and runs_one_way(conditions)):
         return point
-    milder, harder = _severity_interval(levels, np.array(bounds), share)
-    if not runs_one_way(conditions):
-        return replace(point, severity_interval=(milder, harder))
-    first, last = (end and conditions_at(conditions, end)[0].value for end in (milder, harder))
-    return replace(point, severity_interval=(milder, harder), interval=(first, last))
+    milder, harder = (end and conditions_at(conditions, end)[0].value for end in ends)
+    return replace(point, interval=(milder, harder))
 
 
 def counted_subsets(scores: Scores) -> list[str]:

@@ -24,7 +24,7 @@ from corruptions.evaluation.road_users.breaking import (
 )
 from corruptions.evaluation.road_users.census import GROUPS, Group
 from corruptions.evaluation.road_users.close_ups import NEAR_M
-from corruptions.evaluation.road_users.figures import REACHES
+from corruptions.evaluation.road_users.figures import REACHES, SWAMPED_SHARE
 from corruptions.report.scores.tables import shown
 from corruptions.report.scores.view import View
 from corruptions.report.scores.wording import counted, level_text, listed
@@ -34,9 +34,14 @@ FATES_MEAN = (
     f"{FOUND_MEANS} The rest are missed on the clean frame too, or else hidden if the mask covers more than "
     "half of them, or else lost while visible."
 )
-_SHARES = {HALF: "half", TENTH: "a tenth"}
+BREAKING_MEANS = (
+    "A breaking point is where a share of those found on clean frames is first lost or hidden. In a frame "
+    f"where phantoms cover over {SWAMPED_SHARE:.0%} of the free road, their whole group counts as lost. "
+    "Points are interpolated between the tested levels, and never beyond them."
+)
 _NOUNS = {"people": ("person", "people"), "vehicles": ("vehicle", "vehicles")}
-_MOST_SUBSETS = 3  # That get a sentence; the table has them all.
+_MOST_SUBSETS = 2  # That get a sentence; the table has them all.
+_MOST_COMPANIONS = 4  # Of the main quantity, in a sentence.
 _NOTABLE_PHANTOMS = 0.1  # For each frame, beyond those of the clean frames.
 _FLOODED_ROAD = 0.05  # A model that takes more of the free road for a group finds its members by default.
 
@@ -64,12 +69,19 @@ def point_text(view: View, point: BreakingPoint, *, in_full: bool = False) -> st
     in_units, levels = runs_one_way(conditions), list(conditions)
     main = point.conditions[0] if in_units else None
     where = main.phrase() if main else f"severity {point.severity:.2g}"
-    if main and point.interval:
+    if point.outcome == "never" and point.severity_interval:
+        first = (
+            main.amount(point.interval[0]) if main and point.interval else f"{point.severity_interval[0]:.2g}"
+        )
+        where += f" [but perhaps at {first}]"
+    elif main and point.interval:
         tested = conditions[levels[0]][0].value, conditions[levels[-1]][0].value
         where += f" {_bracket(point.interval, tested, main.number)}"
     elif point.severity_interval:
         where += f" {_bracket(point.severity_interval, (levels[0], levels[-1]), '{:.2g}'.format)}"
     if in_full and (others := [own.phrase() for own in point.conditions if own is not main]):
+        if len(others) > _MOST_COMPANIONS:
+            others[_MOST_COMPANIONS - 1 :] = [f"{len(others) - _MOST_COMPANIONS + 1} more changes"]
         where += f" (with {listed(others)})"
     return {"between": "at", "mildest": "already at", "never": "not even at"}[point.outcome] + f" {where}"
 
@@ -102,9 +114,8 @@ def points_by_urgency(view: View, group: Group) -> list[tuple[BreakingPoint, Bre
 def _subset_sentence(view: View, half: BreakingPoint, tenth: BreakingPoint) -> str:
     opening = f"In {half.subset}, of {_whom(half.group, half.found_when_clean, half.within_m)}, it loses"
     if half.outcome == "never":
-        hardest = point_text(view, half).removeprefix("not even at ")
         return (
-            f"{opening} a tenth {point_text(view, tenth, in_full=True)}, and under half as far as {hardest}."
+            f"{opening} a tenth {point_text(view, tenth, in_full=True)}, and half {point_text(view, half)}."
         )
     text = f"{opening} half {point_text(view, half, in_full=True)}"
     if half.outcome == "mildest":
@@ -129,6 +140,10 @@ def _breaking_sentences(view: View, group: Group, most: int) -> list[str]:
         reaches = listed(list(dict.fromkeys(reach_text(half.within_m) for half in spared)))
         subsets = listed([half.subset for half in spared])
         sentences.append(f"It lost under a tenth of the {group} {reaches} at every level of {subsets}.")
+        if unsure := [
+            tenth.subset for _, tenth in told if tenth.outcome == "never" and tenth.severity_interval
+        ]:
+            sentences.append(f"The intervals do not rule out a tenth in {listed(unsure)}.")
     if few := [half.subset for half, _ in pairs if half.outcome == "too few"]:
         sentences.append(f"There are too few {group} to tell in {listed(few)}.")
     return sentences

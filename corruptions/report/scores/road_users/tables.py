@@ -9,6 +9,7 @@ from corruptions.evaluation.road_users.breaking import counted_subsets
 from corruptions.evaluation.road_users.census import GROUPS, Group
 from corruptions.evaluation.road_users.figures import BANDS
 from corruptions.report.scores.road_users.sentences import (
+    BREAKING_MEANS,
     FATES_MEAN,
     FOUND_MEANS,
     census_note,
@@ -31,9 +32,8 @@ _FATES = {
 _MOST_ON_A_PAGE = 500
 _PLACE = ("subset", "severity", "condition")
 _BREAKING_MEANS = (
-    "Of those that are found on clean frames, whether or not the mask then hides them. Points are "
-    "interpolated between the tested levels, and never beyond. An interval runs from where so many may be "
-    "lost to where they surely are."
+    f"{BREAKING_MEANS} An interval runs from where so many may be lost to where they surely are. It allows "
+    "for the choice of scenes, and not for what happens between two levels."
 )
 
 
