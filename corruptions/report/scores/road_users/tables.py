@@ -30,6 +30,7 @@ _FATES = {
     "hidden": "hidden",
 }
 _MOST_ON_A_PAGE = 500
+_NOT_ON_A_PAGE = ("subset", "all severities")  # Columns, for want of room.
 _PLACE = ("subset", "severity", "condition")
 _BREAKING_MEANS = (
     f"{BREAKING_MEANS} An interval runs from where so many may be lost to where they surely are. It allows "
@@ -173,8 +174,12 @@ def road_user_tables(view: View) -> list[Table]:
 
 def abridged(lost: Table | None) -> tuple[list[Table], dict[str, bytes]]:
     """The table of the `lost` for a page, and all of it as a gzipped file if it is too long for that."""
-    if lost is None or len(lost.rows) <= _MOST_ON_A_PAGE:
-        return [lost] if lost else [], {}
-    note = f"These are the first {_MOST_ON_A_PAGE}; the file below has all {len(lost.rows)}. {lost.note}"
-    file = gzip.compress(as_csv(lost).encode(), mtime=0)
-    return [replace(lost, rows=lost.rows[:_MOST_ON_A_PAGE], note=note)], {f"{LOST}.csv.gz": file}
+    if lost is None:
+        return [], {}
+    kept = [number for number, name in enumerate(lost.columns) if name not in _NOT_ON_A_PAGE]
+    rows = [[row[number] for number in kept] for row in lost.rows[:_MOST_ON_A_PAGE]]
+    shown = replace(lost, columns=[lost.columns[number] for number in kept], rows=rows)
+    if len(rows) == len(lost.rows):
+        return [shown], {}
+    note = f"These are the first {len(rows)}; the file below has all {len(lost.rows)}. {lost.note}"
+    return [replace(shown, note=note)], {f"{LOST}.csv.gz": gzip.compress(as_csv(lost).encode(), mtime=0)}
