@@ -27,21 +27,22 @@ from corruptions.core.classes import CAR, CLASS_COUNT, SKY, TERRAIN, TRAFFIC_LIG
 from corruptions.core.colour import LINEAR_OF_BYTE
 
 _THICK = 0.3  # A patch whose slope is steeper says too little of the veil's light.
-_GAIN_ERROR = 0.3  # The share by which a patch's gain may differ from that of others like it.
+_GAIN_ERROR = 0.45  # The share by which a patch's gain may differ from that of others like it.
 _PATCH_ERROR = 0.004  # Of the veil's light, however plain the patch.
 _DEPENDENT_PX = 2.0  # Neighbouring pixels share their noise, so this many count as one sample.
-_DEPENDENT_PATCHES = 6.0  # Likewise for patches, which share their surface and their depth.
+_DEPENDENT_PATCHES = 8.0  # Likewise for patches, which share their surface and their depth.
 _FEWEST_PATCHES = 12
 
 # The prior on the logarithm of the veil's light: it changes much with height, and a little with direction.
 # Each term is (knots down, knots across, standard deviation).
-_FIELD = ((4, 1, 0.4), (9, 1, 0.08), (20, 1, 0.015), (9, 11, 0.022))
+_FIELD = ((4, 1, 0.4), (9, 1, 0.08), (20, 1, 0.015), (7, 7, 0.035), (13, 12, 0.014))
+_VIGNETTING = 0.2  # Likewise for what the lens takes at the sides.
 _GAIN_DEVIATION = 0.4  # The prior on the inverse of the grade's gain, about 1.
 _OUTLIER_ERRORS = 2.5
 _ROUNDS = 3
 
 _STANDARD_ERRORS = 3.0
-_UNEVENNESS = 0.002  # Of the veil's light, in detail that is finer than the fit.
+_UNEVENNESS = 0.004  # Of the veil's light, in detail that is finer than the fit.
 _DARK = 0.4  # The least contrast with the veil that a thing must have had, to be judged.
 _MOST_LIFT = 2.0  # Only shadows on the road are lifted by more than a stop.
 _WINDOW_PX, _FEWEST_IN_WINDOW = 9, 5
@@ -49,7 +50,7 @@ _LAMP_OVER_VEIL = 1.06
 _GLOW_SHARE = 0.05  # Of the frame's height: how far a lamp glows.
 _BARE_WITHIN_SHARE = 0.02  # Likewise: how far from bare leaves or wall any snow on them lies.
 # Of the transmission at the mask's edge. Air near the camera may be darker, which adds to a thing's contrast.
-_HIDDEN_MARGIN, _UNTOUCHED_MARGIN = 0.1, 0.25
+_HIDDEN_MARGIN, _UNTOUCHED_MARGIN = 0.14, 0.2
 
 
 @dataclass(frozen=True)
@@ -177,7 +178,9 @@ def _basis(rows: int, columns: int) -> F32:
         np.kron(_bumps(rows, down), _bumps(columns, across)) * np.float32(size)
         for down, across, size in _FIELD
     )
-    return np.hstack(list(terms))
+    down, across = np.meshgrid(np.linspace(-1, 1, rows), np.linspace(-1, 1, columns), indexing="ij")
+    aside = np.stack([across**2, across**4 / 4, (across * down) ** 2 / 4], axis=-1).reshape(-1, 3)
+    return np.hstack([*terms, (_VIGNETTING * aside).astype(np.float32)])
 
 
 def _smooth_field(samples: _Samples) -> tuple[F64, F64]:
