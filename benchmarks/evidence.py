@@ -290,8 +290,9 @@ def rank_obstacles(
 
 
 def draw(ladders: Mapping[str, list[list[Estimate]]], names: Sequence[str], path: Path) -> None:
-    figure = Figure(figsize=(10, 7.5), layout="constrained")
-    panels = figure.subplots(3, 4, sharex=True).ravel()
+    rows = len(ladders) // 3 + 1  # With room for the legend.
+    figure = Figure(figsize=(10, 2.5 * rows), layout="constrained")
+    panels = figure.subplots(rows, 3, sharex=True).ravel()
     for axes, (effect, levels) in zip(panels, ladders.items(), strict=False):
         values = 100 * np.array([[estimate.value for estimate in level] for level in levels])
         lines = [*axes.plot(values, linewidth=1), *axes.plot(values.mean(axis=1), "ko-", markersize=4)]
