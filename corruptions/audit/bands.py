@@ -25,7 +25,7 @@ def grey_level(light: F32) -> F32:
     return np.float32(0.008) * np.sqrt(light + np.float32(0.001))
 
 
-@kernel
+@helper
 def _band_of_row(light: F32, row: int, band: F32, scale: F32, columns: F32, out: F32) -> None:
     middle, own, around = band[0], band[1], band[2]
     above, here, below = light[max(row - 1, 0)], light[row], light[min(row + 1, len(light) - 1)]

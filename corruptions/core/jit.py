@@ -1,19 +1,25 @@
 """How pixel loops are compiled."""
 
+import logging
+import time
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # No `fastmath`: it lets the compiler fuse and reorder arithmetic, differently on each CPU.
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _ROOT = Path(__file__).parents[2]
+_NOTICE = "Compiling pixel loops for this machine. That takes some seconds, once for each effect and command."
+_NOTICE_LASTS_S = 120
 
 
 @cache
@@ -39,6 +45,39 @@ def _checksum(file: Path) -> str:
     return f"{zlib.crc32(repr([_source(path)[0] for path in files]).encode()):08x}"
 
 
+@cache
+def cache_folder() -> Path | None:
+    """Where Numba keeps what is compiled from this folder, if any place is writable."""
+    try:
+        return Path(numba.njit(cache=True)(kernel).stats.cache_path)
+    except RuntimeError:
+        return None
+
+
+@cache
+def _say_that_it_compiles() -> None:
+    """A file in the cache keeps the other workers from repeating it."""
+    said = (folder := cache_folder()) and folder / "compiling"
+    with suppress(OSError):
+        if said and said.exists() and time.time() - said.stat().st_mtime < _NOTICE_LASTS_S:
+            return
+        logging.getLogger("corruptions").warning(_NOTICE)
+        if said:
+            said.touch()
+
+
+class _Compiling(event.Listener):
+    def on_start(self, started: Any) -> None:
+        if str(started.data["dispatcher"].py_func.__module__).startswith("corruptions."):
+            _say_that_it_compiles()
+
+    def on_end(self, ended: Any) -> None:
+        """Numba asks for both."""
+
+
+event.register("numba:compile", _Compiling())
+
+
 def kernel(function: F) -> F:
     """Compile on first use and cache on disk: beside the source, or else in the user's cache folder."""
     # Numba checks only the kernel's own file, so after a `git pull` it would keep the old helpers and
@@ -51,5 +90,8 @@ def kernel(function: F) -> F:
 
 
 def helper(function: F) -> F:
-    """A function that kernels can call, and that stays plain Python when Python calls it."""
-    return cast(F, numba.extending.register_jitable(error_model="numpy")(function))
+    """A function that kernels can call, and that stays plain Python when Python calls it.
+
+    It compiles sooner than a kernel, so a loop that only kernels call should be one too.
+    """
+    return cast(F, numba.extending.register_jitable(**_OPTIONS)(function))

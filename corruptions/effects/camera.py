@@ -12,7 +12,7 @@ from pydantic import Field
 from corruptions.core import exact
 from corruptions.core.arrays import F32, U8
 from corruptions.core.colour import LINEAR_OF_BYTE, luminance
-from corruptions.core.jit import kernel
+from corruptions.core.jit import helper, kernel
 from corruptions.core.ranks import quantile
 from corruptions.core.records import Levels, MaskRule, Range, Record, at
 from corruptions.core.seeding import Rng
@@ -64,7 +64,7 @@ class CameraParameters(Record):
     vignetting_share: Vignetting
 
 
-@kernel
+@helper
 def _roots(film: Rows, v: int, saturation: np.float32, gains: F32, light: F32) -> None:
     """Row `v` in its new colours, as roots: a camera sharpens its tones, and not linear light."""
     read_row(film, v, 0, light)

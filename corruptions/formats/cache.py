@@ -8,9 +8,9 @@ from functools import cache, partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 
+from corruptions.core.jit import cache_folder
 from corruptions.formats.files import write_file
 
 T = TypeVar("T")
@@ -27,22 +27,13 @@ def _code_checksum() -> int:
     return checksum
 
 
-@cache
-def _folder() -> Path | None:
-    """Where Numba keeps this package's kernels, if any place is writable."""
-    try:
-        return Path(numba.njit(cache=True)(_seal).stats.cache_path)
-    except RuntimeError:
-        return None
-
-
 def _seal(content: bytes | memoryview) -> bytes:
     return zlib.crc32(content, _code_checksum()).to_bytes(_CHECKSUM_BYTES, "big")
 
 
 def built_once(name: str, build: Callable[[], T]) -> T:
     """What `build` gives, from the file of that `name` if this very code has written it and it is whole."""
-    if (folder := _folder()) is None:
+    if (folder := cache_folder()) is None:
         return build()
     path = folder / f"{name}.kept"
     with suppress(OSError):

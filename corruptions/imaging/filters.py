@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from corruptions.core.arrays import F32, F64, I64, U8, Mask
 from corruptions.core.exact import exp
-from corruptions.core.jit import kernel
+from corruptions.core.jit import helper, kernel
 
 # For each output position: the input positions that it reads, and their weights.
 Taps = tuple[I64, F32]
@@ -77,7 +77,7 @@ def _gaussian(sigma: float) -> F32:
     return (weights / np.cumsum(weights)[-1]).astype(np.float32)
 
 
-@kernel
+@helper
 def _add_four(target: F32, weights: F32, a: F32, b: F32, c: F32, d: F32) -> None:
     """Four taps in turn, which quarters the traffic to `target`."""
     first, second, third, fourth = weights[0], weights[1], weights[2], weights[3]
@@ -85,7 +85,7 @@ def _add_four(target: F32, weights: F32, a: F32, b: F32, c: F32, d: F32) -> None
         target[i] = target[i] + first * a[i] + second * b[i] + third * c[i] + fourth * d[i]
 
 
-@kernel
+@helper
 def convolve_row(
     layer: F32, plane: int, v: int, rows: int, channels: int, down: F32, across: F32, padded: F32, out: F32
 ) -> None:
@@ -203,7 +203,7 @@ def _neighbours(size: int, new_size: int) -> Neighbours:
     return position.astype(np.uint32), (position - np.floor(position)).astype(np.float32)
 
 
-@kernel
+@helper
 def _fourfold(source: F32, target: F32) -> None:
     """Enlarge one line by four, the usual factor, in a way that the compiler turns into vector code."""
     a, b, c, d = np.float32(0.125), np.float32(0.375), np.float32(0.625), np.float32(0.875)
@@ -216,7 +216,7 @@ def _fourfold(source: F32, target: F32) -> None:
     target[-1] = target[-2] = source[-1]
 
 
-@kernel
+@helper
 def _hold_rows(layer: F32, top: int, across: Neighbours, held: I64, wide: F32) -> None:
     """Keep rows `top` and `top + 1` of the layer in `wide`, at full width, in the slots of their parity."""
     before, weight = across
@@ -240,7 +240,7 @@ def _hold_rows(layer: F32, top: int, across: Neighbours, held: I64, wide: F32) -
                 target[plane, u] = source[plane, i] * (_ONE - after) + source[plane, j] * after
 
 
-@kernel
+@helper
 def enlarge_row(small: WithTaps, v: int, wide: F32, out: F32) -> None:
     """Fill `out`, (planes, columns), with the frame's row `v`. `wide` keeps two whole rows between calls."""
     layer, down, across, held = small

@@ -51,6 +51,13 @@ def test_a_change_in_an_imported_file_is_compiled_in(install, tmp_path):
     assert run(install, tmp_path) == "8 compiled"
 
 
+def test_it_says_once_that_it_compiles(install, tmp_path, capfd):
+    for gain in (3, 4):
+        (install / "core/gain.py").write_text(f"GAIN = {gain}\n")
+        assert run(install, tmp_path).endswith("compiled")
+    assert capfd.readouterr().err.count("Compiling") == 1
+
+
 def test_a_read_only_install_caches_elsewhere_or_not_at_all(install, tmp_path):
     (install / "core").chmod(0o555)
     assert [run(install, tmp_path), run(install, tmp_path)] == ["6 compiled", "6 cached"]

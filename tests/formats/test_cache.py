@@ -9,7 +9,7 @@ from corruptions.formats import cache
 @pytest.fixture
 def builds(tmp_path, monkeypatch):
     """Ask for a result, and learn whether it had to be built."""
-    monkeypatch.setattr(cache, "_folder", lambda: tmp_path / "kept")
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path / "kept")
 
     def ask():
         calls = []

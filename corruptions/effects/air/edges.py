@@ -7,7 +7,7 @@ import numpy as np
 
 from corruptions.core import classes, exact
 from corruptions.core.arrays import F32, I64, U8, Mask
-from corruptions.core.jit import kernel
+from corruptions.core.jit import helper
 from corruptions.core.spreading import spread
 from corruptions.imaging.filters import convolve_row, enlarged
 from corruptions.imaging.overlay import pixels_per_reference
@@ -47,7 +47,7 @@ class Edges(NamedTuple):
     cells: F32  # The current row of `skyline` and of `limits`, at full width.
 
 
-@kernel
+@helper
 def _vote(edges: Edges, v: int, doubtful: I64, line: F32) -> None:
     """Beside a step, a pixel goes over to the farther side if its colour is clearly at home there.
 
@@ -75,7 +75,7 @@ def _vote(edges: Edges, v: int, doubtful: I64, line: F32) -> None:
             line[u] = 1 / ((1 - share) / own + share * leave / beyond)
 
 
-@kernel
+@helper
 def _snap(edges: Edges, v: int) -> None:
     own, line, step = edges.depth[v], edges.snapped[v % len(edges.snapped), 0], edges.step
     skyline, limits = edges.cells[0], edges.cells[1]
@@ -95,7 +95,7 @@ def _snap(edges: Edges, v: int) -> None:
         _vote(edges, v, doubtful[:count], line)
 
 
-@kernel
+@helper
 def fitted_row(edges: Edges, v: int, out: F32) -> None:
     """The depth of whatever solid each pixel of a row shows. In the sky, that is a twig or a wire.
 

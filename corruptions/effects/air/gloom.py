@@ -9,7 +9,7 @@ import numpy as np
 from corruptions.core import classes, exact
 from corruptions.core.arrays import F32, Mask
 from corruptions.core.colour import luminance, to_srgb
-from corruptions.core.jit import kernel
+from corruptions.core.jit import helper, kernel
 from corruptions.core.spreading import spread
 from corruptions.effects.air.overcast import Overcast, cloud_to_add, clouded, open_ground, overcast_grade
 from corruptions.imaging.filters import WithTaps, blur, enlarge_row, resize_nearest, with_taps
@@ -134,7 +134,7 @@ def row_scratch(scene: Scene) -> F32:
     return np.empty((3, 4, scene.shape[1]), np.float32)
 
 
-@kernel
+@helper
 def even_row(paving: Paving, v: int, light: F32) -> None:
     """Even out the paving in row `v` of light, (4, columns)."""
     if v < paving.first_row:

@@ -4,7 +4,7 @@ import numpy as np
 
 from corruptions.core import classes
 from corruptions.core.arrays import F32, F64
-from corruptions.core.jit import kernel
+from corruptions.core.jit import helper
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.night.records import Lamp
 from corruptions.effects.air.night.street import Street
@@ -74,7 +74,7 @@ def glows_of(scene: Scene, lamps: tuple[Lamp, ...], through: F64, strength: floa
     return np.array(rows, np.float32) if rows else NO_GLOWS
 
 
-@kernel
+@helper
 def glow_row(glows: F32, v: int, light: F32) -> None:
     """Add the lamps to row `v` of light, (4, columns)."""
     one = np.float32(1)

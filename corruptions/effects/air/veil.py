@@ -19,7 +19,7 @@ from corruptions.core import classes, exact
 from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.colour import LINEAR_OF_BYTE, luminance
 from corruptions.core.conditions import Condition
-from corruptions.core.jit import kernel
+from corruptions.core.jit import helper
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.edges import Edges, edges_of, fitted_row
 from corruptions.effects.air.gloom import row_scratch
@@ -186,7 +186,7 @@ def veil_of(scene: Scene, air: Air, least: float) -> Veil:
     )
 
 
-@kernel
+@helper
 def _transmit(veil: Veil, v: int, density: F32, t: F32) -> None:
     """One row's transmission. At depth d there are d^2 / (d + thinning) metres of whole air in the way."""
     last, depth, hidden = np.float32(_TRANSMISSIONS.size - 1), np.empty_like(t), veil.hidden[v]
@@ -205,7 +205,7 @@ def _transmit(veil: Veil, v: int, density: F32, t: F32) -> None:
         hidden[u] = whole[u] < least
 
 
-@kernel
+@helper
 def _repaint_sky(veil: Veil, v: int, maps: F32, kept: F32, added: F32) -> None:
     """Where sky shows, the air's light takes the place of the picture's, but for the wires across it."""
     zero, one = np.float32(0), np.float32(1)
@@ -221,7 +221,7 @@ def _repaint_sky(veil: Veil, v: int, maps: F32, kept: F32, added: F32) -> None:
         kept[u] *= one - sky
 
 
-@kernel
+@helper
 def veil_row(veil: Veil, v: int, light: F32) -> None:
     """Turn row `v` of the scene's light, (4, columns), into what reaches the camera."""
     one, maps, near = np.float32(1), veil.scratch[2], veil.near_light

@@ -11,7 +11,7 @@ import numpy as np
 from corruptions.core.arrays import F32, I64, U8, Mask
 from corruptions.core.classes import BUILDING
 from corruptions.core.colour import LINEAR_OF_BYTE, luminance
-from corruptions.core.jit import kernel
+from corruptions.core.jit import helper, kernel
 from corruptions.effects.air.gloom import Paving, even_row
 from corruptions.effects.air.night.photometry import Glows
 from corruptions.effects.air.sky import sky_share
@@ -68,7 +68,7 @@ class Exposure(NamedTuple):
     day_share: np.float32  # The threshold is that much lower, so that what was black by day fades in too.
 
 
-@kernel
+@helper
 def _light_panes(panes: Panes, v: int, day: F32, light: F32) -> None:
     """A shop shows its wares, much brighter. In a room what is as dark as glass shines, and frames do not."""
     for n in range(len(panes.box)):
@@ -93,7 +93,7 @@ def _light_panes(panes: Panes, v: int, day: F32, light: F32) -> None:
                 light[c, u] += shine * panes.light[n, c] * curtains / (1 + over * over * over)
 
 
-@kernel
+@helper
 def _add_cores(cores: Glows, v: int, light: F32) -> None:
     """Each is an ellipse, wider than tall, whose proportions and slant go by its place."""
     for n in range(len(cores.place)):
@@ -114,7 +114,7 @@ def _add_cores(cores: Glows, v: int, light: F32) -> None:
                 light[c, u] += share * cores.light[n, c]
 
 
-@kernel
+@helper
 def _scratch(columns: int) -> tuple[F32, F32, F32]:
     return (
         np.empty((3, 4, columns), np.float32),
@@ -123,7 +123,7 @@ def _scratch(columns: int) -> tuple[F32, F32, F32]:
     )
 
 
-@kernel
+@helper
 def _relit_row(film: Rows, v: int, night: Lighting, scratch: tuple[F32, F32, F32], light: F32) -> None:
     rows, wide, narrow = scratch
     day, gain, maps, columns = rows[0], rows[1], rows[2], light.shape[1]
@@ -176,7 +176,7 @@ def relight(film: Rows, night: Lighting) -> None:
         record_row(film, v, 0, light)
 
 
-@kernel
+@helper
 def _resumed_row(film: Rows, v: int, light: F32) -> None:
     """A row that `relight` has recorded, as the effects since have left it."""
     read_row(film, v, 0, light)
@@ -185,7 +185,7 @@ def _resumed_row(film: Rows, v: int, light: F32) -> None:
         own[u] = np.sqrt(max(own[u], _ZERO)) / _GRAIN_PER_LIGHT
 
 
-@kernel
+@helper
 def _smeared_row(ring: F32, v: int, rows: int, motion: F32, light: F32) -> None:
     """Row `v` as the mean along each block's path. `ring` holds the rows around it, each at its remainder."""
     columns, flat, out = light.shape[1], ring.reshape(-1), light.reshape(-1)
@@ -210,7 +210,7 @@ def _smeared_row(ring: F32, v: int, rows: int, motion: F32, light: F32) -> None:
                     out[to + i] = (out[to + i] + flat[a + i] + flat[b + i]) * weight
 
 
-@kernel
+@helper
 def _judge_row(light: F32, camera: Exposure, clarity: U8, whiteness: U8) -> None:
     """Weigh a row's own light against noise and glare, and make it ready to be recorded."""
     reds, greens, blues, own = light[0], light[1], light[2], light[OWN]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptions.core.arrays import F32, F64, U8
-from corruptions.core.jit import kernel
+from corruptions.core.jit import helper, kernel
 from corruptions.effects.air.snow.records import SnowParameters, SnowSettings
 from corruptions.imaging.noise import hash_unit
 from corruptions.scene.scene import Scene
@@ -86,7 +86,7 @@ def flake_opacity(scene: Scene, settings: SnowSettings, parameters: SnowParamete
     return _draw(scene.depth, fall, count, np.array(settings.flake_mm) / 1000, parameters.seed)
 
 
-@kernel
+@helper
 def flake_row(opacity: U8, white: F32, light: F32) -> None:
     """Lay one row of flakes, whose own light is `white`, over one of light, (4, columns)."""
     one, per_step, grain = np.float32(1), np.float32(1 / 255), light[GRAIN]

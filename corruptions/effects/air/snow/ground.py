@@ -40,7 +40,7 @@ def _ramp(value: np.float32, low: float, high: float) -> np.float32:
     return min(max((value - np.float32(low)) * np.float32(1 / (high - low)), _ZERO), _ONE)
 
 
-@kernel
+@helper
 def _pressed(tracks: Tracks, v: int, first_m: float, cell_m: float, slant: float, left: F32) -> None:
     """The share of the slush that tyres leave in a row, which shifts a track by `slant` of its place."""
     left[:] = 1
@@ -57,7 +57,7 @@ def _pressed(tracks: Tracks, v: int, first_m: float, cell_m: float, slant: float
             left[u] *= np.float32(1 - depth * inside)
 
 
-@kernel
+@helper
 def _traffic(tracks: Tracks, first_m: float, cell_m: float, slant: float, noise: F32, traffic: F32) -> None:
     """A row's traffic. What runs aslant across several of its widths in one row cannot show, and fades."""
     f, profile, bands, streaks = np.float32, tracks.traffic, noise[_BANDS], noise[_STREAKS]
@@ -71,7 +71,7 @@ def _traffic(tracks: Tracks, first_m: float, cell_m: float, slant: float, noise:
         traffic[u] += _ramp(smear_m, 0.3, 1.2) * (f(0.65) - traffic[u])
 
 
-@kernel
+@helper
 def _beside_the_road(ground: Survey, v: int, depths: F32, noise: F32, rough: F32, out: F32) -> None:
     """A row's `AMOUNT` and `TONE` on sidewalks and verges. People have trodden the first, and kerbs show."""
     f, on_paving, on_grass = np.float32, depths[0], depths[1]
@@ -99,7 +99,7 @@ def _beside_the_road(ground: Survey, v: int, depths: F32, noise: F32, rough: F32
         amount[u] = min(amount[u] * (_ONE + f(0.7) * rough[u]), f(1.6) + rough[u]) * (_ONE - bare)
 
 
-@kernel
+@helper
 def _on_the_road(
     verge_m: F32, traffic: F32, left: F32, depths: F32, noise: F32, rough: F32, slush: F32
 ) -> None:
@@ -128,7 +128,7 @@ def _on_the_road(
         slush[u] = (slush[u] + gutter * in_gutter * (_ONE + rough[u])) * left[u]
 
 
-@kernel
+@helper
 def _join(ground: Survey, v: int, slush: F32, noise: F32, rough: F32, out: F32) -> None:
     """Put the road's slush into a row that holds the verges' snow, and fray and shade both."""
     f, amount, tone, relief = np.float32, out[AMOUNT], out[TONE], out[RELIEF]

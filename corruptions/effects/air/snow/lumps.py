@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from corruptions.core.arrays import F32
-from corruptions.core.jit import kernel
+from corruptions.core.jit import helper
 from corruptions.core.seeding import Rng
 from corruptions.imaging.noise import tiling_noise
 
@@ -19,7 +19,7 @@ def lumps() -> F32:
     return tiling_noise(Rng("snow", "lumps"), (_TILE, _TILE), (cells, cells - 3), 2, 0.55)
 
 
-@kernel
+@helper
 def lumps_in_row(tile: F32, first: float, step: float, down: float, out: F32) -> None:
     """The tile along a row, whose first cell, step and place down are in lumps. Too fine a one fades."""
     strength = np.float32(min(max(1.6 - 1.3 * step, 0.0), 1.0))

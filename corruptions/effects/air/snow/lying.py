@@ -8,7 +8,7 @@ import numpy as np
 from corruptions.core import classes
 from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.colour import luminance
-from corruptions.core.jit import kernel
+from corruptions.core.jit import helper
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.gloom import CELL_PX, row_scratch
 from corruptions.effects.air.overcast import open_ground
@@ -92,13 +92,13 @@ def lying_snow(
     )
 
 
-@kernel
+@helper
 def _maps_of(layer: Layer, v: int) -> F32:
     enlarge_row(layer.maps, v, layer.scratch[:2], layer.scratch[2])
     return layer.scratch[2]
 
 
-@kernel
+@helper
 def _wither(light: F32, share: F32) -> None:
     reds, greens, blues = light[0], light[1], light[2]
     red, green, blue = np.float32(_WITHERED[0]), np.float32(_WITHERED[1]), np.float32(_WITHERED[2])
@@ -112,7 +112,7 @@ def _wither(light: F32, share: F32) -> None:
         blues[u] += lost * (blue * grey - blues[u])
 
 
-@kernel
+@helper
 def _cover(light: F32, cover: F32, tone: F32, snow: F32, dirt: np.float32) -> None:
     """Lay snow over a share of each pixel. With `dirt`, a thin layer has the colour of slush."""
     one, grain = np.float32(1), light[GRAIN]
@@ -126,7 +126,7 @@ def _cover(light: F32, cover: F32, tone: F32, snow: F32, dirt: np.float32) -> No
         grain[u] *= (one - cover[u]) * (one - cover[u])
 
 
-@kernel
+@helper
 def _bearing(surfaces: U8, bears: F32) -> None:
     """1 where snow may lie, and 0 on road users and poles, towards which it fades as a lens would draw it."""
     can = np.ones(surfaces.size + 2, np.float32)
@@ -139,7 +139,7 @@ def _bearing(surfaces: U8, bears: F32) -> None:
         bears[u] = here[u] * (np.float32(0.3) * (before[u] + after[u]) + np.float32(0.4))
 
 
-@kernel
+@helper
 def lay_row(lying: Lying, v: int, light: F32) -> None:
     """Wet the road and lay the snow in row `v` of light, (4, columns)."""
     f, columns, surfaces = np.float32, light.shape[1], lying.surfaces[v]

@@ -6,7 +6,7 @@ from corruptions.core import exact
 from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.classes import SKY, VEGETATION, VOID
 from corruptions.core.colour import LINEAR_OF_BYTE
-from corruptions.core.jit import kernel
+from corruptions.core.jit import helper, kernel
 from corruptions.effects.air.sky import Sky, sky_share
 from corruptions.effects.lens.flare.glare import core_radius_px, offsets_px
 from corruptions.effects.lens.flare.records import FlareParameters, FlareSettings
@@ -35,7 +35,7 @@ def sky_maps(sky: Sky, parameters: FlareParameters, brightness: float) -> F32:
     return np.stack([sky.possible, sky.blue, aureole, rise], axis=1)
 
 
-@kernel
+@helper
 def _light_sky(pixels: U8, labels: U8, maps: F32, air: tuple[F32, int], light: F32, added: F32) -> None:
     """One row. `air` has the colours of the sky's glow and of the aureole, and the sky's `hue`."""
     (colours, usual_hue), zero, one = air, np.float32(0), np.float32(1)

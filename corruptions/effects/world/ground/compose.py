@@ -7,7 +7,7 @@ import numpy as np
 from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.classes import SIDEWALK, TERRAIN
 from corruptions.core.colour import Tint, luminance
-from corruptions.core.jit import kernel
+from corruptions.core.jit import helper, kernel
 from corruptions.effects.world.ground.fill import PLANT_STEP_M, Edge, Fill, Site
 from corruptions.effects.world.ground.packing import U32, byte, packed
 from corruptions.effects.world.ground.patterns import grain
@@ -48,7 +48,7 @@ class _Street(NamedTuple):
     camera_height_m: float
 
 
-@kernel
+@helper
 def _colours(row: U32, grading: Grading, out: F32) -> None:
     table, saturation = grading.light_of_byte, np.float32(grading.saturation)
     reds, greens, blues = out[0], out[1], out[2]
