@@ -38,7 +38,8 @@ class CommonCorruption(ImageEffect):
         super().__init__(settings, library)
         try:
             self.packages()
-        except InputError as error:
+            self._package = importlib.import_module("imagecorruptions")
+        except (InputError, ModuleNotFoundError) as error:
             raise InputError(
                 f"The common corruptions need {PACKAGE}, the extra 'common'. It asks for opencv-python, "
                 "which would overwrite the OpenCV that is here. Install it without that:\n"
@@ -58,8 +59,7 @@ class CommonCorruption(ImageEffect):
                 f"{scene.shape[1]}x{scene.shape[0]}; use larger images"
             )
         own_seed = {"seed": seed} if self.corruption in _TAKE_A_SEED else {}
-        package = importlib.import_module("imagecorruptions")
-        return package.corrupt(scene.image, severity=level, corruption_name=self.corruption, **own_seed)
+        return self._package.corrupt(scene.image, severity=level, corruption_name=self.corruption, **own_seed)
 
 
 @cache
