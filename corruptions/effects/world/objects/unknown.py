@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import ClassVar
 
-from corruptions.assets import catalogue
+from corruptions.assets import catalogue, props
 from corruptions.assets.bank import MAX_HEIGHT_M, Banks, CutOut, tidy_class
 from corruptions.assets.props import cargo
 from corruptions.core import exact
@@ -32,7 +32,8 @@ from corruptions.formats.bravo import Scoring
 from corruptions.render.sprite import Sprite
 from corruptions.scene.scene import Scene
 
-_TRIES = 4
+_TRIES, _END_ON_TRIES = 4, 3
+_END_ON_RAD = 0.08  # Off its axis, so that a little of its side still shows.
 # Up to this many pictures of a class take turns. From more, each frame draws one.
 _FEW_PICTURES = 8
 
@@ -161,6 +162,14 @@ class Unknown(Insertion[SettingsT]):
         height_m, yaw_rad = rounded(self.stated_height_m(rank) or model.height_m), rounded(model.yaw_rad)
         return Pose(class_name=name, origin="prop", asset=name, height_m=height_m, seed=seed, yaw_rad=yaw_rad)
 
+    def _end_on(self, pose: Pose) -> Pose:
+        """A model turned to take the least of the street's width, for a place where no other pose fits."""
+        if pose.asset in props.CLASSES:  # Furniture is known by its front.
+            return pose
+        model = catalogue.specimen(pose.asset, pose.seed)
+        yaw_rad = _END_ON_RAD if model.width_m <= model.depth_m else exact.PI / 2 - _END_ON_RAD
+        return pose.model_copy(update={"yaw_rad": rounded(math.copysign(yaw_rad, pose.yaw_rad))})
+
     def _photograph(self, name: str, cut_out: CutOut, rank: float, mirrored: bool) -> Pose:
         return Pose(
             class_name=name,
@@ -191,6 +200,8 @@ class Unknown(Insertion[SettingsT]):
                 yield self._photograph(name, cut_out, rng.random(), rng.chance(0.5))
             else:
                 yield self._prop(name, rng.seed(), rng.random())
+        for _ in range(0 if cut_outs else _END_ON_TRIES):
+            yield self._end_on(self._prop(name, rng.seed(), rng.random()))
 
     def last_resort(self, room: Room, class_name: str) -> Pose | None:
         painted = self._painted_into.get((room.layout.id, class_name))
@@ -198,7 +209,7 @@ class Unknown(Insertion[SettingsT]):
             return pose
         if cut_outs := self._cut_outs[class_name]:
             return self._photograph(class_name, cut_outs[0], 0.0, False)
-        return self._prop(class_name, 0, 0.0)
+        return self._end_on(self._prop(class_name, 0, 0.0))
 
     def body(self, pose: Pose) -> Body:
         if pose.origin != "prop":
