@@ -10,26 +10,15 @@ import typer
 from corruptions.commands import common
 from corruptions.commands.groups import grouped
 from corruptions.commands.model_options import ModelNames, ModelOptions
-from corruptions.commands.plan_options import Frames
+from corruptions.commands.plan_options import PlanOptions
 from corruptions.core.errors import InputError
 
 RecipeName = Annotated[str, typer.Argument(help="A shipped recipe's or an effect's name, or a YAML file.")]
 
 
 @dataclass(frozen=True, kw_only=True)
-class SceneOptions:
+class SceneOptions(PlanOptions):
     """What the recipe is tried on."""
-
-    source: common.Sources
-    split: common.Split = "val"
-    layout: common.SourceLayout = None
-    frames: Frames = None
-    seed: common.Seed = None
-    overrides: common.Overrides = None
-    plugins: common.Plugins = None
-    objects: common.ObjectFolders = None
-    textures: common.TextureFolders = None
-    flares: common.FlareFolders = None
 
     def arguments(self) -> dict[str, Any]:
         return {
@@ -39,7 +28,7 @@ class SceneOptions:
             "frames": self.frames,
             "seed": self.seed,
             "overrides": self.overrides or (),
-            "library": common.asset_library(self.objects, self.textures, self.flares),
+            "library": self.library(),
         }
 
 

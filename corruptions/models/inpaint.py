@@ -10,7 +10,7 @@ from pydantic import Field
 from corruptions.core.arrays import U8, Mask
 from corruptions.core.errors import InputError, bullet_list, import_extra
 from corruptions.models.networks import import_transformers
-from corruptions.models.options import Options
+from corruptions.models.options import CheckedSettings
 
 # Stable Diffusion, as for the official frames.
 DEFAULT_MODEL = "stable-diffusion-v1-5/stable-diffusion-inpainting"
@@ -18,7 +18,7 @@ _TRANSFORMER_SIDE = 1024  # What pipelines without a U-Net are trained at.
 _LEAST_STRENGTH = 0.99  # With less, the blank hole shows through and no object appears.
 
 
-class Diffusion(Options):
+class Diffusion(CheckedSettings):
     """What decides a painting, besides its prompt and seed."""
 
     model: str = DEFAULT_MODEL

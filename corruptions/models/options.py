@@ -57,7 +57,7 @@ Deviation = Annotated[Colour, BeforeValidator(_per_colour), AfterValidator(_posi
 Window = Annotated[tuple[Side, Side], BeforeValidator(_width_and_height)]
 
 
-class Options(Record):
+class CheckedSettings(Record):
     """Settings that refuse a bad value with an `InputError`."""
 
     def __init__(self, **values: Any) -> None:
@@ -101,7 +101,7 @@ class ModelSettings(Record):
         return Preprocessing(self.mean, self.std, self.bgr) if self.mean and self.std else None
 
 
-class Inference(ModelSettings, Options):
+class Inference(ModelSettings, CheckedSettings):
     """What decides a prediction, besides the models. A model's own file of settings comes before it.
 
     `height` scales images to that many rows, and `window` (width, height) slides over them with at least
@@ -114,7 +114,7 @@ class Inference(ModelSettings, Options):
     confidence: Confidence = "probability"
 
 
-class Runtime(Options):
+class Runtime(CheckedSettings):
     """Where and how a network runs. A `module:function` model sees to all this itself.
 
     `device` is 'auto' (a CUDA GPU if there is one, else the CPU), or a name such as 'cpu' or 'cuda:1'.

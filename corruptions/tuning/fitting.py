@@ -30,7 +30,7 @@ from corruptions.models.benchmark import benchmark_scores
 from corruptions.models.contestants import AnyPredictor
 from corruptions.tuning.draft import Draft
 from corruptions.tuning.keys import level_keys
-from corruptions.tuning.ladder import FittedLevel, Ladder, Measure, Outcome
+from corruptions.tuning.ladder import FittedLevel, Ladder, Outcome, ShareOf
 from corruptions.tuning.search import Round, search
 
 TOLERANCE = 0.01
@@ -53,7 +53,7 @@ class _Fit:
         # Unknown objects leave mIoU nearly as it is, and have no clean score.
         unknown = any(job.renderer.effects[name].scoring != "semantic" for name in effects)
         unknown &= job.recipe.subsets[subset].scored_as != "semantic"
-        self.measure: Measure = "prediction" if not job.labelled else "objects" if unknown else "miou"
+        self.measure: ShareOf = "prediction" if not job.labelled else "objects" if unknown else "miou"
 
     def edits(self, places: Iterable[float]) -> dict[KeyPath, Any]:
         places = [0, *places]

@@ -5,7 +5,7 @@ from typing import Literal
 
 from corruptions.evaluation.figures.bootstrap import Interval
 
-Measure = Literal["miou", "objects", "prediction"]
+ShareOf = Literal["miou", "objects", "prediction"]
 Outcome = Literal["met", "near", "out of reach"]
 
 _MEASURES = {
@@ -37,7 +37,7 @@ class Ladder:
     """
 
     subset: str
-    measure: Measure
+    measure: ShareOf
     frames: int
     levels: tuple[FittedLevel, ...]
     old_last_level: int

@@ -15,6 +15,7 @@ import corruptions
 from corruptions import authoring
 
 WIDTH = 110
+EXPORTED = {*corruptions.__all__, *authoring.__all__}
 
 # The page's sections, by the packages that their names come from.
 SECTIONS = {
@@ -97,10 +98,17 @@ class Definition:
         return " ".join(comment[1] for comment in comments if comment)
 
     @property
+    def bases(self) -> list["Definition"]:
+        """A class's bases that are ours."""
+        return [found for base in self.node.bases if (found := find(self.source(base), self.module))]
+
+    @property
     def members(self) -> list["Definition"]:
-        """A class's public fields and methods, with `__init__` and `__call__`."""
+        """A class's public fields and methods, with `__init__`, `__call__` and unlisted bases' fields."""
         hidden = INTERNAL.get(self.name, "").split()
-        return [
+        unlisted = [base for base in self.bases if base.name not in EXPORTED]
+        inherited = [member for base in unlisted for member in base.members if not member.is_function]
+        return inherited + [
             member
             for member in _definitions(self.module, self.node.body)
             if member.name in ("__init__", "__call__") or not member.name.startswith("_")
@@ -164,9 +172,7 @@ def find(name: str, module: str) -> Definition | None:
 def public() -> dict[str, list[Definition]]:
     """Every public name's definition, by the page's sections. Functions come first."""
     sections: dict[str, list[Definition]] = {heading: [] for heading in (*SECTIONS, AUTHORING)}
-    for name in sorted(
-        {*corruptions.__all__, *authoring.__all__}, key=lambda name: (name[0].isupper(), name)
-    ):
+    for name in sorted(EXPORTED, key=lambda name: (name[0].isupper(), name)):
         if name in corruptions.__all__ and name != "Effect":
             module = getattr(corruptions, name).__module__
             heading = next(key for key, packages in SECTIONS.items() if module.split(".")[1] in packages)
@@ -250,7 +256,7 @@ def _signature(function: Definition, name: str) -> str:
     return "\n".join(lines).replace("\0", " ")
 
 
-def _field(field: Definition) -> str:
+def _field(field: Definition, with_default: bool) -> str:
     """Its name, type and default, without the checks that pydantic makes."""
     node = field.node
     if isinstance(node, ast.Assign):
@@ -259,7 +265,7 @@ def _field(field: Definition) -> str:
     for inner in ast.walk(node.annotation):
         if isinstance(inner, ast.Subscript) and field.source(inner.value) == "Annotated":
             annotation = annotation.replace(field.source(inner), field.source(inner.slice.elts[0]))
-    default = _default(field, node.value) if node.value else ""
+    default = _default(field, node.value) if node.value and with_default else ""
     default = "..." if default.lower().startswith("field(") else default
     return f"{field.name}: {annotation}{f' = {default}' if default else ''}"
 
@@ -287,13 +293,16 @@ def _block(code: str) -> str:
     return f"```py\n{code}\n```"
 
 
-def _class(definition: Definition, exported: set[str]) -> Iterator[str]:
+def _class(definition: Definition) -> Iterator[str]:
     members = {member.name: member for member in definition.members}
     if "__init__" in members:
         yield _block(_signature(members.pop("__init__"), definition.name))
-    bases = [name for base in definition.node.bases if (name := definition.source(base)) in exported]
+    bases = [base.name for base in definition.bases if base.name in EXPORTED]
+    with_defaults = "Result" not in (definition.name, *bases)  # Those of results are for old files.
     fields = [
-        _commented(_field(member), member.text) for member in members.values() if not member.is_function
+        _commented(_field(member, with_defaults), member.text)
+        for member in members.values()
+        if not member.is_function
     ]
     if fields or bases:
         heading = f"class {definition.name}{''.join(f'({base})' for base in bases)}"
@@ -306,7 +315,6 @@ def _class(definition: Definition, exported: set[str]) -> Iterator[str]:
 
 
 def sections() -> Iterator[str]:
-    exported = {*corruptions.__all__, *authoring.__all__}
     yield _INTRODUCTION
     for heading, definitions in public().items():
         links = ", ".join(f"[{d.name}](#{d.name.lower().replace('.', '')})" for d in definitions)
@@ -316,7 +324,7 @@ def sections() -> Iterator[str]:
         for definition in definitions:
             yield f"### {definition.name}"
             if definition.is_class:
-                yield from _class(definition, exported)
+                yield from _class(definition)
                 continue
             if definition.is_function:
                 yield _block(_signature(definition, definition.name))
@@ -326,7 +334,7 @@ def sections() -> Iterator[str]:
         each
         for name, each in types_in_signatures().items()
         if isinstance(each.node, ast.Assign)
-        and name not in exported
+        and name not in EXPORTED
         and "TypeVar" not in each.source(each.node)
     ]
     yield _block("\n".join(textwrap.dedent(_commented(a.source(a.node), a.text)) for a in aliases))
