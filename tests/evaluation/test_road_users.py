@@ -182,6 +182,7 @@ def sweep(root):
     return root / "sweep"
 
 
+@pytest.mark.slow
 def test_evaluate_with_the_source_agrees_with_benchmark(root, results, sweep, tmp_path):
     scored = evaluate(root / "predictions", sweep, source=root / "source", **QUICK)
     assert scored.road_users == results["dim"].road_users
@@ -246,6 +247,7 @@ def test_methods_name_the_run_and_an_edited_one_is_kept(root, job, results, tmp_
     assert ((run / "methods.md").read_text(), (run / "methods-2.md").read_text()) == (edited, text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kept", [(), ("--out", "run")])
 def test_the_printed_command_gives_the_frame_that_the_model_saw(cli, root, tmp_path, monkeypatch, kept):
     monkeypatch.chdir(tmp_path)
