@@ -23,12 +23,12 @@ def test_the_ten_inanimate_classes_have_props():
 
 def test_an_unknown_prop_is_refused():
     with pytest.raises(InputError, match="did you mean 'sofa'"):
-        props.prop_size("soffa", 0)
+        props.specimen("soffa", 0)
 
 
 @pytest.mark.parametrize("name", props.CLASSES)
 def test_sizes_vary_by_seed_and_are_lifelike(name):
-    heights = {props.prop_size(name, seed).height_m for seed in range(40)}
+    heights = {props.specimen(name, seed).height_m for seed in range(40)}
     assert len(heights) > 35
     low, high = (1.1, 2.6) if name == "billboard" else (0.45, 1.7)
     assert low <= min(heights) < max(heights) <= high

@@ -41,8 +41,8 @@ def solid(light, extents=(1.0, 0.6, 1.0), parts=None, **options):
 
 
 def prop(name, seed=0, *, x_m=0.0, z_m=9.0, yaw_rad=0.0, light=CLOUD):
-    return props.render_prop(
-        name, seed, camera=CAMERA, shape=SHAPE, x_m=x_m, z_m=z_m, yaw_rad=yaw_rad, light=light
+    return props.specimen(name, seed).render(
+        camera=CAMERA, shape=SHAPE, x_m=x_m, z_m=z_m, yaw_rad=yaw_rad, light=light
     )
 
 
@@ -136,7 +136,7 @@ def test_an_overhang_shades_what_is_under_it():
 
 @pytest.mark.parametrize("name", props.CLASSES)
 def test_a_prop_is_as_large_as_it_says_and_has_shadows(name):
-    sprite, size = prop(name, 1, z_m=12.0, light=SUN), props.prop_size(name, 1)
+    sprite, size = prop(name, 1, z_m=12.0, light=SUN), props.specimen(name, 1)
     rows, columns = np.nonzero(sprite.alpha)
     assert np.ptp(rows) + 1 == pytest.approx(CAMERA.fy * size.height_m / 12, rel=0.1, abs=2)
     assert np.ptp(columns) + 1 == pytest.approx(CAMERA.fx * size.width_m / 12, rel=0.1, abs=2)
