@@ -64,10 +64,18 @@ class Condition(Record):
         return self.wording.replace("{}", self.amount(value))
 
     @property
+    def quantity(self) -> str:
+        """The wording without an amount: 'visibility', or 'noise' for 'noise of {} grey levels'."""
+        before, _, after = self.wording.partition("{}")
+        if before.endswith(" of "):
+            return before.removesuffix(" of ")
+        light = "light" if self.unit == "lux" and after.startswith(" from ") else ""
+        return " ".join(f"{before or light} {after.removeprefix(' of ')}".split())
+
+    @property
     def axis_label(self) -> str:
         """The label of an axis whose ticks are `number`s: 'visibility (m)'."""
-        words = self.wording.replace("{} of ", "").replace("{}", "").strip()
-        return f"{words} ({self.unit})" if self.unit else words
+        return f"{self.quantity} ({self.unit})" if self.unit else self.quantity
 
     def towards(self, other: "Condition", share: float) -> float:
         """The value a `share` of the way from this condition to the `other`, of the same quantity."""

@@ -71,3 +71,17 @@ def test_an_old_manifest_has_its_conditions_from_its_recipe():
     )
     assert "effect_conditions" not in old.model_dump()
     assert old.model_copy(update={"recipe": {"effects": {"rain": 1}}}).conditions("synrain") == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "wording", "label"),
+    [
+        ("visibility_m", "{} of visibility", "visibility (m)"),
+        ("sky_lux", "{} from the sky", "light from the sky (lux)"),
+        ("noise_steps", "noise of {} grey levels", "noise"),
+        ("sharpening_share", "halos of {}", "halos (%)"),
+        ("wet_road_share", "the road {} wet", "the road wet (%)"),
+    ],
+)
+def test_a_quantity_reads_whole_without_its_amount(name, wording, label):
+    assert Condition.of(name, 0.5, wording).axis_label == label

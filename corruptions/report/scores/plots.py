@@ -15,7 +15,7 @@ from corruptions.evaluation.results.table import ALL, MEAN
 from corruptions.report.scores.comparison import differences, ranking
 from corruptions.report.scores.drawing import FAINT, INK, PERCENT, Plot, drawing, folded, line_styles
 from corruptions.report.scores.view import View
-from corruptions.report.scores.wording import file_name, listed, quantity
+from corruptions.report.scores.wording import file_name, listed
 
 _MOST_TICKS = 11
 _LETTERS_IN_A_LABEL = 44
@@ -116,7 +116,7 @@ def _with_range(view: View, subset: str, style: Mapping[str, Any]) -> dict[str, 
         return dict(style)
     return {
         **style,
-        "label": folded(f"{subset}: {quantity(last[0])} {first[0].number()} to {last[0].amount()}", 52),
+        "label": folded(f"{subset}: {last[0].quantity} {first[0].number()} to {last[0].amount()}", 52),
     }
 
 

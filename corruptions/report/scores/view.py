@@ -21,7 +21,6 @@ from corruptions.report.scores.wording import (
     counted,
     listed,
     model_name,
-    quantity,
     severities_text,
 )
 
@@ -119,7 +118,7 @@ class View:
     def companions(self, subset: str) -> list[str]:
         """What else a subset's levels change, beside their main quantity."""
         others = (own for level in self.scores.levels[subset] for own in self.conditions(subset, level)[1:])
-        return list(dict.fromkeys(map(quantity, others)))
+        return list(dict.fromkeys(own.quantity for own in others))
 
     def companions_note(self, subsets: list[str]) -> str:
         return " ".join(

@@ -57,11 +57,6 @@ def level_text(severity: float, conditions: Sequence[Condition]) -> str:
     return f"severity {severity:g}" + (f" ({meaning})" if says_more else "")
 
 
-def quantity(condition: Condition) -> str:
-    """Such as 'visibility'."""
-    return condition.axis_label.removesuffix(f" ({condition.unit})")
-
-
 def file_name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]+", "_", text).strip("_")[:80]
 

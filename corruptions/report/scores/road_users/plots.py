@@ -63,7 +63,7 @@ def _by_model(view: View, subset: str, reach: str) -> list[Plot]:
     ]
     label, ticks = severity_axis(view, [subset], severities)
     title = f"People lost in {subset}, {reach}"
-    with drawing(plots, f"people-{file_name(subset)}", title, label, "of those found clean (%)") as axes:
+    with drawing(plots, f"people-{file_name(subset)}", title, label, "people lost (%)") as axes:
         _draw(axes, severities, ticks, lines)
         axes.axhline(HALF, color=FAINT, linewidth=0.8, zorder=1)
     return plots
