@@ -12,8 +12,9 @@ import numpy as np
 
 from corruptions.audit.patches import Patches, PatchFit, beyond_chance, pixels_of, reduction, shares, sides_of
 from corruptions.audit.reference import Reference
-from corruptions.audit.regions import resized
+from corruptions.audit.regions import grown, resized
 from corruptions.core.arrays import F32, F64, Mask
+from corruptions.core.classes import VEGETATION
 
 _PLAINEST_PERCENTILE = 30
 _DARK_PERCENTILE = 50  # The noise is measured on the darker patches, which have least else in them.
@@ -27,6 +28,7 @@ _LARGEST_ERROR = 0.35  # Of the threshold, for a patch to be tested.
 _MOST_UNEXPLAINED = 1.3  # Times the noise's variance. More is an edge of the light, or a lit window.
 # In deviations of the noise above the frame's darkest. What is brighter may be smeared road, or near a lamp.
 _DARK = 10.0
+_BRIGHTEST_LEAF = 0.1  # In linear light.
 # The shares of a right mask's patches that may be suspects.
 _CHANCE, _CHANCE_AT_EDGE, _CHANCE_IN_GLARE = 0.025, 0.05, 0.2
 
@@ -35,6 +37,7 @@ _CHANCE, _CHANCE_AT_EDGE, _CHANCE_IN_GLARE = 0.025, 0.05, 0.2
 class Darkness:
     patches: Patches  # Of the reduced pictures.
     paved: Mask  # By patch. Its shadows go with the sun, and its texture may go with them.
+    gaps: Mask  # Of the reduced scene. Sky among leaves is bright by day and dark at night.
     scene_black: float
     darkest: float  # Of the frame.
     variance_per_light: float  # Of the frame's noise.
@@ -43,7 +46,7 @@ class Darkness:
     def lost(self, mask: Mask, unjudged: Mask, edge: float) -> Mask:
         """The valid pixels whose signal is under `edge` times the noise."""
         valid, _ = sides_of(mask, unjudged, self.patches.shape)
-        return pixels_of(self._below(self.patches.fit(valid), edge), valid, mask.shape)
+        return pixels_of(self._below(valid, edge), valid, mask.shape)
 
     def contradictions(self, mask: Mask, unjudged: Mask, edge: float) -> tuple[Mask, Mask]:
         """The valid pixels that are `lost`, and the invalid ones that are not."""
@@ -52,11 +55,12 @@ class Darkness:
         along_edge = self._dark(inside) & (outside.count > 0)
         backwards = self._brighter_inside(outside, inside, along_edge)
         return (
-            pixels_of(self._below(outside, edge) | backwards, valid, mask.shape),
+            pixels_of(self._below(valid, edge) | backwards, valid, mask.shape),
             pixels_of(self._above(inside, edge, along_edge) | backwards, invalid, mask.shape),
         )
 
-    def _below(self, fit: PatchFit, edge: float) -> Mask:
+    def _below(self, valid: Mask, edge: float) -> Mask:
+        fit = self.patches.fit(valid & ~self.gaps)
         ratio, error = self._signal_to_noise(fit)
         tested = (error < _LARGEST_ERROR * edge) & self._dark(fit) & ~self.paved
         tested &= fit.scatter < _MOST_UNEXPLAINED * self._reduced_variance(fit)
@@ -114,6 +118,7 @@ def measure_darkness(light: F32, scene: Reference) -> Darkness | None:
     return Darkness(
         patches,
         shares(clean.paved) > 0,
+        grown((clean.labels == VEGETATION) & (clean.light > _BRIGHTEST_LEAF), 2),
         float(black),
         float(darkest),
         _variance_per_light(whole),
