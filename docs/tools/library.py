@@ -1,9 +1,7 @@
 """The library's reference, from its source text, which is the same on every Python. See reference.py."""
 
 import ast
-import inspect
 import re
-import sys
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import corruptions
-from corruptions import authoring
 
 WIDTH = 110
-EXPORTED = {*corruptions.__all__, *authoring.__all__}
+ROOT = Path(corruptions.__file__).parents[1]
 
 # The page's sections, by the packages that their names come from.
 SECTIONS = {
@@ -26,7 +23,7 @@ SECTIONS = {
     "Audits": ("audit",),
     "Errors and conditions": ("core",),
 }
-AUTHORING = "Writing an effect"
+AUTHORING, AUTHORING_MODULE = "Writing an effect", "corruptions.authoring"
 
 # Members that only our own modules use. Every other one without an underscore is on the page.
 INTERNAL = {
@@ -106,7 +103,7 @@ class Definition:
     def members(self) -> list["Definition"]:
         """A class's public fields and methods, with `__init__`, `__call__` and unlisted bases' fields."""
         hidden = INTERNAL.get(self.name, "").split()
-        unlisted = [base for base in self.bases if base.name not in EXPORTED]
+        unlisted = [base for base in self.bases if base.name not in exported()]
         inherited = [member for base in unlisted for member in base.members if not member.is_function]
         return inherited + [
             member
@@ -132,9 +129,14 @@ class Definition:
         return [node for node in (*(p.annotation for p in self.parameters), self.node.returns) if node]
 
 
+def _file(module: str) -> Path:
+    path = ROOT.joinpath(*module.split("."))
+    return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+
+
 @cache
 def _lines(module: str) -> list[str]:
-    return Path(sys.modules[module].__file__).read_text("utf-8").split("\n")
+    return _file(module).read_text("utf-8").split("\n")
 
 
 @cache
@@ -163,29 +165,35 @@ def find(name: str, module: str) -> Definition | None:
         if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "corruptions":
             for imported in node.names:
                 if name == (imported.asname or imported.name):
-                    __import__(node.module)
+                    inner = f"{node.module}.{imported.name}"
+                    if _file(inner).exists():
+                        return Definition(name, inner, ast.Module(_body(inner), []))
                     return find(imported.name, node.module)
     return None
+
+
+@cache
+def exported() -> frozenset[str]:
+    return frozenset([*corruptions.__all__, *ast.literal_eval(find("__all__", AUTHORING_MODULE).node.value)])
 
 
 @cache
 def public() -> dict[str, list[Definition]]:
     """Every public name's definition, by the page's sections. Functions come first."""
     sections: dict[str, list[Definition]] = {heading: [] for heading in (*SECTIONS, AUTHORING)}
-    for name in sorted(EXPORTED, key=lambda name: (name[0].isupper(), name)):
+    for name in sorted(exported(), key=lambda name: (name[0].isupper(), name)):
         if name in corruptions.__all__ and name != "Effect":
-            module = getattr(corruptions, name).__module__
-            heading = next(key for key, packages in SECTIONS.items() if module.split(".")[1] in packages)
-            sections[heading].append(find(name, module))
-        elif inspect.ismodule(module := getattr(authoring, name)):
-            own = _definitions(module.__name__, _body(module.__name__))
+            module = corruptions._MODULE_OF[name]
+            heading = next(key for key, packages in SECTIONS.items() if module.split(".")[0] in packages)
+            sections[heading].append(find(name, f"corruptions.{module}"))
+        elif isinstance((found := find(name, AUTHORING_MODULE)).node, ast.Module):
             sections[AUTHORING] += [
                 Definition(f"{name}.{each.name}", each.module, each.node)
-                for each in own
-                if each.is_function and not each.name.startswith("_") and each.name not in authoring.__all__
+                for each in _definitions(found.module, found.node.body)
+                if each.is_function and not each.name.startswith("_") and each.name not in exported()
             ]
         else:
-            sections[AUTHORING].append(find(name, authoring.__name__))
+            sections[AUTHORING].append(found)
     return sections
 
 
@@ -297,7 +305,7 @@ def _class(definition: Definition) -> Iterator[str]:
     members = {member.name: member for member in definition.members}
     if "__init__" in members:
         yield _block(_signature(members.pop("__init__"), definition.name))
-    bases = [base.name for base in definition.bases if base.name in EXPORTED]
+    bases = [base.name for base in definition.bases if base.name in exported()]
     with_defaults = "Result" not in (definition.name, *bases)  # Those of results are for old files.
     fields = [
         _commented(_field(member, with_defaults), member.text)
@@ -334,7 +342,7 @@ def sections() -> Iterator[str]:
         each
         for name, each in types_in_signatures().items()
         if isinstance(each.node, ast.Assign)
-        and name not in EXPORTED
+        and name not in exported()
         and "TypeVar" not in each.source(each.node)
     ]
     yield _block("\n".join(textwrap.dedent(_commented(a.source(a.node), a.text)) for a in aliases))
