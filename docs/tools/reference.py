@@ -87,7 +87,7 @@ def _option(parameter: Any) -> tuple[str, str]:
     name = ", ".join([*parameter.opts, *parameter.secondary_opts]) if is_option else parameter.name.upper()
     default = parameter.show_default if isinstance(parameter.show_default, str) else parameter.default
     stated = "" if default is None or isinstance(default, bool) else f" Default: {default}."
-    choices = ", ".join(f"`{choice}`" for choice in getattr(parameter.type, "choices", ()))
+    choices = ", ".join(f"`{choice}`" for choice in parameter.type_descriptor.choices or ())
     return f"`{name}`", f"{parameter.help or ''}{f' One of {choices}.' if choices else ''}{stated}"
 
 
