@@ -16,8 +16,9 @@ from corruptions.effects.air.night.records import TINTS, Lamp
 from corruptions.effects.base import Turn
 from corruptions.effects.chain import Link, render_chain
 from corruptions.formats.cityscapes import DEFAULT_CAMERA
+from corruptions.formats.sources import find_scenes
 from corruptions.scene.scene import Frame, Scene
-from tests.effects.optics import bare, effect, linear, paint, real_scenes, sample
+from tests.effects.optics import bare, effect, linear, paint, sample
 from tests.streets import street
 
 SHAPE = (256, 512)
@@ -336,5 +337,7 @@ def test_level_3_is_as_bright_as_real_streets_at_night_class_by_class(shared):
         (np.asarray(Image.open(path).convert("RGB")), np.asarray(Image.open(folder / "labels" / path.name)))
         for path in sorted((folder / "images").iterdir())
     ]
-    ours = [(paint(night(), scene).image[::4, ::4], scene.labels[::4, ::4]) for scene in real_scenes(shared)]
+    sources = find_scenes([shared / "data/cityscapes", shared / "data/cityscapes_more"], split=None)
+    scenes = (files.read() for files in sources.values())
+    ours = [(paint(night(), scene).image[::4, ::4], scene.labels[::4, ::4]) for scene in scenes]
     assert_allclose(medians(ours), medians(real), atol=12)
