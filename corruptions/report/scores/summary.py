@@ -112,7 +112,7 @@ def summary_of(view: View, tables: Mapping[str, Table]) -> str:
     title = view.byline if view.ranked else f"{view.names[view.model]}: {view.byline}"
     notes = [f"Note: {note}" for note in remarks(view.scores, "notes")]
     paragraphs = [
-        _wrapped([title, *view.sources]),
+        _wrapped([title, " ".join(view.sources)]),
         _wrapped((f"Warning: {warning}" for warning in remarks(view.scores, "warnings")), "  "),
         _wrapped(answers_in_words(view).values(), "  "),
         *_table_paragraphs(view, tables),

@@ -9,6 +9,7 @@ from corruptions.evaluation.figures.bootstrap import Measure
 from corruptions.evaluation.figures.traits import TRAITS
 from corruptions.evaluation.results.details import SubsetResult
 from corruptions.evaluation.results.documents import Result
+from corruptions.evaluation.results.layouts import dataset_ids
 from corruptions.evaluation.results.scores import OWN_PIXELS as OWN_PIXELS_COUNTED
 from corruptions.evaluation.results.scores import Scores
 from corruptions.evaluation.results.table import Level
@@ -176,6 +177,9 @@ class View:
                     None
                 )
         lines = [f"Recipe{'s' * (len(own) > 1)} {listed(list(own))} {how}." for how, own in recipes.items()]
+        # A sweep has one for each level, which its table `levels` lists.
+        if not self.scores.sweep and (ids := dataset_ids(self.scores)):
+            lines.append(f"Dataset{'s' * (len(ids) > 1)} {listed(ids)}.")
         for name, record in self.scores.models.items():
             if description := record.inputs.get("description"):
                 lines.append(
