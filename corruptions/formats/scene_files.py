@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import astuple, dataclass
 from typing import Any, Literal, get_args
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -187,7 +188,7 @@ def input_digests(scene: Scene, extras: Collection[Extra]) -> dict[str, str]:
 
 def _look_up(table: U8, values: U8) -> U8:
     """`table[values]`, several times as fast."""
-    return np.frombuffer(values.tobytes().translate(table.tobytes()), np.uint8).reshape(values.shape)
+    return np.asarray(cv2.LUT(values, table), np.uint8)
 
 
 def _require_ids(ids: U8, member: Member) -> None:

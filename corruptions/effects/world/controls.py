@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 from itertools import islice
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from corruptions.assets.bank import OPAQUE
 from corruptions.core import classes
@@ -89,7 +89,7 @@ class _Donor:
 def _instances(donor: _Donor) -> dict[str, Instance]:
     layout = donor.files.read_layout(["instances"])
     assert layout.instances is not None
-    boxes = enumerate(ndimage.find_objects(layout.instances), start=1)
+    boxes = enumerate(scipy.ndimage.find_objects(layout.instances), start=1)
     found = (_whole(layout, number, box) for number, box in boxes if box and number >= 1000)
     return {instance.name: instance for instance in found if instance}
 
@@ -106,9 +106,9 @@ def _whole(layout: Layout, number: int, box: tuple[slice, slice]) -> Instance | 
     around = np.s_[rows.start - 2 : rows.stop + 2, columns.start - 2 : columns.stop + 2]
     mask, labels = layout.instances[around] == number, layout.labels[around]
     train_id = int(labels[mask][0])
-    if not classes.PERSON <= train_id < classes.CLASS_COUNT or ndimage.label(mask)[1] != 1:
+    if not classes.PERSON <= train_id < classes.CLASS_COUNT or scipy.ndimage.label(mask)[1] != 1:
         return None
-    outline = ndimage.binary_dilation(mask, iterations=2) & ~mask
+    outline = scipy.ndimage.binary_dilation(mask, iterations=2) & ~mask
     if not classes.paved(labels[-2:][outline[-2:]]).all():
         return None
     stand = Stand.at_pixel((columns.start + columns.stop - 1) / 2, rows.stop - 1, layout.camera)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from corruptions.core import classes
 from corruptions.core.arrays import F32, U8, Mask
@@ -22,14 +22,14 @@ def _sky_in_picture(image: U8, horizon_share: float) -> Mask:
     bright = level > 0.62 * int(np.sort(level[:upper], axis=None)[int(0.98 * level[:upper].size)])
     bright |= (blue > 1.35 * red.astype(np.float64)) & (blue > 1.1 * green.astype(np.float64)) & (blue > 80)
     bright[upper:] = False
-    calm = ndimage.maximum_filter(level, 3) - ndimage.minimum_filter(level, 3) < 14
-    regions, _ = ndimage.label(bright & calm & (blue > 0.8 * green.astype(np.float64)))
+    calm = scipy.ndimage.maximum_filter(level, 3) - scipy.ndimage.minimum_filter(level, 3) < 14
+    regions, _ = scipy.ndimage.label(bright & calm & (blue > 0.8 * green.astype(np.float64)))
     sizes = np.bincount(regions.ravel())
     is_sky = np.zeros(sizes.size, np.bool_)
     is_sky[regions[: len(regions) // 12 + 1]] = True
     is_sky &= sizes > regions.size // 400
     is_sky[0] = False
-    return ndimage.binary_dilation(is_sky[regions], iterations=2, mask=bright)
+    return scipy.ndimage.binary_dilation(is_sky[regions], iterations=2, mask=bright)
 
 
 def nearness_from_picture(image: U8, camera: Camera, rows: F32, columns: F32) -> tuple[F32, U8]:

@@ -1,7 +1,7 @@
 """Nearness from a disparity map, with its holes filled."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from corruptions.core.arrays import F32, U16
 from corruptions.scene.depth.regions import GROUND, spread_within
@@ -16,7 +16,7 @@ def measured_nearness(disparity: U16, depth_at_unit_disparity_m: float) -> F32:
 
 def nearness_from_stereo(measured: F32, guess: F32, regions: U16) -> F32:
     """Stereo spills over edges and strays on plain ground, so those readings count for little or nothing."""
-    inner = ndimage.minimum_filter(regions, 5) == ndimage.maximum_filter(regions, 5)
+    inner = scipy.ndimage.minimum_filter(regions, 5) == scipy.ndimage.maximum_filter(regions, 5)
     stray = (regions == GROUND) & (np.abs(measured - guess) > 0.3 * guess + 0.015)
     known = (measured > 0) & ~stray
     known[:, : int(known.shape[1] * BLIND_SHARE)] = False
