@@ -29,9 +29,9 @@ ENDINGS = {"image": "leftImg8bit", "labelIds": "gtFine_labelIds", "instances": "
 
 
 def gathered_source(sources: list[Path], rows: int | None, folder: Path) -> Path:
-    """The scenes of every split in one folder: linked, or reduced to so many rows."""
+    """The val scenes in one folder: linked, or reduced to so many rows."""
     folder.mkdir()
-    for scene_id, files in find_scenes(sources, split=None).items():
+    for scene_id, files in find_scenes(sources, split="val").items():
         for role in ENDINGS.keys() & files.members.keys():
             path, target = files.members[role].path, folder / f"{Path(scene_id).name}_{ENDINGS[role]}.png"
             if rows is None:
@@ -45,13 +45,17 @@ def gathered_source(sources: list[Path], rows: int | None, folder: Path) -> Path
     return folder
 
 
-def recipe_of(name: str, folder: Path) -> str | Path:
+def recipe_of(name: str, wanted: list[str] | None, folder: Path) -> str | Path:
     """A recipe's file for 'effects' or 'chains', and else the name as it is."""
     if name not in ("effects", "chains"):
         return name
     effects = list(built_in_effects())
     chains = [*itertools.combinations(effects, 2), *LONG_CHAINS] if name == "chains" else zip(effects)
-    subsets = {"_".join(chain): {"effects": list(chain)} for chain in chains}
+    subsets = {
+        "_".join(chain): {"effects": list(chain)}
+        for chain in chains
+        if not wanted or set(wanted) & set(chain)
+    }
     (file := folder / "recipe.yaml").write_text(yaml.safe_dump({"subsets": subsets}))
     return file
 
@@ -61,6 +65,7 @@ def main() -> int:
     parser.add_argument("recipe", help="'effects', 'chains' or a shipped recipe.")
     parser.add_argument("--source", type=Path, action="append", required=True)
     parser.add_argument("--limit", type=int, help="Frames of each subset at each severity.")
+    parser.add_argument("--effect", action="append", help="Only the effects or chains that hold this one.")
     parser.add_argument("--rows", type=int, help="Reduce the scenes to this height.")
     parser.add_argument("--severities", default="0.5,1,2,3,4,5")
     parser.add_argument("--seed", type=int, default=4711, help="Of the first severity. The others count on.")
@@ -69,7 +74,7 @@ def main() -> int:
     counts, workers = Counter(), arguments.workers
     with tempfile.TemporaryDirectory() as scratch:
         source = gathered_source(arguments.source, arguments.rows, Path(scratch, "source"))
-        name = recipe_of(arguments.recipe, Path(scratch))
+        name = recipe_of(arguments.recipe, arguments.effect, Path(scratch))
         for seed, severity in enumerate(arguments.severities.split(","), arguments.seed):
             recipe = load_recipe(name, [f"severity={severity}"], seed=seed)
             with tempfile.TemporaryDirectory() as dataset:

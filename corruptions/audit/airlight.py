@@ -28,6 +28,8 @@ from corruptions.core.colour import LINEAR_OF_BYTE
 
 _THICK = 0.3  # A patch whose slope is steeper says too little of the veil's light.
 _GAIN_ERROR = 0.45  # The share by which a patch's gain may differ from that of others like it.
+# No wall stays much brighter than the veil. So above this share of its light, the error grows at this rate.
+_FLATTENED_FROM, _FLATTENING = 0.4, 4.0
 _PATCH_ERROR = 0.004  # Of the veil's light, however plain the patch.
 _DEPENDENT_PX = 2.0  # Neighbouring pixels share their noise, so this many count as one sample.
 _DEPENDENT_PATCHES = 8.0  # Likewise for patches, which share their surface and their depth.
@@ -160,7 +162,9 @@ class _Samples:
         # What the scene does not explain, beyond the noise, is a step in depth.
         unexplained = 3 * np.sqrt(np.maximum(np.square(scatter[known]) - noise**2, 0))
         around = cv2.blur(np.where(solid, np.maximum(fit.slope, 0), 0), (3, 3))[known] * ~sky[known]
-        error = np.sqrt((_GAIN_ERROR * around) ** 2 + slope_error**2 + unexplained**2 + _PATCH_ERROR**2)
+        brightest = ((fit.scene_mean + 2 * np.sqrt(fit.xx / fit.count)) / light)[known]
+        gain_error = _GAIN_ERROR + _FLATTENING * np.maximum(brightest - _FLATTENED_FROM, 0)
+        error = np.sqrt((gain_error * around) ** 2 + slope_error**2 + unexplained**2 + _PATCH_ERROR**2)
         tone = (fit.scene_mean / light)[known]
         return cls(known, np.log(light[known] * (1 - slope * tone) / (1 - slope)), error, around, tone, noise)
 

@@ -110,24 +110,27 @@ def apply_fit(
     """Multiply the scene's detail by the gain, take the weight from washed-out pixels, and give the shade.
 
     `means` are the frame's and the scene's light, and `maps` the scene's detail and the weight. The gain and
-    the veil each have a curve of the scene's `tone`, and a field of blocks off and on `paved` ground.
+    the veil each have a curve of the scene's `tone`, and a field of blocks off and on `paved` ground. A third
+    field is the most that the shade may be.
     """
     (mean, clean_mean), (own, weight) = means, maps
     rows, columns = mean.shape
     shade, gain, veil = np.empty_like(mean), np.empty(columns, np.float32), np.empty(columns, np.float32)
+    most = np.empty(columns, np.float32)
     blocks = np.minimum(np.arange(columns) // BLOCK_PX, fields.shape[1] - 1).astype(np.uint32)
     for v in range(rows):
         field, tones, sides = fields[min(v // BLOCK_PX, len(fields) - 1)], tone[v], paved[v]
         for u in range(columns):
             gain[u] = curves[tones[u], 0] * field[blocks[u], sides[u], 0]
             veil[u] = curves[tones[u], 1] + field[blocks[u], sides[u], 1]
+            most[u] = field[blocks[u], sides[u], 2]
         light, clean, x, w, out = mean[v], clean_mean[v], own[v], weight[v], shade[v]
         for u in range(columns):
             x[u] *= gain[u]
             added = light[u] - gain[u] * clean[u]
             w[u] *= np.float32((light[u] <= np.float32(SHOULDER)) | (added <= np.float32(STRONG_GLARE)))
         for u in range(columns):
-            out[u] = shade_of((light[u] - veil[u]) / gain[u], clean[u], darkest)
+            out[u] = min(shade_of((light[u] - veil[u]) / gain[u], clean[u], darkest), most[u])
     return shade
 
 

@@ -36,6 +36,8 @@ _STEPS = (1, 2, 4, 8)
 _AMPLE_SHARE, _BETTER, _CHANCE_SHARE, _STEEPER = 0.65, 1.3, 0.02, 1.1
 _FLATTENED = 0.25  # In a thick veil nothing is much brighter than the veil, so light above this is flattened.
 _DIMMER_THAN_FIT = 0.25  # In the logarithm of the gain: the rim of a drop, or a shadow.
+_DRY_SHARE = 0.5  # Of the paved blocks, which agree on a dry road.
+_WETTEST_GAIN = 0.2
 _TONES = 16
 _NEIGHBOURHOOD_BLOCKS = 5.0
 
@@ -173,7 +175,7 @@ def _fitted(pair: _Comparison, darkest: np.float32, highlights: Mask) -> Detail:
         clean.tone,
         clean.paved.view(np.uint8),
         np.stack([np.exp(gain.curve), veil.curve], axis=-1),
-        np.stack([np.exp(gain.fields), veil.fields], axis=-1),
+        np.stack([np.exp(gain.fields), veil.fields, _left_by_water(trusted, paved)], axis=-1),
         darkest,
         (pair.own, pair.weight),
     )
@@ -189,6 +191,17 @@ def _fitted(pair: _Comparison, darkest: np.float32, highlights: Mask) -> Detail:
         faint=pair.step > 1 or pair.share < _FAINT_SHARE or typical < _FAINT_GAIN,
         highlights=highlights,
     )
+
+
+def _left_by_water(trusted: Mask, paved: Mask) -> F32:
+    """By block, off and on paved ground: the least share of the fitted gain that a valid pixel may have.
+
+    Water takes most of a road's contrast. Under fresh noise no block there agrees, so no gain is fitted.
+    """
+    left = np.ones((*paved.shape, 2), np.float32)
+    if paved.any() and trusted[paved].mean() < _DRY_SHARE:
+        left[..., 1] = np.where(shrunk(trusted, 1), 1, _WETTEST_GAIN)
+    return left
 
 
 def _blocks(layer: F32 | U8) -> F32:

@@ -97,6 +97,14 @@ def test_a_drops_rim_over_a_lifted_shadow_is_not_taken_for_untouched(faults):
     assert faults("synrain", light, (opacity > 0.5) | disc(100, 120, 20)) == {UNTOUCHED}
 
 
+def test_a_wet_road_under_fresh_noise_is_valid_but_a_drop_on_it_is_not(faults):
+    drop = disc(250, 222, 28)
+    light = np.where(LABELS == ROAD, 0.2 * LIGHT + 0.05 + 0.003 * noise(8), 0.9 * LIGHT)
+    light = np.where(drop, 0.1 + 0.001 * noise(9), light)
+    assert faults("synrain", light, drop) == set()
+    assert faults("synrain", light, np.zeros_like(drop)) == {HIDDEN}
+
+
 def test_a_glares_mask_must_lie_in_the_middle_of_a_white_sky(faults):
     labels = np.where(ROWS < 200, SKY, ROAD).astype(np.uint8)
     clean = recorded(np.where(labels == SKY, 0.85 + 0.01 * noise(7), LIGHT))
