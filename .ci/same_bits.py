@@ -62,7 +62,9 @@ def main(scratch: Path, cityscapes: str | None = None) -> None:
         ),
         "stereo": (load_recipe("fog", ["extra_inputs=[camera, disparity]"]), None),
         "unlabelled": (with_layout(load_recipe("fog"), "folder"), None),
-        **{name: (load_recipe(name), None) for name in ("controls", "fog", "lensrain", "obstacles")},
+        "unlabelled-snow": (with_layout(load_recipe("snow"), "folder"), None),
+        "chain": (load_recipe("night", ["subsets.night.effects=[night, fog, snow, rain, objects]"]), None),
+        **{name: (load_recipe(name), None) for name in ("controls", "adverse", "obstacles")},
     }
     for name, (recipe, assets) in runs.items():
         source = streets / "leftImg8bit" if recipe.layout else streets
