@@ -1,15 +1,13 @@
-"""The figures of optics.md: rain, lensrain, flare, fog and snow against official examples and photographs.
+"""The figures of optics.md: drops, flare, fog, snow and camera against official examples and photographs.
 
-    python benchmarks/optics.py --source CITYSCAPES [--pairs FOLDER] [--only official levels drops time]
+    python benchmarks/optics.py --source CITYSCAPES [--pairs FOLDER] [--cameras FOLDER ...] [--only PART ...]
 
 Lines of five figures give the smallest value, the 5th percentile, the median, the 95th and the largest.
 """
 
 import argparse
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -31,7 +29,7 @@ from corruptions.scene.scene import Frame, Scene
 Figures = Iterator[tuple[str, float]]
 EFFECTS = {
     name: Renderer(load_recipe(name), AssetLibrary()).effects[name]
-    for name in ("rain", "lensrain", "flare", "fog", "snow")
+    for name in ("rain", "lensrain", "flare", "fog", "snow", "camera")
 }
 
 
@@ -81,7 +79,7 @@ def official(files: SceneFiles, seeds: int) -> Figures:
 
 def levels(files: SceneFiles, seeds: int) -> Figures:
     scene = files.read()
-    for name in EFFECTS:
+    for name in EFFECTS.keys() - {"camera"}:
         for severity in (1, 3, 5):
             frame = paint(name, scene, severity)
             yield f"{name} {severity}: invalid, %", 100 * frame.invalid.mean()
@@ -89,15 +87,26 @@ def levels(files: SceneFiles, seeds: int) -> Figures:
                 yield f"{name} {severity}: wetted, %", 100 * frame.wetted.mean()
 
 
-def timing(files: SceneFiles, seeds: int) -> Figures:
-    """Each frame pays for the estimates of light and depth that it needs. The best of three runs counts."""
+def look(image: U8) -> dict[str, float]:
+    """A picture's tones, and the colour of the part where a driving camera has the road."""
+    rows, columns, _ = image.shape
+    road = image[rows * 65 // 100 : rows * 8 // 10, columns * 4 // 10 : columns * 6 // 10]
+    red, green, blue = np.median(to_linear(road), axis=(0, 1))
+    return tones(image) | {"road's red over green": red / green, "road's blue over green": blue / green}
+
+
+def camera(files: SceneFiles, seeds: int) -> Figures:
     scene = files.read()
-    for name in EFFECTS:
-        ends = [time.process_time()]
-        for _ in range(3):
-            paint(name, replace(scene), 3)
-            ends.append(time.process_time())
-        yield f"{name}: CPU ms", 1000 * np.diff(ends).min()
+    for name, image in {"clean": scene.image, "camera 3": paint("camera", scene, 3).image}.items():
+        yield from ((f"{name}: {key}", value) for key, value in look(image).items())
+
+
+def other_cameras(folder: Path) -> Figures:
+    for path in sorted(folder.iterdir()):
+        image = cv2.cvtColor(cv2.imread(str(path)), cv2.COLOR_BGR2RGB)
+        yield from (
+            (f"{folder.parent.name}/{folder.name}: {key}", value) for key, value in look(image).items()
+        )
 
 
 def change(wet: U8, dry: U8) -> dict[str, float]:
@@ -139,10 +148,13 @@ def show(figures: Iterable[tuple[str, float]]) -> None:
 
 
 def main() -> None:
-    studies = {"official": official, "levels": levels, "time": timing}
+    studies = {"official": official, "levels": levels, "camera": camera}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--source", type=Path, required=True, help="Cityscapes; every split is read")
     parser.add_argument("--pairs", type=Path, help="aligned photographs through wet and dry glass")
+    parser.add_argument(
+        "--cameras", type=Path, nargs="*", default=[], help="folders of other cameras' frames"
+    )
     parser.add_argument("--only", nargs="+", choices=[*studies, "drops"], default=[*studies, "drops"])
     parser.add_argument("--seeds", type=int, default=5, help="frames of each effect per scene")
     arguments = parser.parse_args()
@@ -152,6 +164,8 @@ def main() -> None:
             show(figure for files in scenes for figure in studies[name](files, arguments.seeds))
         elif arguments.pairs:
             show(drops(arguments.pairs, arguments.seeds))
+    for folder in arguments.cameras:
+        show(other_cameras(folder))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ The names here are the public library. Each is imported on first use, so that th
 import importlib
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _NAMES_BY_MODULE = {
     "assets.library": ("AssetLibrary",),
