@@ -144,6 +144,8 @@ def test_a_count_that_no_resample_moves_has_the_binomial_interval(found, objects
     assert share.measure(Bootstrap()).interval == pytest.approx(
         tuple(binomtest(found, objects).proportion_ci())
     )
+    limit = binomtest(0, objects).proportion_ci().high
+    assert (share - share).measure(Bootstrap()).interval == pytest.approx((-limit, limit))
 
 
 def test_objects_of_one_scene_count_for_less_than_those_of_many():

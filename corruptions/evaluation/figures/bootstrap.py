@@ -76,7 +76,8 @@ class Estimate:
     `value` is NaN if it is undefined, and `reason` then says why. `draws` has it first from the data as it
     is, and then from every resample. It rests on `groups` scenes, or groups of them, and the coarse counts
     that are resampled move it by `coarse_error`. If it is a share of counted things, there are `trials` of
-    them. `stated` is its interval, if that is not to be taken from the draws.
+    them. `stated` is its interval, if that is not to be taken from the draws. `of_counts` marks the
+    difference of two shares of counted things.
     """
 
     value: float
@@ -86,6 +87,7 @@ class Estimate:
     trials: int = 0
     reason: str = ""
     stated: Interval | None = None
+    of_counts: bool = False
 
     @classmethod
     def of(cls, value: float, draws: F64, groups: int) -> "Estimate":
@@ -115,7 +117,8 @@ class Estimate:
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         """The paired difference."""
-        return joined([self, other], lambda terms: terms[0] - terms[1])
+        difference = joined([self, other], lambda terms: terms[0] - terms[1])
+        return replace(difference, of_counts=bool(self.trials and other.trials))
 
     def __truediv__(self, other: "Estimate") -> "Estimate":
         return joined([self, other], lambda terms: ratio(terms[0], terms[1]))
@@ -153,7 +156,11 @@ class Estimate:
         side = np.abs(np.quantile(moves, [(1 - level) / 2, (1 + level) / 2])).max()
         reach = side * math.sqrt(self.groups / (self.groups - 1)) * _t_over_z(self.groups, level)
         if reach < _NO_WIDTH:
-            return None
+            if not self.of_counts:
+                return None
+            reach = 1 - ((1 - level) / 2) ** (
+                1 / self.groups
+            )  # So many scenes could differ, and yet none did.
         return float(max(self.value - reach, lowest)), float(min(self.value + reach, highest))
 
     def _binomial_interval(self, level: float, variance: float) -> Interval:
