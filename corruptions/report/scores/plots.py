@@ -114,10 +114,8 @@ def _with_range(view: View, subset: str, style: Mapping[str, Any]) -> dict[str, 
     first, last = (view.conditions(subset, level)[:1] for level in (levels[0], levels[-1]))
     if not (first and last) or len(view.scores.levels) > 6:
         return dict(style)
-    return {
-        **style,
-        "label": folded(f"{subset}: {last[0].quantity} {first[0].number()} to {last[0].amount()}", 52),
-    }
+    span = last[0].wording.replace("{}", f"{first[0].number()} to {last[0].amount()}")
+    return {**style, "label": folded(f"{subset}: {span}", 52)}
 
 
 def _draw_line(
