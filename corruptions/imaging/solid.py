@@ -46,7 +46,7 @@ def solid_noise(seed: int, points: F32, per_unit: float) -> F32:
 
 
 @kernel
-def _nearest_two(lattice: F32, shift: int, points: F32) -> F32:
+def _worley_noise(lattice: F32, shift: int, points: F32) -> F32:
     out, half, jitter = np.empty((2, points.shape[1]), np.float32), np.float32(0.5), np.float32(0.24)
     for n in range(points.shape[1]):
         x, y, z = points[0, n], points[1, n], points[2, n]
@@ -69,6 +69,6 @@ def _nearest_two(lattice: F32, shift: int, points: F32) -> F32:
     return out
 
 
-def nearest_two(seed: int, points: F32) -> F32:
+def worley_noise(seed: int, points: F32) -> F32:
     """The distances to the nearest and the next of some scattered points that are about one unit apart."""
-    return _nearest_two(_LATTICE, hash_bits(seed, 0, 0) & _LAST, points)
+    return _worley_noise(_LATTICE, hash_bits(seed, 0, 0) & _LAST, points)

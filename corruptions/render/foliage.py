@@ -109,7 +109,7 @@ def blossoms(rng: Rng, centres: F64, size_m: float, colour: Colour, petals: int)
     return leaves(rng, ribs, 0.36 * size_m, SMALL, petal)
 
 
-def spread(parts: list[Part], width: float, top: float, depth: float, floor: float) -> list[Part]:
+def fill_box(parts: list[Part], width: float, top: float, depth: float, floor: float) -> list[Part]:
     """Stretch each side of a crown until it fills its box, so that its pot stays round and in the middle."""
     points = np.concatenate([part.points for part in parts])
     low, high = ([float(extreme(points[:, axis])) for axis in range(3)] for extreme in (np.min, np.max))

@@ -23,7 +23,7 @@ from corruptions.assets.animals.forms import (
 from corruptions.assets.animals.skin import bind
 from corruptions.core.arrays import F32, F64
 from corruptions.core.jit import kernel
-from corruptions.imaging.solid import nearest_two, solid_noise
+from corruptions.imaging.solid import solid_noise, worley_noise
 from corruptions.render.fragments import Surface
 from corruptions.render.materials import rgb
 from corruptions.render.shading import clipped, dot, normalised
@@ -163,7 +163,7 @@ class Painter:
             width, edge = ink * (1 + coat.broken * swell) - marked[_WAVE], 0.06 + 0.25 * px
         else:
             density = np.floor(marked[_DENSITY] + 0.5) * (1 / coat.period)
-            nearest, second = nearest_two(self.seed, (rest + coat.wobble * swell) * density)
+            nearest, second = worley_noise(self.seed, (rest + coat.wobble * swell) * density)
             width = ink - (nearest if coat.pattern == "spots" else second - nearest)
             edge = 0.04 + px / coat.period
         return clipped(0.5 + width * (1 / edge)) * clipped(12 * ink)

@@ -16,10 +16,10 @@ from corruptions.render.foliage import (
     arcs,
     bark,
     blossoms,
+    fill_box,
     greenery,
     leaves,
     scatter,
-    spread,
     whorl,
 )
 from corruptions.render.materials import pick
@@ -70,7 +70,7 @@ def _potted(rng: Rng, crown: list[Part], width: float, height: float, depth: flo
         [
             lathe(outline * (radius, pot_m), material, sides=32),
             soil,
-            *spread(crown, width, height, depth, 0.9 * pot_m),
+            *fill_box(crown, width, height, depth, 0.9 * pot_m),
         ]
     )
 

@@ -13,10 +13,10 @@ from corruptions.render.foliage import (
     SMALL,
     arcs,
     blossoms,
+    fill_box,
     greenery,
     leaves,
     scatter,
-    spread,
     whorl,
 )
 from corruptions.render.materials import Colour, Material, Tile, pick
@@ -232,7 +232,7 @@ def _with_flowers(rng: Rng, width: float, height: float, depth: float) -> Assemb
         leaves(rng, ribs, 0.016, SMALL, green),
         blossoms(rng, paths[:, -1], 0.055, pick(rng, 0xC0222C, 0xE6BC2C, 0xE6E2D8, 0xD8709A), 22),
     ]
-    return Assembly([body, *spread(bunch, width, height, depth, 0.85 * lip)])
+    return Assembly([body, *fill_box(bunch, width, height, depth, 0.85 * lip)])
 
 
 VASES = (

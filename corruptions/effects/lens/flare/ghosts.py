@@ -28,6 +28,12 @@ _DUST_SHARE = 0.3  # Of the glare, for the brightest speck.
 _SPARK_RADIUS_PX = (3.0, 6.5)
 _SPARK_REACH = 28.0  # In radii.
 _SPARK_GAIN = 36.0  # Over the light of the first ghost.
+# Each part of a spark fades as 1 / (1 + k d²), at d radii from its middle. These are the k of each direction.
+_TAIL_AHEAD, _TAIL_BEHIND, _TAIL_ASIDE = 0.01, 0.2, 0.6
+_WING_ALONG, _WING_ASIDE = 0.35, 0.012
+_ROUND_GLOW = 0.08
+_WING_SWEEP = 0.025  # The wings curve towards the tail, as a parabola with this factor.
+_TAIL_SHARE, _WING_SHARE, _ROUND_SHARE = 0.4, 0.22, 0.14  # Each part's light at the middle.
 
 
 def sample_ghosts(settings: FlareSettings, rng: Rng) -> tuple[Ghost, ...]:
@@ -58,10 +64,12 @@ def _add_spark(layer: F32, x: float, y: float, size: float, axis: F32, colour: F
             squared = along * along + aside * aside
             window = max(1.0 - squared / (_SPARK_REACH * _SPARK_REACH), 0.0)
             point = 1.0 / (1.0 + squared)
-            tail = 1.0 / (1.0 + along * along * (0.01 if along > 0 else 0.2) + aside * aside * 0.6)
-            swept = along - 0.025 * aside * aside
-            wings = 1.0 / (1.0 + 0.35 * swept * swept + 0.012 * aside * aside)
-            glow = 0.4 * tail * tail + 0.22 * wings * wings + 0.14 / (1.0 + 0.08 * squared)
+            lengthwise = _TAIL_AHEAD if along > 0 else _TAIL_BEHIND
+            tail = 1.0 / (1.0 + along * along * lengthwise + aside * aside * _TAIL_ASIDE)
+            swept = along - _WING_SWEEP * aside * aside
+            wings = 1.0 / (1.0 + _WING_ALONG * swept * swept + _WING_ASIDE * aside * aside)
+            round_glow = _ROUND_SHARE / (1.0 + _ROUND_GLOW * squared)
+            glow = _TAIL_SHARE * tail * tail + _WING_SHARE * wings * wings + round_glow
             for c in range(3):
                 layer[v, c, u] += window * window * (colour[c] * glow + colour[3] * point * point)
 
