@@ -15,18 +15,34 @@ from corruptions.render.mesh import Part, X, Y, Z
 from corruptions.render.shapes import ellipsoid, steps, tube, unit, xyz
 
 _DRY_LEAF = replace(
-    MATTE, second=(0.5, 0.45, 0.4), figure=Tile("leaf", 1.0, 1.0), grain=Tile("cloud", 2.0, 2.0), mottle=1.3,
-    gloss=0.15, translucency=0.25,
-)  # fmt: skip
+    MATTE,
+    second=(0.5, 0.45, 0.4),
+    figure=Tile("leaf", 1.0, 1.0),
+    grain=Tile("cloud", 2.0, 2.0),
+    mottle=1.3,
+    gloss=0.15,
+    translucency=0.25,
+)
 _STONE = replace(MATTE, second=(0.6, 0.6, 0.6), figure=Tile("cloud", 0.25, 0.25), mottle=0.9, gloss=0.15)
 _AUTUMN = (
-    (0.06, 0.03, 0.014), (0.17, 0.085, 0.03), (0.3, 0.16, 0.06), (0.38, 0.11, 0.02), (0.5, 0.19, 0.025),
-    (0.42, 0.27, 0.12), (0.6, 0.38, 0.04),
-)  # fmt: skip
+    (0.06, 0.03, 0.014),
+    (0.17, 0.085, 0.03),
+    (0.3, 0.16, 0.06),
+    (0.38, 0.11, 0.02),
+    (0.5, 0.19, 0.025),
+    (0.42, 0.27, 0.12),
+    (0.6, 0.38, 0.04),
+)
 _ROCKS = (
-    (0.04, 0.045, 0.055), (0.12, 0.14, 0.17), (0.26, 0.28, 0.3), (0.6, 0.59, 0.55), (0.36, 0.33, 0.27),
-    (0.42, 0.33, 0.21), (0.22, 0.15, 0.11), (0.16, 0.15, 0.13),
-)  # fmt: skip
+    (0.04, 0.045, 0.055),
+    (0.12, 0.14, 0.17),
+    (0.26, 0.28, 0.3),
+    (0.6, 0.59, 0.55),
+    (0.36, 0.33, 0.27),
+    (0.42, 0.33, 0.21),
+    (0.22, 0.15, 0.11),
+    (0.16, 0.15, 0.13),
+)
 
 
 def _fallen_leaves(rng: Rng) -> list[Part]:
