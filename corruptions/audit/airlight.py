@@ -16,12 +16,12 @@ from corruptions.audit.patches import (
     PATCH_PX,
     Patches,
     PatchFit,
+    per_pixel,
     reduction,
     shares,
-    spread,
 )
 from corruptions.audit.reference import Reference, Scale
-from corruptions.audit.regions import at_size, grown, resized, shrunk
+from corruptions.audit.regions import at_size, dilated, eroded, resized
 from corruptions.core.arrays import F32, F64, U8, Mask
 from corruptions.core.classes import CAR, CLASS_COUNT, SKY, TERRAIN, TRAFFIC_LIGHT
 from corruptions.core.colour import LINEAR_OF_BYTE
@@ -92,7 +92,7 @@ class Airlight:
         hidden = self.transmission(valid & ~self.glowing)[1] < edge * (1 - _HIDDEN_MARGIN)
         if (covered := hidden & at_size(covered, hidden.shape)).any():
             most = self.transmission(valid | invalid)[1]
-            showing = grown((most > edge) | self.ground, round(_BARE_WITHIN_SHARE * len(hidden)))
+            showing = dilated((most > edge) | self.ground, round(_BARE_WITHIN_SHARE * len(hidden)))
             hidden &= ~(covered & showing)
         untouched = self.transmission(invalid)[0] > edge * (1 + _UNTOUCHED_MARGIN)
         return at_size(hidden, mask.shape), at_size(untouched, mask.shape)
@@ -107,9 +107,9 @@ def fit_airlight(image: U8, light: F32, scene: Reference, gains: tuple[float, fl
     if (samples := _Samples.of(Patches(light, clean.light).fit(), clean)) is None:
         return None
     fitted, fit_error = _smooth_field(samples)
-    veil, error = spread(np.exp(fitted), light.shape), spread(fit_error, light.shape)
+    veil, error = per_pixel(np.exp(fitted), light.shape), per_pixel(fit_error, light.shape)
     own = clean.light / veil
-    most_gain = np.where(grown(clean.paved, 1), np.float32(gains[1]), np.float32(min(gains[1], _MOST_LIFT)))
+    most_gain = np.where(dilated(clean.paved, 1), np.float32(gains[1]), np.float32(min(gains[1], _MOST_LIFT)))
     return Airlight(
         contrast=1 - light / veil,
         error=np.hypot(error, np.float32(_UNEVENNESS)),
@@ -129,7 +129,7 @@ def _near_lamps(image: U8, veil: F32, labels: U8) -> Mask:
     """Around vehicles and traffic lights that outshine the veil. No lamp of theirs is blue."""
     red, green = (cv2.LUT(cv2.extractChannel(image, channel), LINEAR_OF_BYTE) for channel in (0, 1))
     lit = (labels == TRAFFIC_LIGHT) | ((labels >= CAR) & (labels < CLASS_COUNT))
-    lamps = grown(lit, 2) & (cv2.blur(np.maximum(red, green), (2, 2)) > np.float32(_LAMP_OVER_VEIL) * veil)
+    lamps = dilated(lit, 2) & (cv2.blur(np.maximum(red, green), (2, 2)) > np.float32(_LAMP_OVER_VEIL) * veil)
     side = 2 * round(_GLOW_SHARE * len(veil)) + 1
     return cv2.dilate(lamps.view(np.uint8), np.ones((side, side), np.uint8)).view(np.bool_)
 
@@ -151,7 +151,7 @@ class _Samples:
     @classmethod
     def of(cls, fit: PatchFit, clean: Scale) -> "_Samples | None":
         light = np.maximum(fit.frame_mean, 1e-4)
-        scatter, sky = np.sqrt(fit.scatter) / light, shares(shrunk(clean.labels == SKY, 2)) == 1
+        scatter, sky = np.sqrt(fit.scatter) / light, shares(eroded(clean.labels == SKY, 2)) == 1
         slope_error = np.maximum(scatter, _PATCH_ERROR) * light * np.sqrt(_DEPENDENT_PX / fit.xx)
         solid = (np.abs(fit.slope) + 2 * slope_error < _THICK) & (fit.scene_mean < light / 2) & ~sky
         known = sky | (solid & (shares(_ground(clean)) == 0))

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corruptions.audit.bands import CELL_PX, ROUNDING_NOISE
-from corruptions.audit.regions import grown, shrunk
+from corruptions.audit.regions import dilated, eroded
 from corruptions.core.arrays import F64, U8, Mask
 
 UNJUDGED, VALID, OUTSIDE_EDGE, INSIDE_EDGE, INVALID = range(5)
@@ -81,10 +81,10 @@ class Regression:
 def zones_of(mask: Mask, unjudged: Mask, rim_px: int) -> U8:
     zones = np.full(mask.shape, VALID, np.uint8)
     for zone, pixels in (
-        (OUTSIDE_EDGE, grown(mask, rim_px)),
-        (UNJUDGED, grown(mask, _GUARD_PX)),
-        (INSIDE_EDGE, shrunk(mask, _GUARD_PX)),
-        (INVALID, shrunk(mask, rim_px)),
+        (OUTSIDE_EDGE, dilated(mask, rim_px)),
+        (UNJUDGED, dilated(mask, _GUARD_PX)),
+        (INSIDE_EDGE, eroded(mask, _GUARD_PX)),
+        (INVALID, eroded(mask, rim_px)),
         (UNJUDGED, unjudged),
     ):
         np.copyto(zones, zone, where=pixels)

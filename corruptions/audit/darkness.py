@@ -12,7 +12,7 @@ import numpy as np
 
 from corruptions.audit.patches import Patches, PatchFit, beyond_chance, pixels_of, reduction, shares, sides_of
 from corruptions.audit.reference import Reference
-from corruptions.audit.regions import grown, resized
+from corruptions.audit.regions import dilated, resized
 from corruptions.core.arrays import F32, F64, Mask
 from corruptions.core.classes import VEGETATION
 
@@ -118,7 +118,7 @@ def measure_darkness(light: F32, scene: Reference) -> Darkness | None:
     return Darkness(
         patches,
         shares(clean.paved) > 0,
-        grown((clean.labels == VEGETATION) & (clean.light > _BRIGHTEST_LEAF), 2),
+        dilated((clean.labels == VEGETATION) & (clean.light > _BRIGHTEST_LEAF), 2),
         float(black),
         float(darkest),
         _variance_per_light(whole),

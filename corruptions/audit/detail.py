@@ -19,7 +19,7 @@ import numpy as np
 from corruptions.audit import bands
 from corruptions.audit.bands import BLOCK_PX, SHOULDER
 from corruptions.audit.reference import Reference, Scale, luminance, tone_of
-from corruptions.audit.regions import Window, around, grown, reaching, resized, shrunk
+from corruptions.audit.regions import Window, around, dilated, eroded, reaching, resized
 from corruptions.core.arrays import F32, U8, Mask
 
 CLIPPED = 252  # A channel this bright has lost some of its detail.
@@ -72,8 +72,8 @@ def measure_pasted(image: U8, scene: Reference) -> Detail | None:
     changed = reaching(cv2.absdiff(image, scene.image), 1)
     window = around(changed, _UNCHANGED_MARGIN_PX) or np.s_[:BLOCK_PX, :BLOCK_PX]
     clipped = reaching(image, CLIPPED)
-    unchanged = ~(grown(changed, 1) | clipped)
-    if shrunk(unchanged[::2, ::2], 1).mean() <= _EXACT_SHARE:
+    unchanged = ~(dilated(changed, 1) | clipped)
+    if eroded(unchanged[::2, ::2], 1).mean() <= _EXACT_SHARE:
         return None
     clean = Scale(luminance(scene.image[window]), scene.labels[window])
     pair = _Comparison(1, bands.GRAIN, luminance(image[window]), clean, clipped[window])
@@ -109,7 +109,7 @@ def measure_detail(
         return None
     best = None if step else _finest_sound(map(compared, steps), fitted=not veil)
     step = best.step if best else step or 1
-    highlights = grown(scene.light > (SHOULDER if (veil or 1) == 1 else _FLATTENED), 2 * step)
+    highlights = dilated(scene.light > (SHOULDER if (veil or 1) == 1 else _FLATTENED), 2 * step)
     if veil:
         return _unfitted(best if best and veil == 1 else compared(step, veil), veil, highlights)
     return _fitted(best, scene.darkest, highlights) if best and best.share > _FEWEST_AGREEING else None
@@ -138,7 +138,7 @@ class _Comparison:
     def __init__(self, step: int, band: F32, light: F32, clean: Scale, clipped: Mask) -> None:
         self.step, self.clean, self.mean = step, clean, cv2.blur(light, (3, 3))
         self.own, self.found, self.weight, (xx, xy, yy) = bands.weighted_bands(
-            light, self.mean, clean.light, grown(clipped, 1), band
+            light, self.mean, clean.light, dilated(clipped, 1), band
         )
         textured = xx > _TEXTURED
         self.agreeing = textured & (xy > _AGREEING * np.sqrt(xx * yy))
@@ -200,7 +200,7 @@ def _left_by_water(trusted: Mask, paved: Mask) -> F32:
     """
     left = np.ones((*paved.shape, 2), np.float32)
     if paved.any() and trusted[paved].mean() < _DRY_SHARE:
-        left[..., 1] = np.where(shrunk(trusted, 1), 1, _WETTEST_GAIN)
+        left[..., 1] = np.where(eroded(trusted, 1), 1, _WETTEST_GAIN)
     return left
 
 

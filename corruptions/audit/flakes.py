@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from corruptions.audit.reference import Reference
-from corruptions.audit.regions import components, grown, shrunk, without_specks
+from corruptions.audit.regions import components, dilated, eroded, without_specks
 from corruptions.core.arrays import F32, REFERENCE_HEIGHT, Mask
 from corruptions.core.classes import TERRAIN
 
@@ -27,7 +27,7 @@ def _radius_px(mask: Mask) -> int:
 def narrow_parts(mask: Mask) -> Mask:
     """What may be flakes, on their own or at the edge of a veil's mask."""
     radius = _radius_px(mask)
-    return mask & ~grown(shrunk(mask, radius), radius + 1)
+    return mask & ~dilated(eroded(mask, radius), radius + 1)
 
 
 def larger_than_flakes(pixels: Mask) -> Mask:

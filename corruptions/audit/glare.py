@@ -14,7 +14,7 @@ from scipy import ndimage
 
 from corruptions.audit.bands import STRONG_GLARE
 from corruptions.audit.reference import Reference
-from corruptions.audit.regions import around, components, grown, shrunk
+from corruptions.audit.regions import around, components, dilated, eroded
 from corruptions.core.arrays import F32, I64, U8, Mask
 from corruptions.core.classes import SKY, VEGETATION, VOID
 from corruptions.core.colour import LINEAR_OF_BYTE
@@ -60,7 +60,7 @@ class Glare:
         """
         radius, marked = (np.sqrt(np.count_nonzero(p) / np.pi) for p in (self.burnt, mask & white))
         leeway = _EDGE_PX + max(marked - radius, 0) / 8
-        out = shrunk(self.burnt, 1)
+        out = eroded(self.burnt, 1)
         if window := around(out, int(leeway) + 1):
             out[window] &= cv2.distanceTransform((~mask[window]).view(np.uint8), cv2.DIST_L2, 5) > leeway
         return out
@@ -96,7 +96,7 @@ def find_glare(image: U8, luminance: F32, white: Mask, reference: Reference, exp
     clean, labels = reference.image[window], reference.labels[window]
     light = cv2.LUT(cv2.extractChannel(image[window], channel), LINEAR_OF_BYTE)
     scene = cv2.LUT(cv2.extractChannel(clean, channel), np.float32(exposure) * _SCENE_LIGHT)
-    sky = grown(labels == SKY, _SKYLINE_PX) | (labels == VEGETATION) | (labels == VOID)
+    sky = dilated(labels == SKY, _SKYLINE_PX) | (labels == VEGETATION) | (labels == VOID)
     sky &= clean[..., 2] > _LEAST_SKY_BLUE
     for _ in range(4):  # The patch leans towards the sky, so its middle is only a first guess.
         if (outlines := _burnt_outlines(light, scene, sky, centre, reach)) is None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from corruptions.audit.detail import Detail
 from corruptions.audit.findings import Finding, located
-from corruptions.audit.regions import around, components, grown, parts_touching, resized, shrunk
+from corruptions.audit.regions import around, components, dilated, eroded, parts_touching, resized
 from corruptions.core.arrays import REFERENCE_HEIGHT, U8, Mask
 from corruptions.core.classes import CLASS_COUNT, POLE, SKY, TERRAIN, VEGETATION, VOID
 
@@ -54,7 +54,7 @@ def check_labels(key: str, labels: U8, scene_labels: U8, mask: Mask | None, past
     if mask is not None:  # An object that covers void gives it a class, so that all of the object counts.
         changed &= ~(mask & (scene_labels == VOID))
     radius = _SLIVER_RADIUS_PX * max(round(labels.shape[0] / REFERENCE_HEIGHT), 1)
-    wrong = grown(shrunk(changed, radius), radius + 1) & changed
+    wrong = dilated(eroded(changed, radius), radius + 1) & changed
     if np.count_nonzero(changed) > _SLIVER_SHARE * changed.size or np.count_nonzero(wrong) > 40:
         findings += located("fault", key, "labels-differ", changed, "have another label than in the scene")
     return findings

@@ -20,7 +20,7 @@ from corruptions.audit.cells import (
 )
 from corruptions.audit.conventions import Convention
 from corruptions.audit.detail import Detail
-from corruptions.audit.regions import at_size, placed, shrunk
+from corruptions.audit.regions import at_size, eroded, placed
 from corruptions.audit.soft_edges import misplaced_soft_edge
 from corruptions.core.arrays import F64, REFERENCE_HEIGHT, Mask
 
@@ -57,7 +57,7 @@ def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Conve
     # A mask that begins at a low opacity takes in the faint fringe, through which the scene shows.
     if convention.least_opacity < 0.5 and not convention.veil:
         fringe_px = _FRINGE_REFERENCE_PX * whole[0] / REFERENCE_HEIGHT
-        unjudged = unjudged | (mask & ~shrunk(mask, math.ceil(fringe_px * (1 - convention.least_opacity))))
+        unjudged = unjudged | (mask & ~eroded(mask, math.ceil(fringe_px * (1 - convention.least_opacity))))
     # A layer that dims a highlight lets the camera record more of its detail than the scene's picture has.
     unjudged = unjudged | (detail.highlights if convention.veil else detail.highlights & mask)
     rim_px = _RIM_PX if detail.step == 1 else _COARSE_RIM_PX

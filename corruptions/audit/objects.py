@@ -6,7 +6,7 @@ import numpy as np
 
 from corruptions.audit.decoding import Decoded
 from corruptions.audit.findings import Finding, Level, located
-from corruptions.audit.regions import around, components, grown, parts_touching
+from corruptions.audit.regions import around, components, dilated, parts_touching
 from corruptions.core.arrays import REFERENCE_HEIGHT, U8, Mask, bounding_box
 from corruptions.core.classes import PERSON, TERRAIN, VOID, paved
 from corruptions.formats.frame_files import FrameFiles
@@ -72,11 +72,11 @@ def check_ground(key: str, region: ObjectRegion, labels: U8, mask: Mask) -> list
     window = around(region.pixels, reach)
     assert window is not None
     pixels, near_labels, others = region.pixels[window], labels[window], (mask & ~region.pixels)[window]
-    numbers, areas = components(grown(pixels, reach))
+    numbers, areas = components(dilated(pixels, reach))
     findings = []
     for number in range(1, areas.size):
         part = pixels & (numbers == number)
-        contact = grown(part, _CONTACT_PX)
+        contact = dilated(part, _CONTACT_PX)
         touched = near_labels[contact]
         if (paved(touched) | (touched == TERRAIN)).any() or (others & contact).any():
             continue
@@ -116,7 +116,7 @@ def bonnet_of(scene: Layout) -> Mask:
 def check_bonnet(key: str, region: ObjectRegion, bonnet: Mask) -> list[Finding]:
     """An object that the bonnet hides only borders on it; one that stands on it covers some of it."""
     covered = region.pixels & bonnet
-    if not (covered & ~grown(region.pixels & ~bonnet, _CONTACT_PX)).any():
+    if not (covered & ~dilated(region.pixels & ~bonnet, _CONTACT_PX)).any():
         return []
     return located(
         region.level, key, "object-on-bonnet", covered, f"of the {region.class_name} lie on the bonnet"

@@ -11,7 +11,7 @@ import numpy as np
 
 from corruptions.audit.bands import ROUNDING_NOISE
 from corruptions.audit.detail import Detail
-from corruptions.audit.regions import around, grown, parts_touching, placed, reaching, resized, shrunk
+from corruptions.audit.regions import around, dilated, eroded, parts_touching, placed, reaching, resized
 from corruptions.core.arrays import F32, U8, Mask
 
 _WINDOW = (7, 7)
@@ -34,7 +34,7 @@ def sides_of_solids(detail: Detail, image: U8, clean: U8) -> Sides:
     """For things that were pasted in. Between the pixels that are sure, the edge is the sharpest change."""
     shape, image, clean = image.shape[:2], image[detail.window], clean[detail.window]
     changed = reaching(cv2.absdiff(image, clean), 1)
-    changed, hidden = shrunk(grown(changed, 1), 1), np.zeros(changed.shape, np.bool_)
+    changed, hidden = eroded(dilated(changed, 1), 1), np.zeros(changed.shape, np.bool_)
     if window := around(changed, _WINDOW[0]):
         x, y, weight = (layer[window] for layer in (detail.expected, detail.found, detail.weight))
         xx, xy, yy, ww = (cv2.blur(product, _WINDOW) for product in (x * x, x * y, y * y, weight * weight))
@@ -43,8 +43,8 @@ def sides_of_solids(detail: Detail, image: U8, clean: U8) -> Sides:
         difference = image[window].astype(np.int16) - clean[window]
         brighter = difference.max(axis=2) > _BRIGHTER_BYTES
         markers = np.zeros(correlation.shape, np.int32)
-        markers[shrunk(correlation > _SHOWING, 2)] = 1
-        markers[shrunk((telling & (correlation < _FOREIGN)) | brighter, 2)] = 2
+        markers[eroded(correlation > _SHOWING, 2)] = 1
+        markers[eroded((telling & (correlation < _FOREIGN)) | brighter, 2)] = 2
         markers[~changed[window]] = 1
         ratio = np.log((image[window] + np.float32(8)) / (clean[window] + np.float32(8)))
         relief = cv2.convertScaleAbs(np.clip(ratio, -2, 2) + 2, alpha=63)
@@ -68,6 +68,6 @@ def outlined(proven: Mask, side: Mask, other_side: Mask, judged: Mask) -> Mask:
     if not proven.any():
         return proven
     candidates = side & judged
-    patches = grown(parts_touching(shrunk(candidates, 1), proven), 1) & candidates
+    patches = dilated(parts_touching(eroded(candidates, 1), proven), 1) & candidates
     found = patches | (proven & ~other_side)
     return found if found.any() else proven

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from corruptions.audit.regions import around, components, grown, parts_touching, reaching, shrunk
+from corruptions.audit.regions import around, components, dilated, eroded, parts_touching, reaching
 from corruptions.core.arrays import U8, Mask
 
 _PLAIN_BYTES = 10  # A change that no rounding or faint fringe makes.
@@ -35,12 +35,12 @@ def misplaced_parts(mask: Mask, identical: Mask) -> Mask:
 def unmarked_things(image: U8, clean: U8, mask: Mask) -> Mask:
     """Plain changes, at least 3 px across, that lie off the mask and are no shadow of anything in it."""
     plain = reaching(cv2.absdiff(image, clean), _PLAIN_BYTES)
-    if not (cores := shrunk(plain & ~grown(mask, _BESIDE_PX), 1)).any():
+    if not (cores := eroded(plain & ~dilated(mask, _BESIDE_PX), 1)).any():
         return cores
-    plain &= ~parts_touching(plain, grown(mask, _BESIDE_PX))  # Such as a see-through part of an object.
+    plain &= ~parts_touching(plain, dilated(mask, _BESIDE_PX))  # Such as a see-through part of an object.
     brighter = reaching(cv2.subtract(image, clean), _PLAIN_BYTES)
-    unexplained = cores & plain & (shrunk(brighter, 1) | ~_within_shadow_reach(mask))
-    return plain & grown(unexplained, _BESIDE_PX)
+    unexplained = cores & plain & (eroded(brighter, 1) | ~_within_shadow_reach(mask))
+    return plain & dilated(unexplained, _BESIDE_PX)
 
 
 def _within_shadow_reach(mask: Mask) -> Mask:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from corruptions.audit.regions import at_size, resized, shrunk
+from corruptions.audit.regions import at_size, eroded, resized
 from corruptions.core.arrays import F32, F64, Mask
 
 PATCH_PX = 8
@@ -27,7 +27,7 @@ def reduction(shape: tuple[int, ...]) -> int:
 
 def sides_of(mask: Mask, unjudged: Mask, shape: tuple[int, ...]) -> tuple[Mask, Mask]:
     """The pixels of a reduced frame that are wholly valid, and those that are wholly invalid."""
-    valid, invalid = (at_size(shrunk(side, 1) & ~unjudged, shape, wholly=True) for side in (~mask, mask))
+    valid, invalid = (at_size(eroded(side, 1) & ~unjudged, shape, wholly=True) for side in (~mask, mask))
     return valid, invalid
 
 
@@ -43,7 +43,7 @@ def shares(mask: Mask) -> F32:
     return np.asarray(cut(mask).mean(axis=2))
 
 
-def spread(by_patch: F64 | Mask, shape: tuple[int, ...]) -> F32:
+def per_pixel(by_patch: F64 | Mask, shape: tuple[int, ...]) -> F32:
     """A value for each pixel: interpolated or, for a mask, its own patch's."""
     rows, columns = (PATCH_PX * size for size in by_patch.shape)
     if by_patch.dtype == np.bool_:
@@ -72,7 +72,7 @@ def pixels_of(chosen: Mask, among: Mask, shape: tuple[int, ...]) -> Mask:
     """Those pixels of a reduced frame, `among`, that lie in the chosen patches, at the frame's `shape`."""
     if not chosen.any():
         return np.zeros(shape, np.bool_)
-    return at_size(spread(chosen, among.shape).view(np.bool_) & among, shape)
+    return at_size(per_pixel(chosen, among.shape).view(np.bool_) & among, shape)
 
 
 @dataclass(frozen=True)

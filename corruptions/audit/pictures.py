@@ -8,7 +8,7 @@ from PIL import Image
 
 from corruptions.audit.decoding import Decoded
 from corruptions.audit.findings import HIDDEN, UNTOUCHED, Box, CloseUp, Finding
-from corruptions.audit.regions import resized, shrunk
+from corruptions.audit.regions import eroded, resized
 from corruptions.audit.result import Pictures
 from corruptions.core.arrays import U8, Mask
 from corruptions.core.classes import COLOUR_OF_TRAIN_ID, VOID
@@ -79,7 +79,7 @@ def with_close_up(
 
 def _close_up_box(pixels: Mask, patch: Box) -> Box:
     """Around the point of the patch's outline that is nearest to its middle, which may lie outside it."""
-    rows, columns = np.nonzero(_part(pixels & ~shrunk(pixels, 1), patch))
+    rows, columns = np.nonzero(_part(pixels & ~eroded(pixels, 1), patch))
     x, y = patch[2] // 2, patch[3] // 2
     if rows.size and (patch[2] > _CLOSE_UP_WH[0] or patch[3] > _CLOSE_UP_WH[1]):
         nearest = np.hypot(columns - x, rows - y).argmin()

@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from corruptions.audit.regions import grown, resized
+from corruptions.audit.regions import dilated, resized
 from corruptions.audit.scenes import Signature, signature
 from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.classes import paved
@@ -87,4 +87,4 @@ class Scale:
     @cached_property
     def kerbs(self) -> Mask:
         """Wet ground darkens and what borders it does not, so their edge can fade with nothing over it."""
-        return grown(self.paved, _KERB_PX) & grown(~self.paved, _KERB_PX)
+        return dilated(self.paved, _KERB_PX) & dilated(~self.paved, _KERB_PX)

@@ -17,7 +17,7 @@ def reaching(picture: U8, byte: int) -> Mask:
     return cv2.inRange(picture, (0,) * 3, (byte - 1,) * 3) == 0
 
 
-def grown(mask: Mask, radius_px: int) -> Mask:
+def dilated(mask: Mask, radius_px: int) -> Mask:
     """Every pixel within a distance of the mask."""
     out, squared = np.zeros(mask.shape, np.bool_), radius_px * (radius_px + 1)
     if not (window := around(mask, radius_px)):
@@ -32,11 +32,11 @@ def grown(mask: Mask, radius_px: int) -> Mask:
     return out
 
 
-def shrunk(mask: Mask, radius_px: int) -> Mask:
+def eroded(mask: Mask, radius_px: int) -> Mask:
     """The mask without its rim. The frame's border is no edge."""
     out = np.zeros(mask.shape, np.bool_)
     if window := around(mask, 1):
-        out[window] = ~grown(~mask[window], radius_px)
+        out[window] = ~dilated(~mask[window], radius_px)
     return out
 
 

@@ -14,7 +14,7 @@ from corruptions.audit.labels import check_labels, pasted_things
 from corruptions.audit.masks import contradictions
 from corruptions.audit.outlines import outlined
 from corruptions.audit.pasted import identical_pixels, misplaced_parts, unmarked_things
-from corruptions.audit.regions import grown, parts_touching, shrunk, without_specks
+from corruptions.audit.regions import dilated, eroded, parts_touching, without_specks
 from corruptions.audit.scenes import SAME_SCENE, likeness, likeness_outside
 from corruptions.core.arrays import REFERENCE_HEIGHT, U8, Mask
 from corruptions.core.classes import VOID
@@ -45,7 +45,7 @@ def weigh_evidence(key: str, evidence: Evidence, mask: Mask | None, labels: U8 |
         return findings + located("fault", key, UNTOUCHED, mask, "are invalid, but this effect hides nothing")
     if reason := _why_not_judged(evidence):
         return [*findings, finding("note", key, "not-audited", 1, reason)]
-    return findings + _check_mask(key, evidence, mask, grown(pasted, _LABEL_ERROR_PX))
+    return findings + _check_mask(key, evidence, mask, dilated(pasted, _LABEL_ERROR_PX))
 
 
 def _check_scene(key: str, evidence: Evidence, mask: Mask | None) -> list[Finding]:
@@ -86,7 +86,7 @@ def _check_mask(key: str, evidence: Evidence, mask: Mask, unjudged: Mask) -> lis
         unjudged |= narrow_parts(mask)
     covered = _around_classes(evidence, convention.covered_classes)
     if convention.degraded:  # That the scene does not show proves nothing.
-        unjudged |= ~shrunk(mask, round(_SMEARED_REFERENCE_PX * labels.shape[0] / REFERENCE_HEIGHT))
+        unjudged |= ~eroded(mask, round(_SMEARED_REFERENCE_PX * labels.shape[0] / REFERENCE_HEIGHT))
     shaded = np.zeros_like(mask)
     if edge := convention.below_signal_to_noise:
         assert evidence.darkness is not None
@@ -106,7 +106,7 @@ def _check_mask(key: str, evidence: Evidence, mask: Mask, unjudged: Mask) -> lis
     if (opacity := convention.flakes_above_opacity) and not convention.chained:
         untouched |= _unless_few(specks_without_flakes(mask, evidence.light, evidence.scene, opacity))
     if convention.spared_classes and not convention.chained:
-        spared = shrunk(evidence.scene.of_classes(convention.spared_classes), _LABEL_ERROR_PX - 1)
+        spared = eroded(evidence.scene.of_classes(convention.spared_classes), _LABEL_ERROR_PX - 1)
         untouched |= _unless_few(mask & spared)
     return (
         located("fault", key, HIDDEN, hidden, "are valid, but the scene does not show there")
@@ -119,7 +119,7 @@ def _around_classes(evidence: Evidence, train_ids: tuple[int, ...]) -> Mask:
     """The pixels that may be of these classes, as those without a label may."""
     if not train_ids:
         return np.zeros(evidence.scene.labels.shape, np.bool_)
-    return grown(evidence.scene.of_classes((*train_ids, VOID)), _LABEL_ERROR_PX)
+    return dilated(evidence.scene.of_classes((*train_ids, VOID)), _LABEL_ERROR_PX)
 
 
 def _against_detail(
@@ -132,7 +132,7 @@ def _against_detail(
         detail, unjudged = replace(detail, faint=True), unjudged | glare.lit
     empty = not mask.any()  # A thin object fills no cell, so then look at its own pixels alone.
     unchanged = np.zeros_like(mask) if detail.unchanged is None else detail.unchanged
-    found = contradictions(detail, mask, unjudged | grown(unchanged, 1) if empty else unjudged, convention)
+    found = contradictions(detail, mask, unjudged | dilated(unchanged, 1) if empty else unjudged, convention)
     identical = identical_pixels(clean, unchanged & mask & ~unjudged)
     hidden, untouched, shaded = (
         without_specks(pixels, smallest) for pixels in (found.hidden, found.untouched, found.shaded)
@@ -149,8 +149,8 @@ def _against_detail(
     if hidden.any() or untouched.any():
         sides = evidence.sides
         if detail.pasted_into and hidden.any():  # There, other patches along the mask are sure enough.
-            patches = without_specks(shrunk(sides.hidden & ~mask & ~unjudged, 1), _FEWEST_CERTAIN_PX)
-            hidden |= parts_touching(patches, grown(mask, 2))
+            patches = without_specks(eroded(sides.hidden & ~mask & ~unjudged, 1), _FEWEST_CERTAIN_PX)
+            hidden |= parts_touching(patches, dilated(mask, 2))
         hidden = outlined(hidden, sides.hidden, sides.showing, ~mask & ~unjudged)
         untouched = outlined(untouched, sides.showing, sides.hidden, mask & ~unjudged)
     if evidence.white is not None and convention.glare_at_white and not convention.degraded:
@@ -173,7 +173,7 @@ def _against_glare(
     on_light = parts_touching(mask, white & glare.lit if glare else white)
     if without_specks(mask & ~on_light, smallest).any():
         return burnt, unburnt
-    beyond = _unless_few(on_light & ~grown(white, 1))
+    beyond = _unless_few(on_light & ~dilated(white, 1))
     if beyond.any():
         return burnt, beyond if glare else unburnt
     if offset := offset_in_sky(on_light, white, evidence.scene):
