@@ -12,8 +12,8 @@ from corruptions.formats.images import read_rgb
 from corruptions.formats.layout_files import load_layout
 from corruptions.formats.trees import file_member
 from corruptions.generation.layouts import with_layout
+from tests.effects.world.objects.stage import objects, obstacles, write_block
 from tests.formats.test_source_layouts import CAMVID, save
-from tests.objects.stage import objects, obstacles, write_block
 from tests.streets import street
 
 SCENE = street(0)

@@ -11,7 +11,7 @@ from corruptions.core.seeding import Rng
 from corruptions.effects.base import Turn
 from corruptions.effects.world.ground.effect import KINDS
 from tests.effects.optics import linear
-from tests.ground.fills import ground, lit_by, odd_scene, open_road, paint, repainted, with_box
+from tests.effects.world.ground.fills import ground, lit_by, odd_scene, open_road, paint, repainted, with_box
 from tests.streets import street
 
 SHAPE = (256, 512)

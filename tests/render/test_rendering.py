@@ -13,7 +13,7 @@ from corruptions.render.mesh import Assembly, Y, assemble
 from corruptions.render.raster import FACE_MASK, rasterise
 from corruptions.render.shapes import block
 from corruptions.scene.light import Light
-from tests.objects.stage import CAMERA, SHAPE
+from tests.effects.world.objects.stage import CAMERA, SHAPE
 
 SUN = Light(towards_sun=(0.7071, 0.7071, 0.0), sun_share=0.8, softness=0.025)
 CLOUD = Light(towards_sun=(0.0, 1.0, 0.0), sun_share=0.25, softness=0.5)

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from corruptions.core import classes
 from corruptions.core.colour import to_linear, to_srgb
-from tests.objects.stage import (
+from tests.effects.world.objects.stage import (
     CAMERA,
     RED,
     SHAPE,

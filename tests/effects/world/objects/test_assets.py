@@ -8,7 +8,7 @@ from corruptions.core.colour import to_linear
 from corruptions.core.errors import InputError
 from corruptions.effects.base import Turn
 from corruptions.formats.manifest import read_manifest
-from tests.objects.stage import RED, SHAPE, objects, sample, square, write_block
+from tests.effects.world.objects.stage import RED, SHAPE, objects, sample, square, write_block
 from tests.streets import scene_name, write_source
 
 

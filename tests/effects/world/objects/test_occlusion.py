@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from corruptions.core import classes
-from tests.objects.stage import (
+from tests.effects.world.objects.stage import (
     CAMERA,
     SHAPE,
     box,

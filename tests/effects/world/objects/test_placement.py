@@ -10,7 +10,16 @@ from corruptions.core.seeding import Rng
 from corruptions.effects.world.objects import plan_spot
 from corruptions.effects.world.objects.placement import Stand
 from corruptions.formats.cityscapes import DEFAULT_CAMERA
-from tests.objects.stage import CAMERA, SHAPE, box, labelled, objects, sample, square, write_block
+from tests.effects.world.objects.stage import (
+    CAMERA,
+    SHAPE,
+    box,
+    labelled,
+    objects,
+    sample,
+    square,
+    write_block,
+)
 from tests.streets import street
 
 

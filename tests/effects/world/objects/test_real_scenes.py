@@ -16,7 +16,7 @@ from corruptions.generation.job import Job
 from corruptions.generation.recipe import load_recipe
 from corruptions.generation.selection import Filter
 from corruptions.scene.scene import Scene
-from tests.objects.stage import objects
+from tests.effects.world.objects.stage import objects
 
 CALIBRATED = ["aachen_000001_000019", "cologne_000088_000019", "hamburg_000000_046078"]
 

@@ -7,7 +7,7 @@ from corruptions.core.errors import InputError
 from corruptions.formats.manifest import read_manifest
 from corruptions.generation.job import Job
 from corruptions.generation.recipe import load_recipe
-from tests.objects.stage import SHAPE
+from tests.effects.world.objects.stage import SHAPE
 from tests.streets import write_source
 
 

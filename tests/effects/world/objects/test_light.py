@@ -8,7 +8,7 @@ from corruptions.core import classes
 from corruptions.effects.world.objects.exposure import exposure_at
 from corruptions.effects.world.objects.placement import Body, Stand
 from corruptions.effects.world.objects.sunshine import Sunshine
-from tests.objects.stage import CAMERA, SHAPE, box, labelled, square
+from tests.effects.world.objects.stage import CAMERA, SHAPE, box, labelled, square
 
 BODY = Body(width_m=0.6, height_m=0.3, depth_m=0.4)
 

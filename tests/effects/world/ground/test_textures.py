@@ -7,7 +7,7 @@ from PIL import Image
 
 from corruptions.assets.textures import Texture
 from corruptions.effects.world.ground.effect import GroundParameters
-from tests.ground.fills import ground, luma, odd_scene, open_road
+from tests.effects.world.ground.fills import ground, luma, odd_scene, open_road
 from tests.streets import street, taken_with, write_source
 
 AS_IT_IS = ("levels.depth_m=0", "levels.exposure_stops=0")

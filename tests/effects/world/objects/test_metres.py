@@ -6,7 +6,7 @@ import pytest
 from corruptions import InputError, corrupt, load_recipe
 from corruptions.core import classes
 from corruptions.formats.manifest import read_manifest
-from tests.objects.stage import CAMERA, SHAPE, labelled, objects, sample, square, write_block
+from tests.effects.world.objects.stage import CAMERA, SHAPE, labelled, objects, sample, square, write_block
 from tests.streets import write_source
 
 

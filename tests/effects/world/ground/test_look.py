@@ -9,7 +9,16 @@ from scipy import ndimage
 from corruptions.core.classes import CAR
 from corruptions.formats.sources import find_scenes
 from tests.effects.optics import linear
-from tests.ground.fills import ground, lit_by, luma, open_road, paint, repainted, saturation, with_box
+from tests.effects.world.ground.fills import (
+    ground,
+    lit_by,
+    luma,
+    open_road,
+    paint,
+    repainted,
+    saturation,
+    with_box,
+)
 from tests.streets import taken_with
 
 SHADOW, BESIDE = np.s_[190:240, 80:180], np.s_[190:240, 330:430]

@@ -7,7 +7,7 @@ import pytest
 
 from corruptions.core import classes
 from corruptions.scene.scene import Changes, Frame
-from tests.objects.stage import CAMERA, SHAPE, box, objects, square, standing_at, write_block
+from tests.effects.world.objects.stage import CAMERA, SHAPE, box, objects, square, standing_at, write_block
 
 
 @pytest.fixture

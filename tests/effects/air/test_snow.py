@@ -12,8 +12,8 @@ from corruptions.generation.layouts import with_layout
 from corruptions.generation.recipe import load_recipe
 from corruptions.generation.renderer import Renderer
 from corruptions.scene.scene import Changes, Frame
+from tests.effects.air.test_fog import true_distance
 from tests.effects.optics import bare, effect, paint, relabelled
-from tests.effects.test_fog import true_distance
 from tests.streets import street, taken_with
 
 SHAPE = (256, 512)

@@ -7,7 +7,7 @@ from corruptions.core import classes
 from corruptions.core.seeding import Rng
 from corruptions.effects.base import Turn
 from corruptions.formats.sources import find_scenes
-from tests.objects.stage import CAMERA, labelled, obstacles, sample, square
+from tests.effects.world.objects.stage import CAMERA, labelled, obstacles, sample, square
 from tests.streets import taken_with
 
 

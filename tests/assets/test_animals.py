@@ -12,7 +12,7 @@ from corruptions.core.seeding import Rng
 from corruptions.generation.recipe import load_recipe
 from corruptions.render.raster import FACE_MASK
 from corruptions.scene.light import Light
-from tests.objects.stage import CAMERA, SHAPE
+from tests.effects.world.objects.stage import CAMERA, SHAPE
 
 # The height in metres of a grown one (or a one-year-old) on its feet, with its head, at the extremes.
 STANDING_M = {
