@@ -15,7 +15,7 @@ from corruptions.evaluation.results.scores import DEFAULT_SEVERITY
 from corruptions.formats.files import write_file
 from corruptions.formats.guards import FolderGuard, entries, has_mark
 from corruptions.formats.images import read_rgb
-from corruptions.formats.manifest import Row, read_manifest
+from corruptions.formats.manifest import read_manifest
 from corruptions.formats.submissions import mark_submission, write_prediction
 from corruptions.formats.trees import file_member
 from corruptions.generation.generate import generate
@@ -77,12 +77,9 @@ class _Remembering:
 def _predict(predictor: _Remembering, dataset: Path, out: Path, progress: Progress) -> None:
     manifest = read_manifest(dataset)
     mark_submission(out, map(manifest.subset, manifest.subsets), manifest.dataset_id)
-
-    def predict(row: Row) -> None:
+    for finished, row in enumerate(manifest.frames, 1):  # A thread of its own would take 100 MB more.
         image = read_rgb(file_member(dataset / manifest.files(row)["image"]))
         write_prediction(out, manifest.subset(row.subset), row.key, *predictor(image))
-
-    for finished, _ in enumerate(parallel_map(predict, manifest.frames, threads=True), 1):
         progress(finished, len(manifest.frames))
 
 
@@ -98,7 +95,7 @@ def run_demo(out: Path | str, *, stage: Stage = lambda name: nullcontext(no_prog
 def _tour(out: Path, stage: Stage) -> Demo:
     streets, dataset, predictions = out / "streets", out / "dataset", out / "predictions"
     with stage("Drawing streets") as progress:
-        write_streets(streets, progress=progress)
+        write_streets(streets, workers=1, progress=progress)  # Each takes 350 MB while it is drawn.
     with stage("Compiling the effects") as progress:
         for finished, _ in enumerate(parallel_map(partial(_compile, streets), _BY_COMPILE_TIME), 1):
             progress(finished, len(_BY_COMPILE_TIME))
