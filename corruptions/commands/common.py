@@ -109,8 +109,11 @@ def resumable() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
-    """A `Progress` on standard error: a bar on a terminal, and a line at each tenth in a log."""
+def progress_bar(description: str, *, at_once: bool = True) -> Iterator[Callable[[int, int], None]]:
+    """A `Progress` on standard error: a bar on a terminal, and a line at each tenth in a log.
+
+    Unless `at_once`, the bar waits for the first progress, since its thread keeps workers from being forked.
+    """
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -126,8 +129,16 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
 
         yield log
         return
-    with Progress(
-        *Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True
-    ) as bar:
-        task = bar.add_task(description, total=None)
-        yield lambda finished, total: bar.update(task, completed=finished, total=total)
+    bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True)
+    task = bar.add_task(description, total=None)
+
+    def show(finished: int, total: int) -> None:
+        bar.update(task, completed=finished, total=total)
+        bar.start()
+
+    try:
+        if at_once:
+            bar.start()
+        yield show
+    finally:
+        bar.stop()

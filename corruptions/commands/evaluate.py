@@ -33,6 +33,9 @@ def evaluate(
 
     Example: corruptions evaluate demo/predictions --truth demo/dataset --report scores.html
     """
+    from corruptions.core.parallel import fork_workers
+
+    fork_workers()
     from corruptions.evaluation.evaluate import evaluate as run
 
     outputs = places.checked(
@@ -45,7 +48,7 @@ def evaluate(
         rebuilding=rebuilding_from(truth, scoring.source),
     )
     arguments = scoring.arguments(intervals=intervals, pictures=places.shows_scenes)
-    with progress_bar("Scoring") as progress:
+    with progress_bar("Scoring", at_once=False) as progress:
         result = run(submission, truth, **arguments, progress=progress)
     typer.echo(outputs.write(result, submission.resolve().name))
 

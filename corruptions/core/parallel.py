@@ -1,6 +1,7 @@
 """One way to spread work: over threads, processes or a Dask cluster."""
 
 import gc
+import multiprocessing
 import os
 import signal
 import sys
@@ -12,6 +13,7 @@ from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
 from multiprocessing import resource_tracker
+from pathlib import Path
 from typing import Any, TypeVar
 
 from corruptions.core.errors import CorruptionsError, InputError, import_extra
@@ -29,6 +31,20 @@ FRAMES_WORTH_PROCESSES = 48
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
+
+
+_may_fork = False
+
+
+def fork_workers() -> None:
+    """For a command that is about to import the library: let its workers inherit that, which saves a second.
+
+    Only a process with one thread is safe to fork, so this keeps its libraries from starting any.
+    """
+    global _may_fork
+    if sys.platform == "linux" and "numpy" not in sys.modules:
+        os.environ.update(_ONE_THREAD)
+        _may_fork = True
 
 
 def no_progress(finished: int, total: int) -> None:
@@ -91,7 +107,14 @@ def _processes(count: int) -> Backend:
     # Unlike the standard pool, loky's does not run the caller's script again in each worker.
     from loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD)
+    forking = _may_fork and len(list(Path("/proc/self/task").iterdir())) == 1
+    pool = ProcessPoolExecutor(
+        count,
+        context=multiprocessing.get_context("fork") if forking else None,
+        initializer=_start_worker,
+        initargs=(os.getpid(),),
+        env=_ONE_THREAD,
+    )
 
     def submit(*arguments: Any) -> Any:
         with _ctrl_c_held_back():  # This may start workers.
