@@ -193,8 +193,9 @@ def sight(
         limits = np.zeros(VOID)
         limits[list(neighbours)] = [_limit_of(values[rows][alike]) for alike in neighbours.values()]
         on_object = values[region.box][shows]
-        middle = _middle(np.where(on_object > limits[hidden], on_object, -np.inf))
-        return middle if middle > -np.inf else None
+        standing_out = on_object[on_object > limits[hidden]]
+        rank = len(on_object) // 2 - (len(on_object) - len(standing_out))  # The others count as lowest.
+        return float(np.partition(standing_out, rank)[rank]) if rank >= 0 else None
 
     return Sighting(
         scene,

@@ -21,13 +21,18 @@ def ratio(numerator: Any, denominator: Any) -> F64:
         return np.where(denominator != 0, np.true_divide(numerator, denominator), np.nan)
 
 
+def _running_totals(counts: NDArray[Any]) -> F64:
+    """NumPy accumulates integers several times as fast as floats."""
+    return counts.astype(np.int64).cumsum(-1).astype(np.float64)
+
+
 class Roc:
     """How well a score puts positives above negatives. Every figure needs some of both."""
 
     def __init__(self, positives: NDArray[Any], negatives: NDArray[Any]) -> None:
         # Floats hold these counts exactly, and their products cannot overflow.
         self.positives, self.negatives = positives.astype(np.float64), negatives.astype(np.float64)
-        self.hits, self.alarms = self.positives.cumsum(-1), self.negatives.cumsum(-1)
+        self.hits, self.alarms = _running_totals(positives), _running_totals(negatives)
         both = (self.hits[..., -1] > 0) & (self.alarms[..., -1] > 0)
         self.positive_total = np.where(both, self.hits[..., -1], np.nan)
         self.negative_total = np.where(both, self.alarms[..., -1], np.nan)
