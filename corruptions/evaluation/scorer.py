@@ -23,7 +23,7 @@ from corruptions.evaluation.results.layouts import result_of
 from corruptions.evaluation.results.notes import COUNTED_BY_EARLIER_RULES, scoring_notes
 from corruptions.evaluation.results.scores import COMMON_PIXELS, UNNAMED, ModelRecord, Place, Scores
 from corruptions.evaluation.results.table import ALL, POOLED, Table
-from corruptions.evaluation.road_users.close_ups import with_panels
+from corruptions.evaluation.road_users.close_ups import gravest_loss, with_panels
 from corruptions.formats.bravo import OFFICIAL_SUBSETS, Scoring
 from corruptions.formats.manifest import Header
 
@@ -122,10 +122,7 @@ class Scorer:
         subsets = batch_names("subset", subset, len(batch))
         scenes = batch_names("scene", "" if scene is None else scene, len(batch))
         batch = [self._by_level(frames, name) for frames, name in zip(batch, subsets, strict=True)]
-        counted = list(map(self.count, batch, subsets, [None] * len(batch), scenes))
-        self.add_counted(*counted)
-        for own, frames in zip(counted, batch, strict=True):
-            self._offer_pictures(own, frames)
+        self.add_counted(*map(self.count, batch, subsets, [None] * len(batch), scenes))
 
     def add(
         self,
@@ -139,9 +136,7 @@ class Scorer:
 
         A `key` names it in its `subset`, and is refused a second time. `scene` is as in `update`.
         """
-        frames = self._by_level(frames, subset)
-        self.add_counted(counted := self.count(frames, subset, key, scene))
-        self._offer_pictures(counted, frames)
+        self.add_counted(self.count(self._by_level(frames, subset), subset, key, scene))
 
     def _by_level(self, frames: PredictedFrame | Frames, subset: str) -> Frames:
         levels = self.levels_of(subset)
@@ -158,12 +153,28 @@ class Scorer:
         # An unnamed scene gets a name that is the same in every process and for every model.
         scene = scene or key or hashlib.sha256(lowest.labels.data).hexdigest()[:16]
         levels = {
-            level: tally_frame(
-                frames[level], frames.get(0), key=key or scene, scene=scene, info=info, options=self.options
-            )
-            for level, info in self.levels_of(subset).items()
+            level: self.count_level(frames[level], frames.get(0), (subset, level), key or scene, scene)
+            for level in self.levels_of(subset)
         }
         return Counted(subset, key, levels)
+
+    def count_level(
+        self, frame: PredictedFrame, clean: PredictedFrame | None, place: Place, key: str, scene: str
+    ) -> FrameTally:
+        """Count one level of a frame, and draw what a report may show of it. Its maps can then be let go."""
+        subset, level = place
+        info, total = self.infos[subset][level], self.tallies.get(place, Tally())
+        tally = tally_frame(frame, clean, key=key, scene=scene, info=info, options=self.options)
+        if level in self._pictured_levels(subset) and key in total.pictured_keys(tally):
+            tally.picture = picture_of(frame, clean)
+        before = clean.image if clean and self.options.pictures else None
+        if tally.road_users and frame.census and before is not None and frame.image is not None:
+            loss = gravest_loss(tally.road_users.users, key=key, scene=scene)
+            if loss and total.road_users.among_gravest(loss):
+                tally.close_up = with_panels(
+                    loss, frame.census, clean=before, image=frame.image, prediction=frame.prediction
+                )
+        return tally
 
     def _check(self, keys: Iterable[tuple[str, str]], confident: Iterable[tuple[Place, bool | None]]) -> None:
         """Refuse frames that are scored already, and those that have confidences where others have none."""
@@ -184,32 +195,14 @@ class Scorer:
             self.tallies.setdefault(place, Tally()).add(tally)
         self.keys |= keys
 
+    def _pictured_levels(self, subset: str) -> list[float | None]:
+        levels = list(self.levels_of(subset)) if self.options.pictures else []
+        return [level for level in levels if level != 0 or levels == [0]]
+
     def wanted_pictures(self, subset: str) -> dict[float | None, set[str]]:
         """By level, the keys of the worst frames so far that lack their picture, if pictures are kept."""
-        levels = list(self.levels_of(subset)) if self.options.pictures else []
-        tallies = {level: self.tallies[subset, level] for level in levels if level != 0 or levels == [0]}
+        tallies = {level: self.tallies[subset, level] for level in self._pictured_levels(subset)}
         return {level: own.pictured_keys() - own.records.pictures.keys() for level, own in tallies.items()}
-
-    def _offer_pictures(self, counted: Counted, frames: Frames) -> None:
-        self._draw_losses(counted, frames)
-        for level, keys in self.wanted_pictures(counted.subset).items():
-            if (key := counted.levels[level].score.key) in keys:
-                self.tallies[counted.subset, level].keep_pictures(
-                    {key: picture_of(frames[level], frames.get(0))}
-                )
-
-    def _draw_losses(self, counted: Counted, frames: Frames) -> None:
-        """Keep a close-up of each road user that this frame loses, if it is among the gravest so far."""
-        clean = frames[0].image if self.options.pictures and 0 in frames else None
-        for level, frame in frames.items():
-            users = self.tallies[counted.subset, level].road_users
-            loss = users.undrawn(counted.levels[level].score.key)
-            if loss and frame.census and clean is not None and frame.image is not None:
-                users.keep(
-                    with_panels(
-                        loss, frame.census, clean=clean, image=frame.image, prediction=frame.prediction
-                    )
-                )
 
     def merge(self, other: "Scorer") -> "Scorer":
         """Add everything that `other` has seen, as from another process, and return this scorer."""

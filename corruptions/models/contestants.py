@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,8 @@ from corruptions.core.arrays import U8, U16
 from corruptions.core.errors import InputError
 from corruptions.core.tensors import as_array
 from corruptions.evaluation.counting.frames import PredictedFrame, predicted_frame
+from corruptions.evaluation.counting.step import FrameTally
+from corruptions.evaluation.scorer import Counted
 from corruptions.evaluation.stored.files import write_run
 from corruptions.evaluation.stored.runs import CLEAN_SCENES, ModelRun, Probe
 from corruptions.models.predictor import Predictor, refuse_other_settings
@@ -32,15 +34,22 @@ _SCENES_TO_JUDGE = 5  # After this many, a model near chance is called out, long
 _REMEDY = "give this model another --name, or choose another --out"
 
 
+class _Level(NamedTuple):
+    """What is kept of one level, in place of its maps, until its frame's last."""
+
+    tally: FrameTally
+    sample: tuple[U8, U16 | None]
+    digests: dict[str, tuple[str, str]]
+
+
 class Contestant:
     """`start` belongs on the model's thread. The counting may run on one other, in the same order."""
 
     def __init__(self, predictor: AnyPredictor, run: ModelRun, folder: Path | None) -> None:
         self.run = run
         self._predictor, self._folder = predictor, folder
-        self._levels: dict[float | None, PredictedFrame] = {}  # Of the frame at hand.
-        self._shots: list[Shot] = []  # Likewise.
-        self._clean_scene: Shot | None = None
+        self._levels: dict[float | None, _Level] = {}  # Of the frame at hand.
+        self._clean: tuple[Shot, PredictedFrame] | None = None  # Of the scene at hand.
         self._scenes: set[str] = set()
         self._counting = 0  # Stays above 0 if a frame was left half counted.
         self._saved = (dict(run.planned), len(run.scorer.keys))
@@ -81,16 +90,17 @@ class Contestant:
     def count_clean(self, shot: Shot, answer: Answer | None) -> None:
         """Take a clean scene. There is no `answer` if another recipe has just had the same picture."""
         if answer:
-            self._levels = {0.0: predicted_frame(*answer(), shot.labels, image=shot.image)}
-        elif not np.array_equal(shot.labels, self._levels[0].labels):
-            self._levels[0] = replace(self._levels[0], labels=shot.labels)
-        self._levels[0] = replace(self._levels[0], census=shot.census)
-        self._clean_scene = shot
+            frame = predicted_frame(*answer(), shot.labels, image=shot.image)
+        else:
+            assert self._clean
+            frame = replace(self._clean[1], labels=shot.labels)
+        self._clean = shot, replace(frame, census=shot.census)
 
     def count(self, subset: str, shot: Shot, answer: Answer | None) -> None:
-        """Take a shot's answer, which severity 0 has already, and add its frame at its last level."""
-        assert shot.planned and self._clean_scene
-        self._shots.append(shot)
+        """Count a shot's answer, which severity 0 has already, and add its frame at its last level."""
+        assert shot.planned and self._clean
+        (clean_shot, clean), key, scorer = self._clean, shot.planned.key, self.run.scorer
+        frame = clean
         if answer:
             frame = predicted_frame(
                 *answer(),
@@ -100,21 +110,20 @@ class Contestant:
                 object_map=shot.object_map,
                 image=shot.image,
             )
-            self._levels[shot.severity] = replace(frame, census=self._clean_scene.census)
-        if len(self._levels) < len(self.run.scorer.levels_of(subset)):
+            frame = replace(frame, census=clean.census)
+        tally = scorer.count_level(frame, clean, (subset, shot.severity), key, shot.scene)
+        self._levels[shot.severity] = _Level(tally, _sample(frame), _digests(shot))
+        if scorer.levels_of(subset).keys() - self._levels.keys() - {0}:
             return
-        clean, key = self._clean_scene, shot.planned.key
-        digests = {own.name: (own.image_digest, own.truth_digest) for own in self._shots}
+        levels, self._levels = self._levels, {}
+        tallies = {level: own.tally for level, own in levels.items()}
+        if 0 not in tallies:
+            tallies = {0.0: scorer.count_level(clean, clean, (subset, 0.0), key, shot.scene)} | tallies
+        digests = {name: pair for own in levels.values() for name, pair in own.digests.items()}
         self._counting += 1
-        self._remember(
-            CLEAN_SCENES,
-            clean.scene,
-            {0.0: self._levels[0]},
-            {clean.name: (clean.image_digest, clean.truth_digest)},
-        )
-        self._remember(subset, key, {level: own for level, own in self._levels.items() if level}, digests)
-        self._add(self._levels, subset, key, shot.scene)
-        self._levels, self._shots = {0.0: self._levels[0]}, []
+        self._remember(CLEAN_SCENES, clean_shot.scene, {0.0: _sample(clean)}, _digests(clean_shot))
+        self._remember(subset, key, {level: own.sample for level, own in levels.items() if level}, digests)
+        self._add(Counted(subset, key, tallies))
         if shot.scene not in self._scenes:
             self._scenes.add(shot.scene)
             if len(self._scenes) == _SCENES_TO_JUDGE and (warning := self.run.chance_warning()):
@@ -124,23 +133,23 @@ class Contestant:
         files = photograph.files
         frame = predicted_frame(*answer(), photograph.labels, photograph.invalid, image=photograph.image)
         self._counting += 1
-        self._remember(files.subset.name, files.key, {None: frame}, {files.key: photograph.digests})
-        self._add({None: frame}, files.subset.name, files.key, files.scene)
+        self._remember(files.subset.name, files.key, {None: _sample(frame)}, {files.key: photograph.digests})
+        self._add(self.run.scorer.count({None: frame}, files.subset.name, files.key, files.scene))
 
     def _remember(
         self,
         subset: str,
         key: str,
-        levels: dict[float | None, PredictedFrame],
+        samples: dict[float | None, tuple[U8, U16 | None]],
         digests: dict[str, tuple[str, str]],
     ) -> None:
         """Keep what the pictures were, and for a subset's first frame what the model made of each level."""
         if subset not in self.run.digests:
-            self.run.probes += [Probe(subset, key, level, *_sample(own)) for level, own in levels.items()]
+            self.run.probes += [Probe(subset, key, level, *own) for level, own in samples.items()]
         self.run.digests.setdefault(subset, {}).update(digests)
 
-    def _add(self, levels: dict[float | None, PredictedFrame], subset: str, key: str, scene: str) -> None:
-        self.run.scorer.add(levels, subset=subset, key=key, scene=scene)
+    def _add(self, counted: Counted) -> None:
+        self.run.scorer.add_counted(counted)
         self.run.settings = self._settings
         self._counting -= 1
         if monotonic() > self._next_save:
@@ -166,6 +175,10 @@ def own_maps(classes: ArrayLike, confidence: ArrayLike | None) -> tuple[NDArray[
     return _own_map("The prediction", classes), None if confidence is None else _own_map(
         "The confidence", confidence
     )
+
+
+def _digests(shot: Shot) -> dict[str, tuple[str, str]]:
+    return {shot.name: (shot.image_digest, shot.truth_digest)}
 
 
 def _sample(frame: PredictedFrame) -> tuple[U8, U16 | None]:

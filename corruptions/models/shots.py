@@ -169,6 +169,6 @@ def shots(
                 yield (clean := next(made))
             elif order.severity == 0:
                 yield replace(clean, planned=order.planned, rows=())
-            else:  # Most effects leave the labels alone, and a frame's levels wait for its last.
+            else:  # Most effects leave the labels alone, and the clean ones are held anyway.
                 shot = next(made)
                 yield replace(shot, labels=clean.labels) if (shot.labels == clean.labels).all() else shot

@@ -41,7 +41,7 @@ INTERNAL = {
     "Recipe": "inputs_of as_stored changed_keys",
     "Result": "format scores rows resamples",
     "Scene": "followed left_by",
-    "Scorer": "declare levels_of add count add_counted wanted_pictures scores",
+    "Scorer": "declare levels_of add count count_level add_counted wanted_pictures scores",
     "SourceLayout": "of has_splits marks_anomalies labelled labels_role scene_id translated read_labels",
     "SubsetInfo": "semantic has_objects on_road mask_is_one_object labels_hold named",
     "Table": "add places with_rows rows add_rows",

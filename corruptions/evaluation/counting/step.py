@@ -19,11 +19,13 @@ from corruptions.evaluation.counting.objects import (
     unknown_regions,
     with_classes,
 )
+from corruptions.evaluation.counting.pictures import Picture
 from corruptions.evaluation.figures.bootstrap import number
 from corruptions.evaluation.figures.metrics import class_iou, mean_of_defined, ood_roc
 from corruptions.evaluation.figures.roc import ratio
 from corruptions.evaluation.options import Options
 from corruptions.evaluation.provenance import SubsetInfo
+from corruptions.evaluation.road_users.close_ups import Loss
 from corruptions.evaluation.road_users.sightings import FrameUsers, count_users
 from corruptions.formats.score_maps import LEVELS
 
@@ -77,6 +79,9 @@ class FrameTally:
     object_levels: list[ObjectLevels] = field(default_factory=list)
     normal_levels: NDArray[Any] | None = None  # How many normal pixels have each confidence.
     road_users: FrameUsers | None = None
+    # Only if pictures are kept, and it would be among the worst so far:
+    picture: Picture | None = None
+    close_up: Loss | None = None
 
 
 def _at_samples(array: NDArray[Any], frame: PredictedFrame) -> NDArray[Any]:

@@ -118,6 +118,10 @@ class Tally:
         self.control.add(frame.scene, frame.control)
         if frame.road_users:
             self.road_users.add(frame.road_users, key=frame.score.key, scene=frame.scene)
+        if frame.close_up:
+            self.road_users.keep(frame.close_up)
+        if frame.picture:
+            self.keep_pictures({frame.score.key: frame.picture} | self.records.pictures)
         if frame.changes is not None:
             self.changes.add(frame.scene, frame.changes)
         if frame.normal_levels is not None:
@@ -138,9 +142,13 @@ class Tally:
             self.levels[category] = narrowed(self.levels_of(category) + levels)
         self.keep_pictures(other.records.pictures)
 
-    def pictured_keys(self) -> set[str]:
-        """The frames that a report shows, as things stand. Where there are levels, each gets fewer."""
-        worst = worst_frames(self.records.scores, 1 if self.control else 3)
+    def pictured_keys(self, coming: FrameTally | None = None) -> set[str]:
+        """The frames that a report shows, as things stand or once the `coming` one is added.
+
+        Where there are levels, each gets fewer.
+        """
+        scores = self.records.scores + ([coming.score] if coming else [])
+        worst = worst_frames(scores, 1 if self.control or (coming and coming.control) else 3)
         return {score.key for scores in worst.values() for score in scores}
 
     def keep_pictures(self, new: Mapping[str, Picture]) -> None:

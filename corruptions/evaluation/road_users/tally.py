@@ -61,9 +61,9 @@ class RoadUserTally:
         self.user_rows += other.user_rows
         self.frame_rows += other.frame_rows
 
-    def undrawn(self, key: str) -> Loss | None:
-        """This frame's loss, if it is among the gravest so far and has no picture yet."""
-        return next((loss for loss in self.listed.gravest if loss.key == key and not loss.panels), None)
+    def among_gravest(self, loss: Loss) -> bool:
+        """Whether a new `loss` would be."""
+        return sum(known <= loss for known in self.listed.gravest) < SHOWN
 
     def keep(self, drawn: Loss) -> None:
         self.listed.gravest = [drawn if loss == drawn else loss for loss in self.listed.gravest]
