@@ -52,7 +52,7 @@ _LAMP_OVER_VEIL = 1.06
 _GLOW_SHARE = 0.05  # Of the frame's height: how far a lamp glows.
 _BARE_WITHIN_SHARE = 0.02  # Likewise: how far from bare leaves or wall any snow on them lies.
 # Of the transmission at the mask's edge. Air near the camera may be darker, which adds to a thing's contrast.
-_HIDDEN_MARGIN, _UNTOUCHED_MARGIN = 0.14, 0.2
+_HIDDEN_MARGIN, _UNTOUCHED_MARGIN = 0.14, 0.7
 
 
 @dataclass(frozen=True)

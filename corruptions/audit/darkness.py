@@ -28,6 +28,7 @@ _LARGEST_ERROR = 0.35  # Of the threshold, for a patch to be tested.
 _MOST_UNEXPLAINED = 1.3  # Times the noise's variance. More is an edge of the light, or a lit window.
 # In deviations of the noise above the frame's darkest. What is brighter may be smeared road, or near a lamp.
 _DARK = 10.0
+_UNSMEARED = 0.72  # The share of the frame's width, about its middle.
 _BRIGHTEST_LEAF = 0.1  # In linear light.
 # The shares of a right mask's patches that may be suspects.
 _CHANCE, _CHANCE_AT_EDGE, _CHANCE_IN_GLARE = 0.025, 0.05, 0.2
@@ -36,33 +37,37 @@ _CHANCE, _CHANCE_AT_EDGE, _CHANCE_IN_GLARE = 0.025, 0.05, 0.2
 @dataclass(frozen=True)
 class Darkness:
     patches: Patches  # Of the reduced pictures.
-    paved: Mask  # By patch. Its shadows go with the sun, and its texture may go with them.
+    # By patch. A road's texture may go with the sun's shadows, and the car's motion smears the frame's sides.
+    smoothed: Mask
     gaps: Mask  # Of the reduced scene. Sky among leaves is bright by day and dark at night.
     scene_black: float
     darkest: float  # Of the frame.
     variance_per_light: float  # Of the frame's noise.
     reduced_variance_per_light: float
+    # Of the noise's deviation. At dusk the rest is the scene's grain, which passes for signal.
+    fresh_share: float
+    scene_dark: float  # Below this light, the scene's unknown black decides what is its own.
 
     def lost(self, mask: Mask, unjudged: Mask, edge: float) -> Mask:
         """The valid pixels whose signal is under `edge` times the noise."""
         valid, _ = sides_of(mask, unjudged, self.patches.shape)
-        return pixels_of(self._below(valid, edge), valid, mask.shape)
+        return pixels_of(self._below(self.patches.fit(valid & ~self.gaps), edge), valid, mask.shape)
 
     def contradictions(self, mask: Mask, unjudged: Mask, edge: float) -> tuple[Mask, Mask]:
         """The valid pixels that are `lost`, and the invalid ones that are not."""
         valid, invalid = sides_of(mask, unjudged, self.patches.shape)
+        valid, invalid = valid & ~self.gaps, invalid & ~self.gaps
         outside, inside = self.patches.fit(valid), self.patches.fit(invalid)
         along_edge = self._dark(inside) & (outside.count > 0)
         backwards = self._brighter_inside(outside, inside, along_edge)
         return (
-            pixels_of(self._below(valid, edge) | backwards, valid, mask.shape),
+            pixels_of(self._below(outside, edge) | backwards, valid, mask.shape),
             pixels_of(self._above(inside, edge, along_edge) | backwards, invalid, mask.shape),
         )
 
-    def _below(self, valid: Mask, edge: float) -> Mask:
-        fit = self.patches.fit(valid & ~self.gaps)
+    def _below(self, fit: PatchFit, edge: float) -> Mask:
         ratio, error = self._signal_to_noise(fit)
-        tested = (error < _LARGEST_ERROR * edge) & self._dark(fit) & ~self.paved
+        tested = (error < _LARGEST_ERROR * edge) & self._dark(fit) & ~self.smoothed
         tested &= fit.scatter < _MOST_UNEXPLAINED * self._reduced_variance(fit)
         return beyond_chance(
             tested & (np.maximum(ratio, 0) + _STANDARD_ERRORS * error < edge), tested, _CHANCE
@@ -70,7 +75,8 @@ class Darkness:
 
     def _above(self, fit: PatchFit, edge: float, along_edge: Mask) -> Mask:
         ratio, error = self._signal_to_noise(fit)
-        least, dark = ratio - _STANDARD_ERRORS * error, self._dark(fit)
+        least, dark = (ratio - _STANDARD_ERRORS * error) * self.fresh_share, self._dark(fit)
+        least *= fit.scene_mean > self.scene_dark
         bright = (fit.count > 0) & ~dark  # Rightly invalid under glare, where lamps mimic the scene's own.
         return (
             beyond_chance(dark & (least > edge), dark, _CHANCE)
@@ -110,23 +116,28 @@ def measure_darkness(light: F32, scene: Reference) -> Darkness | None:
     patches = Patches(resized(light, clean.light.shape), clean.light)
     rows = np.arange(light.shape[0]) % _SAMPLED_EVERY_PX < _SAMPLED_BAND_PX
     reduced, whole = patches.fit(), Patches(light[rows], scene.light[rows]).fit()
-    if not (variance := _variance_per_light(reduced)) > 0:
+    if not (variance := _variance_per_light(reduced, reduced.scatter)) > 0:
         return None
     black, darkest = (
         np.percentile(each, _BLACK_PERCENTILE) for each in (clean.light[::4, ::4], reduced.frame_mean)
     )
+    gaps = dilated((clean.labels == VEGETATION) & (clean.light > _BRIGHTEST_LEAF), 2)
+    noise = _variance_per_light(whole, whole.scatter)
     return Darkness(
-        patches,
-        shares(clean.paved) > 0,
-        dilated((clean.labels == VEGETATION) & (clean.light > _BRIGHTEST_LEAF), 2),
-        float(black),
-        float(darkest),
-        _variance_per_light(whole),
-        variance,
+        patches=patches,
+        smoothed=(shares(clean.paved) > 0)
+        | (np.abs(np.linspace(-1, 1, reduced.count.shape[1])) > _UNSMEARED),
+        gaps=gaps,
+        scene_black=float(black),
+        scene_dark=float(scene.darkest),
+        darkest=float(darkest),
+        variance_per_light=noise,
+        reduced_variance_per_light=variance,
+        fresh_share=(noise / _variance_per_light(whole, whole.yy / (whole.count - 3))) ** 0.5,
     )
 
 
-def _variance_per_light(fit: PatchFit) -> float:
+def _variance_per_light(fit: PatchFit, variance: F64) -> float:
     dark = fit.frame_mean <= np.percentile(fit.frame_mean, _DARK_PERCENTILE)
-    per_light = fit.scatter[dark] / (fit.frame_mean[dark] + 1e-6)
+    per_light = variance[dark] / (fit.frame_mean[dark] + 1e-6)
     return _MISSED_VARIANCE * float(np.percentile(per_light, _PLAINEST_PERCENTILE))
