@@ -145,12 +145,14 @@ def benchmark(
     Example: corruptions benchmark --model a.onnx --model b.onnx --separately --preprocess imagenet
     --source cityscapes --out results
     """
+    from corruptions.core.parallel import share_one_heap
     from corruptions.evaluation.compare import ranked
     from corruptions.evaluation.options import Options
     from corruptions.evaluation.results.layouts import result_of
     from corruptions.evaluation.stored.files import tallies_files
     from corruptions.models.benchmark import benchmark_scores
 
+    share_one_heap()
     jobs, places = frames.jobs(), replace(places, report=places.report or DEFAULT_REPORT)
     inputs = [path for job in jobs for path in (*job.sources, *job.renderer.library.folders)]
     # What a folder holds is one table, however many commands have added to it.

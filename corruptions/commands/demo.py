@@ -14,10 +14,12 @@ def demo(out: Annotated[Path, typer.Argument(help="An empty or new folder.")] = 
 
     Example: corruptions demo first-try
     """
+    from corruptions.core.parallel import share_one_heap
     from corruptions.demo.tour import CONTENTS, PREDICTOR, run_demo
     from corruptions.report.scores.summary import summary_text
 
     typer.echo("A first run compiles the renderers, which takes a minute or two.", err=True)
+    share_one_heap()
     result = run_demo(out, stage=progress_bar)
     print_summary(result.dataset)
     print_verification(result.verification)

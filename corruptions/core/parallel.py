@@ -1,8 +1,10 @@
 """One way to spread work: over threads, processes or a Dask cluster."""
 
+import ctypes
 import gc
 import multiprocessing
 import os
+import platform
 import signal
 import sys
 import threading
@@ -33,6 +35,8 @@ _ONE_THREAD = dict.fromkeys(
 )
 
 
+_M_ARENA_MAX = -8  # From glibc's malloc.h.
+
 _may_fork = False
 
 
@@ -45,6 +49,15 @@ def fork_workers() -> None:
     if sys.platform == "linux" and "numpy" not in sys.modules:
         os.environ.update(_ONE_THREAD)
         _may_fork = True
+
+
+def share_one_heap() -> None:
+    """For a command whose threads hand frames on: let each reuse the memory that the others have freed.
+
+    glibc otherwise gives every thread a heap of its own, which stays as large as it has ever been.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def no_progress(finished: int, total: int) -> None:
