@@ -6,6 +6,7 @@ import pytest
 from benchmarks.interval_coverage import SHARPNESS, Population, coverage
 from corruptions.core.errors import InputError
 from corruptions.evaluation.compare import compare
+from corruptions.evaluation.counting.groups import SceneGroups
 from corruptions.evaluation.options import Bootstrap, Options
 from corruptions.evaluation.scorer import Scorer
 from tests.evaluation.cases import RAIN, Case, draw, write_sweep
@@ -115,3 +116,11 @@ def test_compare_on_a_sweep(tmp_path, scored):
     metrics = scored("compare", *models, "--truth", tmp_path / "a/dataset", "--resamples", 100)["metrics"]
     assert metrics["miou_valid_at_0"] == 0
     assert metrics["miou_valid_mpc"] == metrics["miou_valid_at_3"] < -0.1
+
+
+def test_a_scenes_counts_stay_exact_as_they_outgrow_32_bits():
+    groups = SceneGroups()
+    for _ in range(3):
+        groups.add("a", np.array([1, 2**30, 2**31 - 1, 2**40], np.int64))
+    groups.add("b", np.array([0, 1, 2, 127], np.int8))
+    assert groups.matrix().tolist() == [[3, 3 * 2**30, 3 * (2**31 - 1), 3 * 2**40], [0, 1, 2, 127]]

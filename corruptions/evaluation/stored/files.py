@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from corruptions import __version__
+from corruptions.core.arrays import narrowed
 from corruptions.core.errors import InputError
 from corruptions.core.records import Record
 from corruptions.evaluation.counting.counts import Counts
-from corruptions.evaluation.counting.groups import SceneGroups
+from corruptions.evaluation.counting.groups import PackedCounts, SceneGroups
 from corruptions.evaluation.counting.objects import Category
 from corruptions.evaluation.counting.tally import Records, Sum, Tally
 from corruptions.evaluation.options import DEFAULT_OPTIONS, Bootstrap, Options
@@ -84,12 +85,13 @@ class _Archive:
         if groups.scenes:
             self.put(f"{name}/scenes", np.array(sorted(groups.scenes)))
             self.put(f"{name}/groups", np.array(list(groups.vectors)))
-            self.put(f"{name}/vectors", np.array(list(groups.vectors.values())))
+            self.put(f"{name}/vectors", narrowed(groups.matrix()))
 
     def get_groups(self, name: str) -> SceneGroups:
         if not self.has(f"{name}/scenes"):
             return SceneGroups()
-        vectors = zip(self.get(f"{name}/groups").tolist(), self.get(f"{name}/vectors"), strict=True)
+        packed = map(PackedCounts.of, self.get(f"{name}/vectors"))
+        vectors = zip(self.get(f"{name}/groups").tolist(), packed, strict=True)
         return SceneGroups(set(self.get(f"{name}/scenes").tolist()), dict(vectors))
 
 

@@ -14,7 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corruptions.evaluation.counting.counts import COARSE_STARTS, INVALID, Counts
-from corruptions.evaluation.counting.groups import MAX_GROUPS, NUMBER_LIMIT, SceneGroups, scene_number
+from corruptions.evaluation.counting.groups import (
+    MAX_GROUPS,
+    NUMBER_LIMIT,
+    PackedCounts,
+    SceneGroups,
+    scene_number,
+)
 from corruptions.evaluation.counting.objects import Sighting
 from corruptions.evaluation.counting.pictures import Picture
 from corruptions.evaluation.counting.step import FrameScore
@@ -45,7 +51,9 @@ def _unpacked(value: Any, read_array: Callable[[str], NDArray[Any]]) -> Any:
 
 
 def _groups(old: _Old, end: int | None = None) -> SceneGroups:
-    vectors = {number % NUMBER_LIMIT: vector[:end] for number, vector in old["vectors"].items()}
+    vectors = {
+        number % NUMBER_LIMIT: PackedCounts.of(vector[:end]) for number, vector in old["vectors"].items()
+    }
     return SceneGroups({number % NUMBER_LIMIT for number in old["scenes"]}, vectors)
 
 
@@ -68,7 +76,7 @@ def _sightings(old: _Old) -> list[Sighting]:
     by_scene = sorted(
         (coarse, names[number])
         for number, vector in _groups(old["groups"]).vectors.items()
-        for coarse in np.repeat(np.arange(_OBJECT_BINS), vector[-_OBJECT_BINS:]).tolist()
+        for coarse in np.repeat(np.arange(_OBJECT_BINS), vector.whole()[-_OBJECT_BINS:]).tolist()
     )
     scenes = [scene for _, scene in by_scene] or [min(old["scenes"])] * len(middles)
     categories: dict[tuple[int, str], list[tuple[str, str]]] = {}
