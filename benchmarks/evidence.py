@@ -139,7 +139,8 @@ def ladder(effect: str, models: Sequence[CachedModel], arguments: argparse.Names
         figure = partial(row, scores, RECIPES[effect])
         if effect in OBJECTS:
             return figure(severity, "objects_found")
-        return figure(0, "miou_present") - figure(severity, "miou_drop")
+        clean = figure(0, "miou_present")
+        return clean - figure(severity, "miou_drop") if severity else clean
 
     results = [own[0] for own in sweeps(effect, models, arguments)]
     return [[score(result, severity) for result in results] for severity in results[0].severities]
