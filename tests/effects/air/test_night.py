@@ -221,6 +221,14 @@ def test_the_mask_is_where_the_scenes_light_is_under_so_many_deviations_of_the_n
     assert not noisy.invalid[~solid].any()
 
 
+def test_the_dusk_sky_is_valid_where_it_shows_through_a_crown():
+    crown, gap = (abs(U - 256) < 50) & (V < 60), (abs(U - 256) < 14) & (abs(V - 30) < 10)
+    scene = square((crown, classes.VEGETATION, 45), (gap, classes.VEGETATION, 235))
+    frame, inside = lit_by(night(*CALM), scene, severity=1), ndimage.binary_erosion(gap, iterations=3)
+    assert light(frame)[inside].min() > 0.1
+    assert not frame.invalid[inside].any()
+
+
 def test_a_white_lamp_is_invalid_and_its_halo_is_not():
     head = lamp("head", "led", -2, 0.7, 12)
     frame, away = lit_by(night(*CALM), square(), head, severity=1), np.hypot(U - head.u, V - head.v)

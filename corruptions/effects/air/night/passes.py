@@ -1,7 +1,7 @@
 """The work at full size, a row at a time: relighting the picture, and exposing it.
 
-Between the two, a row's fourth plane is `OWN`: the luminance that comes from the scene itself, without lamps,
-sky or veil. A chain carries it in the film's grain, which the effects between dim as they dim the scene.
+Between the two, a row's fourth plane is `OWN`: the luminance that comes from the scene and its sky, without
+lamps or veil. A chain carries it in the film's grain, which the effects between dim as they dim the scene.
 """
 
 from typing import NamedTuple
@@ -152,13 +152,13 @@ def _relit_row(film: Rows, v: int, night: Lighting, scratch: tuple[F32, F32, F32
         for u in range(columns):
             target[u] = max(source[u], _ZERO) * factor[u] * kept[u] + source[u] * rest
     _light_panes(night.panes, v, day, light)
-    reds, greens, blues, own = light[0], light[1], light[2], light[OWN]
-    for u in range(columns):
-        own[u] = luminance(reds[u], greens[u], blues[u])
     for c in range(3 if v < night.sky_rows else 0):
         target, glow = light[c], night.sky[v, c]
         for u in range(columns):
             target[u] += glow * sky[u]
+    reds, greens, blues, own = light[0], light[1], light[2], light[OWN]
+    for u in range(columns):
+        own[u] = luminance(reds[u], greens[u], blues[u])
     _add_cores(night.cores, v, light)
 
 
