@@ -37,7 +37,7 @@ _AMPLE_SHARE, _BETTER, _CHANCE_SHARE, _STEEPER = 0.65, 1.3, 0.02, 1.1
 _FLATTENED = 0.25  # In a thick veil nothing is much brighter than the veil, so light above this is flattened.
 _DIMMER_THAN_FIT = 0.25  # In the logarithm of the gain: the rim of a drop, or a shadow.
 _DRY_SHARE = 0.5  # Of the paved blocks, which agree on a dry road.
-_WETTEST_GAIN = 0.2
+_UNFITTED_GAINS = (0.4, 0.2)  # Off the road, and on it.
 _TONES = 16
 _NEIGHBOURHOOD_BLOCKS = 5.0
 
@@ -197,10 +197,11 @@ def _left_by_water(trusted: Mask, paved: Mask) -> F32:
     """By block, off and on paved ground: the least share of the fitted gain that a valid pixel may have.
 
     Water takes most of a road's contrast. Under fresh noise no block there agrees, so no gain is fitted.
+    And the shadows that rain lifts from the road overstate the gain of dark things beside it.
     """
     left = np.ones((*paved.shape, 2), np.float32)
     if paved.any() and trusted[paved].mean() < _DRY_SHARE:
-        left[..., 1] = np.where(eroded(trusted, 1), 1, _WETTEST_GAIN)
+        left[~eroded(trusted, 1)] = _UNFITTED_GAINS
     return left
 
 

@@ -45,7 +45,7 @@ _LEAST_SKY_BLUE = 60  # A byte. What is darker has no sky in it.
 _RAY_DIRECTIONS = 15  # A ray is narrower than this, and its light falls off more slowly than the rest.
 _SECTOR = 30  # The directions over which the white's reach beyond a mask is taken, so that no ray decides it.
 _WIRE_PX = 11  # A wire or a twig across the white does not end it.
-_WIDEST_GAP_RADII = 1.2  # Farther from the mask, it is the sky's own light that decides where the white ends.
+_WIDEST_GAP_RADII = 1.6  # Farther from the mask, it is the sky's own light that decides where the white ends.
 _SAME_SKY = 0.1  # The share by which the light of two patches of sky may differ.
 _MOST_GAP_RATIO, _LEAST_GAP_PX = 1.35, 6
 

@@ -79,7 +79,7 @@ def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Conve
     for zone in (INSIDE_EDGE, INVALID):
         for pool, fit in fits[zone].items():
             showing = fit.above(untouched_above) & fit.alike(steepest) & ~fits[zone][1].below(most)
-            if showing.any() and not veil:
+            if showing.any() and not (veil and veil.alone):
                 showing &= fit.above(untouched_above * _lift(sums, pool))
             untouched[zone] |= showing
 

@@ -85,6 +85,8 @@ def _check_mask(key: str, evidence: Evidence, mask: Mask, unjudged: Mask) -> lis
     if convention.flakes_above_opacity:
         unjudged |= narrow_parts(mask)
     covered = _around_classes(evidence, convention.covered_classes)
+    if convention.chained:  # Snow can take contrast or, on the brightest leaves, add to it.
+        unjudged |= covered
     if convention.degraded:  # That the scene does not show proves nothing.
         unjudged |= ~eroded(mask, round(_SMEARED_REFERENCE_PX * labels.shape[0] / REFERENCE_HEIGHT))
     shaded = np.zeros_like(mask)
