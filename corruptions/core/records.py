@@ -66,8 +66,9 @@ def level_lists(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[
     if isinstance(value, PerLevel):
         yield path, value
     elif isinstance(value, Record | dict):
-        for key, item in dict(value).items():
-            yield from level_lists(item, (*path, key))
+        for key, item in (value if isinstance(value, dict) else vars(value)).items():
+            if isinstance(item, PerLevel | BaseModel | dict):
+                yield from level_lists(item, (*path, key))
 
 
 class MaskRule(Record):

@@ -1,16 +1,19 @@
 """Rays against triangles, through a hierarchy of bounding boxes."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from corruptions.core.arrays import F32, F64, I64
 from corruptions.core.jit import helper, kernel
+from corruptions.core.parallel import parallel_map
 from corruptions.render.mesh import Mesh
 
 FAR_M = 1e4
 _NEAR_M = 1e-3  # A ray that leaves a surface must not meet it again.
 _LEAF_SIZE = 4
+_RAYS_AT_ONCE = 1 << 14  # For each thread.
 _MAX_DEPTH = 60
 
 
@@ -65,10 +68,15 @@ def _build(extents: F64, order: I64, boxes: F64, links: I64) -> None:
 
 
 @kernel
-def _trace(boxes: F64, links: I64, edges: F64, rays: F64, any_hit: bool, found: I64, hits: F64) -> None:
-    """Visit the nearer child first, and test triangles by Möller and Trumbore's method."""
+def _trace(
+    boxes: F64, links: I64, edges: F64, rays: F64, any_hit: bool, found: I64, hits: F64, first_ray: int
+) -> None:
+    """Visit the nearer child first, and test triangles by Möller and Trumbore's method.
+
+    It takes the `_RAYS_AT_ONCE` from `first_ray` on.
+    """
     stack, entries = np.empty(_MAX_DEPTH + 2, np.int64), np.empty(_MAX_DEPTH + 2)
-    for ray in range(len(found)):
+    for ray in range(first_ray, min(first_ray + _RAYS_AT_ONCE, len(found))):
         ox, oy, oz = rays[0, ray], rays[1, ray], rays[2, ray]
         dx, dy, dz = rays[3, ray], rays[4, ray], rays[5, ray]
         ix, iy, iz = 1.0 / (dx + 1e-20), 1.0 / (dy + 1e-20), 1.0 / (dz + 1e-20)
@@ -125,5 +133,6 @@ class Tracer:
         rays = np.empty((6, directions.shape[1]))
         rays[:3], rays[3:] = origins, directions
         found, hits = np.empty(rays.shape[1], np.int64), np.zeros((3, rays.shape[1]))
-        _trace(self._boxes, self._links, self._edges, rays, any_hit, found, hits)
+        trace = partial(_trace, self._boxes, self._links, self._edges, rays, any_hit, found, hits)
+        list(parallel_map(trace, range(0, len(found), _RAYS_AT_ONCE), threads=True))
         return Hits(self._faces[found], hits[0], hits[1:].astype(np.float32))

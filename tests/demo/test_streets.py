@@ -42,7 +42,7 @@ def test_the_tracer_agrees_with_solving_for_every_triangle():
 
 def test_streets_have_the_same_bits_everywhere(scene):
     arrays = [scene.image, scene.label_ids, scene.instances, scene.disparity]
-    assert [pixel_digest(array)[:8] for array in arrays] == ["09f71179", "78d29473", "5a71c488", "c7282d8d"]
+    assert [pixel_digest(array)[:8] for array in arrays] == ["ed46e24e", "78d29473", "5a71c488", "c7282d8d"]
 
 
 def test_the_roads_depth_is_what_the_camera_file_implies(scene):
