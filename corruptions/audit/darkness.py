@@ -28,6 +28,7 @@ _LARGEST_ERROR = 0.35  # Of the threshold, for a patch to be tested.
 _MOST_UNEXPLAINED = 1.3  # Times the noise's variance. More is an edge of the light, or a lit window.
 # In deviations of the noise above the frame's darkest. What is brighter may be smeared road, or near a lamp.
 _DARK = 10.0
+_NEAR_BELOW = 0.55  # Of the frame's height. What lies lower is near, and so smeared too.
 _UNSMEARED = 0.72  # The share of the frame's width, about its middle.
 _BRIGHTEST_LEAF = 0.1  # In linear light.
 # The shares of a right mask's patches that may be suspects.
@@ -122,11 +123,12 @@ def measure_darkness(light: F32, scene: Reference) -> Darkness | None:
         np.percentile(each, _BLACK_PERCENTILE) for each in (clean.light[::4, ::4], reduced.frame_mean)
     )
     gaps = dilated((clean.labels == VEGETATION) & (clean.light > _BRIGHTEST_LEAF), 2)
+    rows, columns = reduced.count.shape
+    down, across = np.linspace(0, 1, rows)[:, None], np.linspace(-1, 1, columns)
     noise = _variance_per_light(whole, whole.scatter)
     return Darkness(
         patches=patches,
-        smoothed=(shares(clean.paved) > 0)
-        | (np.abs(np.linspace(-1, 1, reduced.count.shape[1])) > _UNSMEARED),
+        smoothed=(shares(clean.paved) > 0) | (np.abs(across) > _UNSMEARED) | (down > _NEAR_BELOW),
         gaps=gaps,
         scene_black=float(black),
         scene_dark=float(scene.darkest),

@@ -45,7 +45,7 @@ _LEAST_SKY_BLUE = 60  # A byte. What is darker has no sky in it.
 _RAY_DIRECTIONS = 15  # A ray is narrower than this, and its light falls off more slowly than the rest.
 _SECTOR = 30  # The directions over which the white's reach beyond a mask is taken, so that no ray decides it.
 _WIRE_PX = 11  # A wire or a twig across the white does not end it.
-_WIDEST_GAP_RADII = 1.6  # Farther from the mask, it is the sky's own light that decides where the white ends.
+_WIDEST_GAP_RADII = 2.5  # Farther from the mask, it is the sky's own light that decides where the white ends.
 _SAME_SKY = 0.1  # The share by which the light of two patches of sky may differ.
 _MOST_GAP_RATIO, _LEAST_GAP_PX = 1.35, 6
 
@@ -141,7 +141,7 @@ def offset_in_sky(mask: Mask, white: Mask, scene: Reference) -> tuple[int, int] 
     is_open = is_open[sectors].all(axis=1)
     far_gap, far_sky, far_open = (np.roll(values, _DIRECTIONS // 2) for values in (gap, sky, is_open))
     uneven = is_open & far_open & (np.abs(sky - far_sky) < _SAME_SKY * sky)
-    uneven &= gap < _WIDEST_GAP_RADII * np.median(first)
+    uneven &= far_gap < _WIDEST_GAP_RADII * np.median(first)
     uneven &= far_gap > _MOST_GAP_RATIO * gap + _LEAST_GAP_PX
     if np.count_nonzero(uneven) < _RAY_DIRECTIONS:
         return None

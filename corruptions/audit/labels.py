@@ -44,6 +44,11 @@ def pasted_things(labels: U8, scene_labels: U8, detail: Detail | None, mask: Mas
     return pasted
 
 
+def relabelled_things(labels: U8, scene_labels: U8) -> Mask:
+    """What may have been pasted in, in a frame that is too dark to show whether it was."""
+    return (labels != scene_labels) & np.isin(labels, _THINGS)
+
+
 def check_labels(key: str, labels: U8, scene_labels: U8, mask: Mask | None, pasted: Mask) -> list[Finding]:
     changed = labels != scene_labels
     if not changed.any():

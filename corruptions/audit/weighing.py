@@ -10,7 +10,7 @@ from corruptions.audit.evidence import Evidence
 from corruptions.audit.findings import HIDDEN, UNTOUCHED, Finding, finding, located
 from corruptions.audit.flakes import larger_than_flakes, narrow_parts, specks_without_flakes
 from corruptions.audit.glare import offset_in_sky
-from corruptions.audit.labels import check_labels, pasted_things
+from corruptions.audit.labels import check_labels, pasted_things, relabelled_things
 from corruptions.audit.masks import contradictions
 from corruptions.audit.outlines import outlined
 from corruptions.audit.pasted import identical_pixels, misplaced_parts, unmarked_things
@@ -37,7 +37,10 @@ def weigh_evidence(key: str, evidence: Evidence, mask: Mask | None, labels: U8 |
     findings = []
     pasted = np.zeros(scene_labels.shape, np.bool_)
     if labels is not None and not np.array_equal(labels, scene_labels):
-        pasted = pasted_things(labels, scene_labels, evidence.detail, mask)
+        if convention.chained and convention.below_signal_to_noise:
+            pasted = relabelled_things(labels, scene_labels)
+        else:
+            pasted = pasted_things(labels, scene_labels, evidence.detail, mask)
         findings += check_labels(key, labels, scene_labels, mask, pasted)
     if mask is None:
         return findings
@@ -53,7 +56,11 @@ def _check_scene(key: str, evidence: Evidence, mask: Mask | None) -> list[Findin
     little_left = rows < _FEWEST_ROWS_FOR_A_CHAIN or (
         mask is not None and 2 * np.count_nonzero(mask) > mask.size
     )
-    if convention.unruled or convention.degraded or (convention.chained and little_left):
+    if (
+        convention.unruled
+        or convention.degraded
+        or (convention.chained and (little_left or convention.below_signal_to_noise))
+    ):
         return []
     pair = evidence.signature, evidence.scene.signature
     alike = float(likeness(pair[:1], pair[1:])[0, 0])
