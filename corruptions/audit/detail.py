@@ -37,7 +37,8 @@ _AMPLE_SHARE, _BETTER, _CHANCE_SHARE, _STEEPER = 0.65, 1.3, 0.02, 1.1
 _FLATTENED = 0.25  # In a thick veil nothing is much brighter than the veil, so light above this is flattened.
 _DIMMER_THAN_FIT = 0.25  # In the logarithm of the gain: the rim of a drop, or a shadow.
 _DRY_SHARE = 0.5  # Of the paved blocks, which agree on a dry road.
-_UNFITTED_GAINS = (0.4, 0.2)  # Off the road, and on it.
+_UNFITTED_GAINS = (0.6, 0.2)  # Off the road, and on it.
+_MISTED_GAIN = 0.8  # Off the road where a gain was fitted. Rain's mist lies in patches.
 _TONES = 16
 _NEIGHBOURHOOD_BLOCKS = 5.0
 
@@ -202,6 +203,7 @@ def _left_by_water(trusted: Mask, paved: Mask) -> F32:
     left = np.ones((*paved.shape, 2), np.float32)
     if paved.any() and trusted[paved].mean() < _DRY_SHARE:
         left[~eroded(trusted, 1)] = _UNFITTED_GAINS
+        left[dilated(trusted & ~paved, 1), 0] = _MISTED_GAIN
     return left
 
 

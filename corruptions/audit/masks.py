@@ -37,6 +37,7 @@ _UNTOUCHED_MARGIN = 0.36
 # fringe over a wet road whose gain is lost in glare. Where these may occur, hidden means less than this.
 _SOLID_BELOW = 0.18
 _FADED_LEAVES = 0.25
+_UNFITTED_SHADE = 0.25
 _VIVID = 3.0
 _ONLY_DIMMED = 0.95  # The correlation that a shadow leaves.
 
@@ -76,11 +77,17 @@ def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Conve
     haze_alone = bool(veil and veil.alone and not veil.thick)
     steepest = np.inf if veil else STEEPEST
     hidden, foreign, untouched, shaded, replaced = cells = np.zeros((5, *sums.shape[:3]), np.bool_)
+    # Where a wet road left no gain to fit, a drop's rim may lie over a lifted shadow.
+    unfitted = Regression.of(sums[INSIDE_EDGE], 1, shaded=True).shade < _UNFITTED_SHADE * (
+        not detail.pasted_into
+    )
     for zone in (INSIDE_EDGE, INVALID):
         for pool, fit in fits[zone].items():
             showing = fit.above(untouched_above) & fit.alike(steepest) & ~fits[zone][1].below(most)
             if showing.any() and not (veil and veil.alone):
-                showing &= fit.above(untouched_above * _lift(sums, pool))
+                showing &= fit.above(untouched_above * _lift(sums, pool)) & ~(
+                    unfitted & (zone == INSIDE_EDGE)
+                )
             untouched[zone] |= showing
 
     solid = detail.pasted_into or convention.objects_only  # Nothing smooth or see-through adds detail.

@@ -15,7 +15,7 @@ from corruptions.core.arrays import F32, F64, Mask
 PATCH_PX = 8
 _ROWS = 512  # Larger frames are reduced to about this.
 _FEWEST_PX = 8  # In one regression.
-_STANDARD_ERRORS = 4.0
+_STANDARD_ERRORS = 4.7
 _DOWN, _ACROSS = np.indices((PATCH_PX, PATCH_PX), np.float32).reshape(2, -1) - np.float32((PATCH_PX - 1) / 2)
 _POWERS = np.stack([_DOWN**0, _ACROSS, _DOWN, _ACROSS**2, _ACROSS * _DOWN, _DOWN**2], axis=1)
 
