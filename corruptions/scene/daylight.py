@@ -21,7 +21,7 @@ from corruptions.scene.sun import USUAL_ELEVATION_DEG, Bearing, bearing_by_shado
 _GRID_ROWS = 256
 _SPARSE = np.s_[::2, ::2]  # Enough cells for a quantile.
 # The numbers below were set by eye on Cityscapes frames, with those of Lost and Found for the shadows. Levels
-# are linear and above black. tests/effects/world/objects/test_real_scenes.py holds them to model-labelled verdicts.
+# are linear and above black. The objects' tests on real scenes hold them to model-labelled verdicts.
 
 
 @dataclass(frozen=True)
