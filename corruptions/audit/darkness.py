@@ -14,7 +14,7 @@ from corruptions.audit.patches import Patches, PatchFit, beyond_chance, pixels_o
 from corruptions.audit.reference import Reference
 from corruptions.audit.regions import dilated, resized
 from corruptions.core.arrays import F32, F64, Mask
-from corruptions.core.classes import VEGETATION
+from corruptions.core.classes import POLE, VEGETATION
 
 _PLAINEST_PERCENTILE = 30
 _DARK_PERCENTILE = 50  # The noise is measured on the darker patches, which have least else in them.
@@ -39,6 +39,7 @@ _CHANCE, _CHANCE_AT_EDGE, _CHANCE_IN_GLARE = 0.025, 0.05, 0.2
 class Darkness:
     patches: Patches  # Of the reduced pictures.
     # By patch. A road's texture may go with the sun's shadows, and the car's motion smears the frame's sides.
+    # It smears a pole too, which is lit otherwise than the wall far behind it.
     smoothed: Mask
     gaps: Mask  # Of the reduced scene. Sky among leaves is bright by day and dark at night.
     scene_black: float
@@ -128,7 +129,9 @@ def measure_darkness(light: F32, scene: Reference) -> Darkness | None:
     noise = _variance_per_light(whole, whole.scatter)
     return Darkness(
         patches=patches,
-        smoothed=(shares(clean.paved) > 0) | (np.abs(across) > _UNSMEARED) | (down > _NEAR_BELOW),
+        smoothed=(shares(clean.paved | (clean.labels == POLE)) > 0)
+        | (np.abs(across) > _UNSMEARED)
+        | (down > _NEAR_BELOW),
         gaps=gaps,
         scene_black=float(black),
         scene_dark=float(scene.darkest),

@@ -9,6 +9,10 @@ from corruptions.core.arrays import U8, Mask
 _PLAIN_BYTES = 10  # A change that no rounding or faint fringe makes.
 _FEWEST_PX = 3
 _BESIDE_PX = 3  # An object's soft edge, and the sharpening that a camera adds to it, end within this.
+_ENCLOSING_SHARE = 0.9  # Of the band round a mask. Its own object hides the far side of a shadow.
+_SHORTEST_BAND_PX = (
+    400  # A smaller part, such as a foot behind a pole, may lie wholly in the object's shadow.
+)
 _SHADOW_LENGTH = 6  # A low sun's shadow, in widths of its object.
 
 
@@ -41,6 +45,20 @@ def unmarked_things(image: U8, clean: U8, mask: Mask) -> Mask:
     brighter = reaching(cv2.subtract(image, clean), _PLAIN_BYTES)
     unexplained = cores & plain & (eroded(brighter, 1) | ~_within_shadow_reach(mask))
     return plain & dilated(unexplained, _BESIDE_PX)
+
+
+def unmarked_rims(image: U8, clean: U8, mask: Mask) -> Mask:
+    """Where the frame is plainly darker all the way round a part of the mask, which no shadow makes it."""
+    out, darker = np.zeros_like(mask), reaching(cv2.subtract(clean, image), _PLAIN_BYTES)
+    beside = dilated(mask, _BESIDE_PX)
+    widened = dilated(beside, _BESIDE_PX)
+    if window := around(widened, 0):
+        numbers, areas = components(widened[window])
+        band, dark = (widened & ~beside)[window], darker[window]
+        whole, darkened = (np.bincount(numbers[part], minlength=areas.size) for part in (band, band & dark))
+        enclosed = (darkened > _ENCLOSING_SHARE * whole) & (whole >= _SHORTEST_BAND_PX)
+        out[window] = enclosed[numbers] & dark & ~mask[window]
+    return out
 
 
 def _within_shadow_reach(mask: Mask) -> Mask:

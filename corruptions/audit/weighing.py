@@ -13,7 +13,7 @@ from corruptions.audit.glare import offset_in_sky
 from corruptions.audit.labels import check_labels, pasted_things, relabelled_things
 from corruptions.audit.masks import contradictions
 from corruptions.audit.outlines import outlined
-from corruptions.audit.pasted import identical_pixels, misplaced_parts, unmarked_things
+from corruptions.audit.pasted import identical_pixels, misplaced_parts, unmarked_rims, unmarked_things
 from corruptions.audit.regions import dilated, eroded, parts_touching, without_specks
 from corruptions.audit.scenes import SAME_SCENE, likeness, likeness_outside
 from corruptions.core.arrays import REFERENCE_HEIGHT, U8, Mask
@@ -152,9 +152,8 @@ def _against_detail(
         untouched |= misplaced_parts(mask, identical)
         if convention.most_opacity <= 0.5:
             window = detail.window
-            hidden[window] |= unmarked_things(
-                evidence.image[window], clean[window], (mask | unjudged)[window]
-            )
+            parts = evidence.image[window], clean[window], (mask | unjudged)[window]
+            hidden[window] |= unmarked_things(*parts) | unmarked_rims(*parts)
     if hidden.any() or untouched.any():
         sides = evidence.sides
         if detail.pasted_into and hidden.any():  # There, other patches along the mask are sure enough.

@@ -34,7 +34,10 @@ def _fits(grid: tuple[int, ...], image_shape: tuple[int, ...]) -> bool:
 
 def _is_one_plane(shape: tuple[int, ...]) -> bool:
     """(rows, columns), with or without axes of length 1 for the batch and the class."""
-    return len(shape) in (2, 3, 4) and (set(shape[:-2]) <= {1} or {*shape[:-3], shape[-1]} == {1})
+    if len(shape) not in (2, 3, 4):
+        return False
+    class_last = {*shape[:-3], shape[-1]} == {1} and shape[-2] > 1  # (19, 1, 1) is one cell's scores.
+    return set(shape[:-2]) <= {1} or class_last
 
 
 @dataclass

@@ -1,0 +1,13 @@
+import numpy as np
+
+from corruptions.audit.pasted import unmarked_rims
+
+
+def test_darkness_all_round_a_mask_is_no_shadow_but_darkness_below_and_beside_it_may_be():
+    clean, mask = np.full((120, 160, 3), 120, np.uint8), np.zeros((120, 160), np.bool_)
+    mask[30:80, 50:100] = True
+    shaded, larger = clean.copy(), clean.copy()
+    shaded[30:110, 20:130] = larger[18:92, 38:112] = 50
+    assert not unmarked_rims(shaded, clean, mask).any()
+    found = unmarked_rims(larger, clean, mask)
+    assert found[26, 70] and found[84, 70] and not (found & mask).any()
