@@ -111,7 +111,7 @@ def _commands(source: Path, limit: int) -> dict[str, tuple[object, ...]]:
         "generate": ("generate", "synrain", *frames, "--out", "data"),
         "verify": ("verify", "data"),
         "audit": ("audit", "data", "--source", source),
-        "export": ("export", "data", "--format", "cityscapes", "--out", "exported"),
+        "export": ("export", "data", "--format", "cityscapes", "--source", source, "--out", "exported"),
         "predict": ("predict", "data", *model, "--out", "predictions"),
         "evaluate": ("evaluate", "predictions", *truth, "--json", "a.json"),
         "sample": ("sample", "data", "samples.tar"),

@@ -45,8 +45,12 @@ def pasted_things(labels: U8, scene_labels: U8, detail: Detail | None, mask: Mas
 
 
 def relabelled_things(labels: U8, scene_labels: U8) -> Mask:
-    """What may have been pasted in, in a frame that is too dark to show whether it was."""
-    return (labels != scene_labels) & np.isin(labels, _THINGS)
+    """What may have been pasted in, in a frame that is too dark to show whether it was.
+
+    A car that stands before the scene's own cars changes no label there, so all that it joins may be it.
+    """
+    things = np.isin(labels, _THINGS)
+    return parts_touching(things, things & (labels != scene_labels))
 
 
 def check_labels(key: str, labels: U8, scene_labels: U8, mask: Mask | None, pasted: Mask) -> list[Finding]:

@@ -17,7 +17,7 @@ from corruptions.audit.pasted import identical_pixels, misplaced_parts, unmarked
 from corruptions.audit.regions import dilated, eroded, parts_touching, without_specks
 from corruptions.audit.scenes import SAME_SCENE, likeness, likeness_outside
 from corruptions.core.arrays import REFERENCE_HEIGHT, U8, Mask
-from corruptions.core.classes import VOID
+from corruptions.core.classes import SKY, VOID
 
 # A smaller patch of contradiction is not reported. Smaller frames scale it down, as far as chance allows.
 _SMALLEST_REFERENCE_PX = 150
@@ -139,6 +139,9 @@ def _against_detail(
     smallest = max(_SMALLEST_REFERENCE_PX * (mask.shape[0] / REFERENCE_HEIGHT) ** 2, _SMALLEST_PX)
     if glare:
         detail, unjudged = replace(detail, faint=True), unjudged | glare.lit
+    elif evidence.white is not None and mask.any() and not (mask & ~dilated(evidence.white, 1)).any():
+        # A sun whose falloff could not be fitted. Its glow still drowns the wires and grain of a bright sky.
+        unjudged = unjudged | (_around_classes(evidence, (SKY,)) & ~mask)
     empty = not mask.any()  # A thin object fills no cell, so then look at its own pixels alone.
     unchanged = np.zeros_like(mask) if detail.unchanged is None else detail.unchanged
     found = contradictions(detail, mask, unjudged | dilated(unchanged, 1) if empty else unjudged, convention)

@@ -174,6 +174,12 @@ def test_a_white_cloud_beside_the_sun_is_not_taken_for_glare(shared, tmp_path):
     assert found(audit(dataset, source)) == set()
 
 
+def test_wires_that_a_suns_glow_drowns_in_a_pale_sky_are_no_fault(shared, tmp_path):
+    source, recipe = shared / "data/cityscapes", load_recipe("synflare", ["severity=2"], seed=7201)
+    dataset = made(recipe, source, tmp_path, 1, frames=["frankfurt_000000_002963"])
+    assert found(audit(dataset, source)) == set()
+
+
 def test_resized_real_scenes_with_the_users_assets_have_no_fault(shared, tmp_path):
     full, small = shared / "data/cityscapes", tmp_path / "small"
     small.mkdir()

@@ -1,6 +1,8 @@
 import numpy as np
 
+from corruptions.audit.labels import relabelled_things
 from corruptions.audit.pasted import unmarked_rims
+from corruptions.core.classes import CAR
 
 
 def test_darkness_all_round_a_mask_is_no_shadow_but_darkness_below_and_beside_it_may_be():
@@ -11,3 +13,12 @@ def test_darkness_all_round_a_mask_is_no_shadow_but_darkness_below_and_beside_it
     assert not unmarked_rims(shaded, clean, mask).any()
     found = unmarked_rims(larger, clean, mask)
     assert found[26, 70] and found[84, 70] and not (found & mask).any()
+
+
+def test_a_car_pasted_before_the_scenes_cars_is_taken_whole():
+    scene = np.zeros((40, 80), np.uint8)
+    scene[10:20, 10:30] = scene[10:20, 60:70] = CAR
+    labels = scene.copy()
+    labels[10:30, 10:30] = CAR
+    pasted = relabelled_things(labels, scene)
+    assert pasted[10:30, 10:30].all() and pasted.sum() == 400
