@@ -59,7 +59,7 @@ def _check_scene(key: str, evidence: Evidence, mask: Mask | None) -> list[Findin
     if (
         convention.unruled
         or convention.degraded
-        or (convention.chained and (little_left or convention.below_signal_to_noise))
+        or (convention.chained and (little_left or convention.veil or convention.below_signal_to_noise))
     ):
         return []
     pair = evidence.signature, evidence.scene.signature
