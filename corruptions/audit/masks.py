@@ -38,6 +38,7 @@ _UNTOUCHED_MARGIN = 0.36
 _SOLID_BELOW = 0.18
 _FADED_LEAVES = 0.25
 _UNFITTED_SHADE = 0.25
+_CONTACT_SHADE = 0.5
 _VIVID = 3.0
 _ONLY_DIMMED = 0.95  # The correlation that a shadow leaves.
 
@@ -106,7 +107,9 @@ def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Conve
             hidden[zone] |= doubted & fit.below(hidden_below)
             if solid:  # Darkness with foreign detail is no shadow, and so no excuse.
                 opaque = fit.below(hidden_below / fit.shade) if fading else True
-                foreign[zone] |= doubted & fit.foreign() & opaque
+                # Over a contact shadow, the faint fringe of fur is all the detail that there is.
+                fringe = (fit.shade < _CONTACT_SHADE) & (zone == OUTSIDE_EDGE) & (not empty)
+                foreign[zone] |= doubted & fit.foreign() & opaque & ~fringe
 
     if veil and haze_alone:
         hidden[OUTSIDE_EDGE], untouched[INSIDE_EDGE] = np.logical_or(
