@@ -10,9 +10,8 @@ _PLAIN_BYTES = 10  # A change that no rounding or faint fringe makes.
 _FEWEST_PX = 3
 _BESIDE_PX = 3  # An object's soft edge, and the sharpening that a camera adds to it, end within this.
 _ENCLOSING_SHARE = 0.9  # Of the band round a mask. Its own object hides the far side of a shadow.
-_SHORTEST_BAND_PX = (
-    400  # A smaller part, such as a foot behind a pole, may lie wholly in the object's shadow.
-)
+# A smaller part, such as a foot behind a pole, may lie wholly in the object's shadow.
+_SHORTEST_BAND_PX = 400
 _SHADOW_LENGTH = 6  # A low sun's shadow, in widths of its object.
 
 

@@ -2,11 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, ClassVar, Generic, TypeVar
-
-import numpy as np
 
 from corruptions.assets.library import AssetLibrary
 from corruptions.core.conditions import Condition, level_conditions
@@ -14,7 +12,7 @@ from corruptions.core.records import AssetUse, MaskRule, Record, level_lists
 from corruptions.core.seeding import Rng
 from corruptions.formats.bravo import NamingKind, Scoring
 from corruptions.formats.scene_files import Extra
-from corruptions.scene.scene import Changes, Frame, Layout, Scene
+from corruptions.scene.scene import Frame, Layout, Scene
 
 SettingsT = TypeVar("SettingsT", bound=Record)
 ParametersT = TypeVar("ParametersT", bound=Record)
@@ -164,18 +162,3 @@ class Effect(ABC, Generic[SettingsT, ParametersT]):
         `scene`, `parameters` and `severity` are as in `render`.
         """
         raise NotImplementedError(f"{type(self).__name__} has several stages, so it must define render_stage")
-
-    def render_in_stages(self, scene: Scene, parameters: ParametersT, severity: float) -> Frame:
-        """Return the frame of all its stages in turn, for an effect with no quicker way to `render` them.
-
-        `scene`, `parameters` and `severity` are as there.
-        """
-        followed, changes = scene.is_followed, Changes()
-        invalid = np.zeros(scene.shape, np.bool_)
-        for stage in self.stages:
-            if followed or stage != self.stages[-1]:
-                scene = scene.followed()
-            frame = self.render_stage(stage, scene, parameters, severity)
-            invalid |= frame.invalid
-            scene, changes = scene.left_by(frame), changes.then(frame.changes)
-        return replace(frame, invalid=invalid, changes=changes)

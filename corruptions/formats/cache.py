@@ -4,9 +4,9 @@ import pickle
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial, wraps
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from corruptions.core.jit import cache_folder
 from corruptions.formats.files import write_file
 
 T = TypeVar("T")
-F = TypeVar("F", bound=Callable[..., Any])
 _CHECKSUM_BYTES = 4
 
 
@@ -47,13 +46,6 @@ def built_once(name: str, build: Callable[[], T]) -> T:
     return value
 
 
-def kept(build: F) -> F:
-    """Keep a function's results in memory and on disk. Its arguments are whole numbers or plain words."""
-
-    @cache
-    @wraps(build)
-    def remembered(*arguments: int | str) -> Any:
-        name = "-".join(map(str, (build.__module__, build.__name__, *arguments)))
-        return built_once(name, partial(build, *arguments))
-
-    return cast(F, remembered)
+def kept(build: Callable[[], T]) -> Callable[[], T]:
+    """Keep a function's result in memory and on disk."""
+    return cache(partial(built_once, f"{build.__module__}-{build.__name__}", build))

@@ -249,9 +249,12 @@ def test_levels_fade_in_from_the_clean_frame_and_lose_ever_more():
 def test_its_stages_give_the_frame_that_it_gives_in_one_pass():
     scene, subject = street(1, SHAPE), night()
     parameters = sample(subject, scene)
-    whole, staged = subject.render(scene, parameters, 3), subject.render_in_stages(scene, parameters, 3)
+    whole, invalid = subject.render(scene, parameters, 3), np.zeros(scene.shape, np.bool_)
+    for stage in subject.stages:
+        staged = subject.render_stage(stage, scene.followed(), parameters, 3)
+        scene, invalid = scene.left_by(staged), invalid | staged.invalid
     assert np.abs(whole.image.astype(int) - staged.image).mean() < 1.5
-    assert (whole.invalid != staged.invalid).mean() < 0.02
+    assert (whole.invalid != invalid).mean() < 0.02
 
 
 def test_lamps_glow_in_fog_which_stays_dark():
