@@ -105,6 +105,12 @@ def box_of(page, key):
     return control(page, key).get_by_role("textbox")
 
 
+def click_at(element, across, down):
+    """At these shares of its box. Unlike the bare mouse, this waits until the element has stopped moving."""
+    box = element.bounding_box()
+    element.click(position={"x": across * box["width"], "y": down * box["height"]})
+
+
 def saved_dialog(page):
     """What the dialog says after a double click on Save."""
     page.get_by_text("Save new.yaml").dblclick(delay=30)
@@ -141,8 +147,7 @@ def test_generate_gives_the_pixels_that_were_tuned(page, tuner, cli, dusk, monke
     page.get_by_label("Next scene").click()
     page.get_by_label("Next seed").click()
     expect(page.locator("header")).to_contain_text(re.compile("Scene 2 of 2.*Seed 1", re.S))
-    box = page.locator(".stage img").bounding_box()
-    page.mouse.click(box["x"] + box["width"] * 200.5 / 256, box["y"] + box["height"] * 64.5 / 128)
+    click_at(page.locator(".stage img"), 200.5 / 256, 64.5 / 128)
     expect(control(page, "lamp_xy").get_by_role("textbox")).to_have_value("[200, 64]")
     page.get_by_role("switch").click()
     pixels = shown(page)
@@ -235,8 +240,7 @@ def test_no_setting_is_lost_between_classes_clicks_levels_and_ctrl_c(browser, br
         type_in(page, "classes", "[dog]")
         expect(classes.get_by_role("alert")).to_contain_text(re.compile("no built-in model.*'dog'"))
 
-        stage = page.locator(".stage img").bounding_box()
-        page.mouse.click(stage["x"] + stage["width"] * 128.5 / 256, stage["y"] + stage["height"] * 72.5 / 128)
+        click_at(page.locator(".stage img"), 128.5 / 256, 72.5 / 128)
         expect(control(page, "height_px")).to_contain_text("Does nothing without foot_share: null")
         said = saved_dialog(page)
         assert "[dog] was refused" in said and "height_px: [99, 150] does nothing" in said
@@ -256,9 +260,8 @@ def test_no_setting_is_lost_between_classes_clicks_levels_and_ctrl_c(browser, br
         *held, heavier = yaml.safe_load(visibility.input_value())
         assert held == before and heavier < before[-1]
 
-        track = control(page, "visibility_m").locator(".q-slider")
-        thumb = track.locator(".q-slider__thumb").bounding_box()
-        page.mouse.click(thumb["x"] + thumb["width"] / 2 - 3, thumb["y"] + thumb["height"] / 2)
+        thumb = control(page, "visibility_m").locator(".q-slider__thumb")
+        click_at(thumb, 0.35, 0.5)  # 3 px left of its centre.
         expect(visibility).not_to_have_value(re.compile(rf" {heavier}\]"))
         assert 0.85 * heavier < yaml.safe_load(visibility.input_value())[-1] < heavier
         page.get_by_label("Remove level 6").click()
