@@ -12,6 +12,7 @@ from corruptions.core.records import Record, at
 _UNITS = {"share": "%", "factor": "x", "ratio": "x", "gain": "x", "k": "K", "count": ""} | {
     unit: unit for unit in ("m", "mm", "px", "stops", "lux", "ms", "deg")
 }
+_FAINT_GLARE_LINEAR = 0.01  # Of white. Stops of glare count from here.
 _DIGITS = 4  # Significant ones of a stored value, so that its last bits cannot differ between machines.
 
 
@@ -82,6 +83,15 @@ class Condition(Record):
         if self.scale == other.scale == "log":
             return float(self.value * (other.value / self.value) ** share)
         return self.value + (other.value - self.value) * share
+
+
+def glare_conditions(brightness: float, glare_at_200_px_linear: Sequence[float]) -> tuple[Condition, ...]:
+    """A flare's stops of glare, from its level's `brightness` and its recipe's range. A dark one has none."""
+    if not (glare := brightness * sum(glare_at_200_px_linear) / 2):
+        return ()
+    meaning = "each stop doubles the mean glare 200 px from an unhidden light, from 1% of white at 0"
+    stops = math.log2(glare / _FAINT_GLARE_LINEAR)
+    return (Condition.of("glare_stops", stops, "{} of glare", meaning=meaning),)
 
 
 def level_conditions(

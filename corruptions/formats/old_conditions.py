@@ -1,9 +1,8 @@
 """The conditions of manifests before version 3, which state them only through their recipe."""
 
-import math
 from typing import Any
 
-from corruptions.core.conditions import Condition, level_conditions
+from corruptions.core.conditions import Condition, glare_conditions, level_conditions
 from corruptions.core.records import at
 
 _OBJECTS = {
@@ -22,7 +21,7 @@ _WORDING = {
         "mist_share": "{} mist",
         "spray_count": "{} fine droplets",
     },
-    "flare": {"glare_stops": "{} of glare", "exposure_stops": "{} of exposure"},
+    "flare": {"exposure_stops": "{} of exposure"},
     "ground": {"cover_share": "{} of the ground covered", "depth_m": "{} of depth"},
     "objects": _OBJECTS,
     "obstacles": _OBJECTS,
@@ -39,7 +38,9 @@ def old_conditions(effect: str, recipe: dict[str, Any], severity: float) -> tupl
         if effect == "rain" and not section["grade"]:
             lists = {name: lists[name] for name in _DROPS_ALONE}
         elif effect == "flare":
-            lists["glare_stops"] = [math.log2(at(lists.pop("brightness_factor"), severity))]
+            brightness = at(lists.pop("brightness_factor"), severity)
+            glare = glare_conditions(brightness, section["glare_at_200_px_linear"])
+            return *glare, *level_conditions(lists, _WORDING[effect], severity)
         elif effect == "fog":
             lists["visibility_m"] = [at(lists["visibility_m"], severity) / at(lists["onset_share"], severity)]
         return level_conditions(lists, _WORDING.get(effect, {}), severity)

@@ -65,7 +65,7 @@ def test_a_manifest_keeps_the_conditions_of_a_chain_with_the_main_ones_first(tmp
 
 def test_an_old_manifest_has_its_conditions_from_its_recipe():
     old = read_manifest(Path(__file__).parents[1] / "stored/v1/dataset")
-    assert described(old.conditions("synflare")) == "0 stops of glare, with -1 stops of exposure"
+    assert described(old.conditions("synflare")) == "+4 stops of glare, with -1 stops of exposure"
     assert described(old.conditions("synrain")) == (
         "17% of the glass under water, with the road 68% wet, 100% overcast, 5% mist and 120 fine droplets"
     )

@@ -53,6 +53,17 @@ def test_at_every_severity_the_mask_is_what_the_flare_alone_turns_white(severity
     assert frame.invalid[256:, 512:].any() or severity < 1
 
 
+@pytest.mark.parametrize(("glare", "severity"), [(0.1, 1), (0.1, 3), (0.3, 3), (0.1, 4.5)])
+def test_its_stops_of_glare_are_those_of_the_pixels(glare, severity):
+    alone = ("ghost_count=0", "core_share=0.0005", "colour_temperature_k=6500", "vivid_share=0", *SMOOTH)
+    flare = effect("flare", *placed(0.5, 0.5), *alone, f"glare_at_200_px_linear={glare}")
+    black = plain(0, (512, 1024))
+    parameters = sample(flare, black)
+    ring = np.abs(radii_px(parameters, black.shape) - 200) < 2
+    light = linear(flare.render(black, parameters, severity).image)[ring].mean()
+    assert flare.conditions(severity)[0].value == pytest.approx(np.log2(light / 0.01), abs=0.2)
+
+
 def test_without_light_or_dimming_the_camera_gives_every_byte_back():
     ramp = bare(np.arange(256, dtype=np.uint8).repeat(3).reshape(16, 16, 3))
     flare = effect("flare", "levels.brightness_factor=0", "levels.exposure_stops=0")

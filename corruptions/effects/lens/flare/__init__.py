@@ -1,12 +1,11 @@
 """Flare: a blinding light, what the lens scatters of it, and the camera's answer."""
 
-import math
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
 from corruptions.assets.library import AssetLibrary, Pictures
-from corruptions.core.conditions import Condition
+from corruptions.core.conditions import Condition, glare_conditions
 from corruptions.core.records import AssetUse, MaskRule, at
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.sky import NO_SKY, find_sky
@@ -68,10 +67,10 @@ class Flare(Effect[FlareSettings, FlareParameters]):
 
     def conditions(self, severity: float) -> tuple[Condition, ...]:
         others = tuple(each for each in super().conditions(severity) if each.name != "brightness_factor")
-        if not (brightness := at(self.settings.levels.brightness_factor, severity)):
-            return others
-        meaning = "each stop doubles the flare's light, and 0 is the light that the recipe states"
-        return Condition.of("glare_stops", math.log2(brightness), "{} of glare", meaning=meaning), *others
+        brightness = at(self.settings.levels.brightness_factor, severity)
+        if self.library.flares:  # A photograph brings its own glare, which only this factor changes.
+            return Condition.of("brightness_factor", brightness, "{} the photographed flare"), *others
+        return *glare_conditions(brightness, self.settings.glare_at_200_px_linear), *others
 
     def mask_rule(self) -> MaskRule:
         return MaskRule(glare_at_white=self.settings.invalid_above_linear == WHITE)
