@@ -8,7 +8,9 @@ from PIL import Image
 from sklearn import metrics as sk
 
 from corruptions.core.arrays import pixel_digest
-from corruptions.evaluation.options import Options
+from corruptions.evaluation.options import DEFAULT_OPTIONS, Options
+from corruptions.evaluation.results.layouts import result_of
+from corruptions.evaluation.stored.files import read_runs
 from corruptions.formats.bravo import OFFICIAL_SUBSETS
 from corruptions.formats.manifest import Manifest, Owner, Row, SubsetEntry
 from corruptions.report.scores.contents import result_tables
@@ -172,3 +174,8 @@ def write_sweep(root, maps_at, severities=(0, 2, 5)):
         )
         for s in severities
     }
+
+
+def read_results(path, bootstrap=DEFAULT_OPTIONS.bootstrap):
+    """Each model's result, from the tallies that `benchmark --out` kept."""
+    return {name: result_of(run.scores(bootstrap)) for name, run in read_runs(path).items()}

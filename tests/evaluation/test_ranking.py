@@ -21,14 +21,14 @@ from corruptions.evaluation.options import Bootstrap, Options
 from corruptions.evaluation.provenance import SubsetInfo
 from corruptions.evaluation.results.layouts import result_of
 from corruptions.evaluation.scorer import SweepScorer
-from corruptions.evaluation.stored.files import read_results, write_run
+from corruptions.evaluation.stored.files import write_run
 from corruptions.evaluation.stored.runs import ModelRun
 from corruptions.report.scores.latex import as_latex
 from corruptions.report.scores.outputs import Outputs
 from corruptions.report.scores.summary import summary_text
 from corruptions.report.scores.tables import as_markdown
 from corruptions.report.scores.view import View
-from tests.evaluation.cases import draw, tables_of, words_of
+from tests.evaluation.cases import draw, read_results, tables_of, words_of
 from tests.stored.test_v1 import V1, assert_holds
 
 QUICK = Options(bootstrap=Bootstrap(resamples=100))

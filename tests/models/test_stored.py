@@ -11,13 +11,14 @@ from PIL import Image
 from corruptions.core.errors import InputError
 from corruptions.evaluation.compare import compare
 from corruptions.evaluation.options import Bootstrap, Options
-from corruptions.evaluation.stored.files import read_results, read_run, tallies_files
+from corruptions.evaluation.stored.files import read_run, tallies_files
 from corruptions.generation.job import Job
 from corruptions.generation.recipe import load_recipe
 from corruptions.generation.selection import Filter
 from corruptions.models import contestants
 from corruptions.models.benchmark import benchmark, benchmark_each
 from corruptions.models.predictor import load_predictor
+from tests.evaluation.cases import read_results
 from tests.folders import snapshot
 from tests.models.toys import all_road
 from tests.streets import colour_model, write_source

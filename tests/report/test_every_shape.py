@@ -6,11 +6,11 @@ import pytest
 from corruptions import Bootstrap, Options, Scorer, compare, read_result
 from corruptions.evaluation.counting.frames import predicted_frame
 from corruptions.evaluation.provenance import SubsetInfo
-from corruptions.evaluation.stored.files import read_results, write_run
+from corruptions.evaluation.stored.files import write_run
 from corruptions.evaluation.stored.runs import ModelRun
 from corruptions.report.scores.outputs import Outputs
 from corruptions.report.scores.summary import summary_text
-from tests.evaluation.cases import draw, inserted
+from tests.evaluation.cases import draw, inserted, read_results
 
 QUICK = Bootstrap(resamples=100)
 INFOS = {

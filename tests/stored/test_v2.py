@@ -20,11 +20,10 @@ from corruptions import (
     verify,
 )
 from corruptions.evaluation.anomaly.components import SizeLimits
-from corruptions.evaluation.stored.files import read_results
 from corruptions.formats.manifest import read_manifest
 from corruptions.generation.recipe import recipe_from_data
 from corruptions.report.scores.summary import summary_text
-from tests.evaluation.cases import PLAIN, tables_of
+from tests.evaluation.cases import PLAIN, read_results, tables_of
 from tests.folders import snapshot
 from tests.stored.test_v1 import V1, assert_holds
 

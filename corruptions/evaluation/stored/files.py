@@ -20,10 +20,8 @@ from corruptions.evaluation.counting.counts import Counts
 from corruptions.evaluation.counting.groups import PackedCounts, SceneGroups
 from corruptions.evaluation.counting.objects import Category
 from corruptions.evaluation.counting.tally import Records, Sum, Tally
-from corruptions.evaluation.options import DEFAULT_OPTIONS, Bootstrap, Options
+from corruptions.evaluation.options import Options
 from corruptions.evaluation.provenance import SubsetInfo
-from corruptions.evaluation.results.documents import Result
-from corruptions.evaluation.results.layouts import result_of
 from corruptions.evaluation.road_users.tally import Listed, RoadUserTally
 from corruptions.evaluation.scorer import Scorer
 from corruptions.evaluation.stored.runs import ModelRun, Probe
@@ -231,10 +229,3 @@ def read_runs(path: Path | str) -> dict[str, ModelRun]:
     if not runs:
         raise InputError(f"{path} holds no *{SUFFIX}; give the folder of `corruptions benchmark --out`")
     return runs
-
-
-def read_results(
-    path: Path | str, bootstrap: Bootstrap | None = DEFAULT_OPTIONS.bootstrap
-) -> dict[str, Result]:
-    """The result of each of `read_runs`."""
-    return {name: result_of(run.scores(bootstrap)) for name, run in read_runs(path).items()}
