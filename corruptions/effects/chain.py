@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
-from typing import Any
+from itertools import groupby, product
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from corruptions.core.arrays import U8, bounding_box
 from corruptions.core.errors import FrameError
 from corruptions.core.records import Record
-from corruptions.effects.base import Effect, Stage
+from corruptions.core.seeding import Rng
+from corruptions.effects.base import Effect, Stage, Turn
 from corruptions.formats.manifest import Owner
 from corruptions.scene.scene import Changes, Frame, InsertedObject, Scene
+
+_REDRAWS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,28 +27,87 @@ class Link:
     parameters: Record
 
 
+@dataclass(frozen=True, eq=False)
+class Draw:
+    """One effect of a chain, with its turn in this frame and its own stream, which is only ever forked."""
+
+    name: str
+    effect: Effect[Any, Any]
+    turn: Turn
+    rng: Rng
+
+
+@runtime_checkable
+class _TakesGround(Protocol):
+    """An effect whose objects stand on the street, as `Insertion` explains."""
+
+    def sample_among(self, scene: Scene, turn: Turn, rng: Rng, taken: Sequence[Any]) -> Record: ...
+
+    def footprints(self, scene: Scene, parameters: Any) -> Sequence[Any]: ...
+
+
+def _placed_in_turn(
+    scene: Scene, draws: Sequence[Draw], redraw: int
+) -> tuple[dict[Draw, Record], list[Draw]]:
+    """Each effect's objects, off the ground of those before, and the effects that found no room."""
+    sampled: dict[Draw, Record] = {}
+    taken: list[Any] = []
+    crowded_out = []
+    for draw in draws:
+        assert isinstance(draw.effect, _TakesGround)
+        rng = draw.rng.fork("redraw", redraw) if redraw else draw.rng.fork()
+        sampled[draw] = draw.effect.sample_among(scene, draw.turn, rng, taken)
+        if footprints := draw.effect.footprints(scene, sampled[draw]):
+            taken += footprints
+        else:
+            crowded_out.append(draw)
+    return sampled, crowded_out
+
+
+def _placed_together(scene: Scene, draws: Sequence[Draw]) -> dict[Draw, Record]:
+    """Effects choose their places by name, however they are listed.
+
+    One that is crowded out goes first, and if no order helps, all draw other objects.
+    """
+    order, attempts = sorted(draws, key=lambda draw: draw.name), []
+    for redraw, _ in product(range(1 + _REDRAWS), draws):
+        sampled, crowded_out = _placed_in_turn(scene, order, redraw)
+        if not crowded_out:
+            return sampled
+        attempts.append((len(crowded_out), sampled))
+        order = crowded_out + [draw for draw in order if draw not in crowded_out]
+    return min(attempts, key=lambda attempt: attempt[0])[1]
+
+
+def sample_chain(scene: Scene, draws: Sequence[Draw]) -> list[Record]:
+    """Each effect's parameters. They are those that it draws alone, unless its objects must make way."""
+    standing = [draw for draw in draws if isinstance(draw.effect, _TakesGround)]
+    placed = _placed_together(scene, standing) if len(standing) > 1 else {}
+    return [placed.get(draw) or draw.effect.sample(scene, draw.turn, draw.rng.fork()) for draw in draws]
+
+
 @dataclass(frozen=True)
-class _Turn:
+class _Pass:
     link: Link
     stage: Stage | None = None  # None for all that the effect does.
 
 
-def _in_order(links: Sequence[Link]) -> Iterator[_Turn]:
+def _in_order(links: Sequence[Link]) -> Iterator[_Pass]:
     """By stage, and then by name. An effect without a stage paints over all that is listed before it."""
-    ranked: list[tuple[tuple[int, bool, str], _Turn]] = []
+    ranked: list[tuple[tuple[int, bool, str], _Pass]] = []
     for link in links:
-        ranked += [((stage, False, link.name), _Turn(link, stage)) for stage in link.effect.stages]
+        ranked += [((stage, False, link.name), _Pass(link, stage)) for stage in link.effect.stages]
         if not link.effect.stages:
             latest = max((stage for (stage, _, _), _ in ranked), default=-1)
-            ranked.append(((latest, True, ""), _Turn(link)))
+            ranked.append(((latest, True, ""), _Pass(link)))
     ordered = (turn for _, turn in sorted(ranked, key=lambda pair: pair[0]))
     for link, run in groupby(ordered, key=lambda turn: turn.link):
         turns = list(run)
         # An effect that nothing interrupts may do its stages in one pass.
-        yield from [_Turn(link)] if len(turns) == len(link.effect.stages) else turns
+        yield from [_Pass(link)] if len(turns) == len(link.effect.stages) else turns
 
 
-def _taken(turn: _Turn, scene: Scene, severity: float) -> Frame:
+def _taken(turn: _Pass, scene: Scene, severity: float) -> Frame:
     effect, parameters = turn.link.effect, turn.link.parameters
     try:
         if turn.stage is None:

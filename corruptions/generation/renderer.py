@@ -16,7 +16,7 @@ from corruptions.core.records import AssetUse, Record
 from corruptions.core.seeding import Rng
 from corruptions.core.validation import KeyPath
 from corruptions.effects.base import Effect
-from corruptions.effects.chain import Link, render_chain
+from corruptions.effects.chain import Draw, Link, render_chain, sample_chain
 from corruptions.effects.registry import effect_class
 from corruptions.formats.manifest import Owner, Step
 from corruptions.formats.scene_files import SceneFiles
@@ -78,14 +78,16 @@ class Renderer:
         return files.read(self.recipe.inputs_of(files), self.recipe.camera)
 
     def sample(self, scene: Scene, planned: PlannedFrame) -> tuple[Step, ...]:
-        """A frame's parameters. Each effect has its own stream, so adding one to a chain moves no other."""
+        """A frame's parameters. Each effect has its own stream, so adding one redraws no other."""
         names = self.recipe.subsets[planned.subset].effects
-        steps = []
+        draws = []
         for i, (name, turn) in enumerate(zip(names, planned.turns, strict=True)):
             rng = Rng(self.recipe.seed, scene.id, name, planned.repeat, names[:i].count(name))
-            parameters = self.effects[name].sample(scene, turn, rng)
-            steps.append(Step(effect=name, parameters=parameters.model_dump(mode="json")))
-        return tuple(steps)
+            draws.append(Draw(name, self.effects[name], turn, rng))
+        return tuple(
+            Step(effect=name, parameters=parameters.model_dump(mode="json"))
+            for name, parameters in zip(names, sample_chain(scene, draws), strict=True)
+        )
 
     def assets(self, steps: Sequence[Step], severity: float) -> tuple[AssetUse, ...]:
         """What `render` reads for these steps, as it is now."""

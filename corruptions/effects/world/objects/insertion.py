@@ -1,7 +1,7 @@
 """The steps that every inserted object goes through, whether it is unknown or a known-class control."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
@@ -17,7 +17,7 @@ from corruptions.core.seeding import Rng, rounded
 from corruptions.effects.base import Effect, Stage, Turn
 from corruptions.effects.world.objects.compose import Figure, Plate, Shown
 from corruptions.effects.world.objects.exposure import Exposure, exposure_at, grey
-from corruptions.effects.world.objects.placement import Body, Search, Stand, sharp_from_m
+from corruptions.effects.world.objects.placement import Body, Footprint, Search, Stand, sharp_from_m
 from corruptions.effects.world.objects.room import Room
 from corruptions.effects.world.objects.settings import (
     InsertionSettings,
@@ -77,9 +77,11 @@ class Insertion(Effect[SettingsT, Parameters]):
         """The label that the object is given, if its class is a known one."""
         return None
 
-    def track(self, room: Room, pose: Pose, rng: Rng, others: list[Placed]) -> Track | None:
-        """Where a candidate stands beside the frame's earlier objects, if anywhere."""
-        search = Search(room, self.body(pose), self.wish)
+    def track(
+        self, room: Room, pose: Pose, rng: Rng, others: list[Placed], taken: Sequence[Footprint]
+    ) -> Track | None:
+        """Where a candidate stands, if anywhere: beside this effect's `others`, and off what is `taken`."""
+        search = Search(room, self.body(pose), self.wish, taken)
         return search.choose(rng, [(self.body(other.pose), other.track) for other in others])
 
     @cached_property
@@ -128,30 +130,45 @@ class Insertion(Effect[SettingsT, Parameters]):
             if pose and (pose.at_home or Search(room, self.body(pose), self.wish).fits())
         )
 
-    def _place(self, room: Room, turn: Turn, rng: Rng, others: list[Placed]) -> Placed | None:
+    def _place(
+        self, room: Room, turn: Turn, rng: Rng, others: list[Placed], taken: Sequence[Footprint]
+    ) -> Placed | None:
         def candidates() -> Iterator[Pose]:
             yield from self.poses(room, turn, rng.fork("poses"))
             if pose := self.last_resort(room, turn.variant):
                 yield pose
 
         for pose in candidates():
-            if not (others and pose.at_home) and (track := self.track(room, pose, rng.fork("track"), others)):
+            if others and pose.at_home:
+                continue
+            if track := self.track(room, pose, rng.fork("track"), others, taken):
                 return Placed(pose=pose, track=track)
         return None
 
     def sample(self, scene: Scene, turn: Turn, rng: Rng) -> Parameters:
+        return self.sample_among(scene, turn, rng, ())
+
+    def sample_among(self, scene: Scene, turn: Turn, rng: Rng, taken: Sequence[Footprint]) -> Parameters:
+        """As `sample`, but off the ground that is `taken`. If that leaves no room, it has no objects."""
         room = Room(scene, self.wish.ground, scene.light.shade)
-        if (first := self._place(room, turn, rng.fork("object", 0), [])) is None:
+        elevation_deg = rng.fork("sun").uniform(*self.settings.sun_elevation_deg)
+        if (first := self._place(room, turn, rng.fork("object", 0), [], taken)) is None:
+            if taken:
+                return Parameters(objects=(), sun_elevation_deg=elevation_deg)
             raise InputError(f"{scene.id} has no place for a {turn.variant}; it needs {self.why_refused()}")
         objects = [first]
         count = rng.integer(*self.settings.objects_per_frame)
         for attempt in range(1, 1 + (count - 1) * _COMPANION_TRIES):
             if len(objects) < count:
                 own = rng.fork("object", attempt)
-                if placed := self._place(room, Turn(own.choice(self.variants()), own.seed()), own, objects):
+                companion = Turn(own.choice(self.variants()), own.seed())
+                if placed := self._place(room, companion, own, objects, taken):
                     objects.append(placed)
-        elevation_deg = rng.fork("sun").uniform(*self.settings.sun_elevation_deg)
         return Parameters(objects=tuple(objects), sun_elevation_deg=elevation_deg)
+
+    def footprints(self, scene: Scene, parameters: Parameters) -> list[Footprint]:
+        """The ground that each of a frame's objects takes."""
+        return [Footprint.of(self.body(each.pose), each.track, scene.camera) for each in parameters.objects]
 
     def _figure(self, scene: Scene, placed: Placed, severity: float, sun_elevation_deg: float) -> Figure:
         stand, body = Stand.on(placed.track, severity, scene.camera), self.body(placed.pose)
@@ -189,6 +206,8 @@ class Insertion(Effect[SettingsT, Parameters]):
 
     def render(self, scene: Scene, parameters: Parameters, severity: float) -> Frame:
         settings, objects = self.settings, parameters.objects
+        if not objects:
+            return Frame.clean(scene)
         opacity = at(settings.levels.opacity, severity)
         likeness = at(settings.levels.road_likeness, severity)
         figures = [self._figure(scene, placed, severity, parameters.sun_elevation_deg) for placed in objects]

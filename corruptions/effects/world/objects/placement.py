@@ -41,6 +41,7 @@ MAX_OVERLAP = 0.3
 _WIDE_VIEW_M = 12.0
 _ALL = 1 << 30
 _PLACES_SCORED = 2000  # An open square has ten times as many, nearly all alike.
+_PLACES_MEASURED = 30  # Stereo may put a place's feet on taken ground after all, and then the next is tried.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +86,37 @@ class Stand:
         return cls(u=u, v=v, x_m=(u - camera.u0) * z / camera.fx, z_m=z, camera=camera)
 
 
+@dataclass(frozen=True, eq=False)
+class Footprint:
+    """The ground that a body takes at each level. The arrays may have a row for each of many places."""
+
+    body: Body
+    x_m: F64
+    z_m: F64
+
+    @classmethod
+    def of(cls, body: Body, track: Track, camera: Camera) -> "Footprint":
+        stands = [Stand.on(track, level, camera) for level in range(len(track.distance_m))]
+        return cls(body, np.array([stand.x_m for stand in stands]), np.array([stand.z_m for stand in stands]))
+
+    def _steps(self, count: int) -> tuple[F64, F64]:
+        """The x and z at both ends (last axis) of `count` steps from one level to the next."""
+        ends = np.minimum(np.arange(count)[:, None] + (0, 1), self.z_m.shape[-1] - 1)
+        return self.x_m[..., ends], self.z_m[..., ends]
+
+    def is_apart_from(self, other: "Footprint") -> Mask:
+        """Whether the two never meet: all through each step, one is beside the other or before it."""
+        count = max(self.z_m.shape[-1], other.z_m.shape[-1])
+        (x, z), (other_x, other_z) = self._steps(count), other._steps(count)
+        across_m = (self.body.width_m + other.body.width_m) / 2 + SIDE_GAP_M
+        along_m = (self.body.depth_m + other.body.depth_m) / 2 + BACK_GAP_M
+        left, right = other_x.min(axis=-1) - x.max(axis=-1), x.min(axis=-1) - other_x.max(axis=-1)
+        # Inverse distances are linear in severity, so a gap at both ends of a step holds between them.
+        before, behind = (other_z - z).min(axis=-1), (z - other_z).min(axis=-1)
+        apart = (np.maximum(left, right) > across_m) | (np.maximum(before, behind) > along_m)
+        return np.asarray(apart.all(axis=-1))
+
+
 def sharp_from_m(body: Body, camera: Camera, wish: Wish) -> float:
     """The nearest distance at which the object's picture is not enlarged too much."""
     if body.picture_height_px is None:
@@ -111,10 +143,10 @@ def ground_depth_m(scene: Scene, u: float, v: float, otherwise_m: float) -> floa
 
 
 class Search:
-    """The places for one body in one scene."""
+    """The places for one body in one scene, off the ground that other effects' objects have `taken`."""
 
-    def __init__(self, room: Room, body: Body, wish: Wish) -> None:
-        self._room, self._body, self._wish = room, body, wish
+    def __init__(self, room: Room, body: Body, wish: Wish, taken: Sequence[Footprint] = ()) -> None:
+        self._room, self._body, self._wish, self._taken = room, body, wish, taken
         self._camera = camera = room.layout.camera
         self._ratios = wish.ratios
         self._half_m = body.width_m / 2 + SIDE_GAP_M
@@ -150,7 +182,7 @@ class Search:
         return foot_share[0] * columns - 0.5, foot_share[1] * rows - 0.5
 
     def fits(self) -> bool:
-        """Whether `choose` finds a place, if there are no other objects."""
+        """Whether `choose` finds a place, if there are no other objects and nothing is taken."""
         if self._wish.foot_share:
             return self._room.holds(*self._pinned(self._wish.foot_share))
         return len(free_runs(self._room.seen_m, self._half_m, self._needs, 1)) > 0
@@ -175,6 +207,9 @@ class Search:
         least = half + other_half - shared * np.minimum(half, other_half)
         gap = u - np.array(track.foot_u)
         return (gap >= least).all(axis=1) | (-gap >= least).all(axis=1)
+
+    def _is_free(self, track: Track) -> bool:
+        return all(Footprint.of(self._body, track, self._camera).is_apart_from(each) for each in self._taken)
 
     def _spread(self, base_m: F64, z: F64) -> F64:
         """From 0 to 1: how much of the range that the levels ask for a place gives."""
@@ -206,10 +241,13 @@ class Search:
         if wish.distance_m:
             base_m = np.clip(asked_m, base_m, BANDS_M[band + 1])
         z = self._distances(base_m, first, last)
-        u, _ = camera.project(offset[:, None] + slope[:, None] * (z - PIVOT_M), 0.0, z)
+        places = Footprint(self._body, offset[:, None] + slope[:, None] * (z - PIVOT_M), z)
+        u, _ = camera.project(places.x_m, 0.0, z)
         allowed = np.ones(line.size, np.bool_)
         for body, track in others:
             allowed &= self._clear_of(u, z, body, track)
+        for footprint in self._taken:
+            allowed &= places.is_apart_from(footprint)
         if not allowed.any():
             return None
 
@@ -234,13 +272,17 @@ class Search:
             bands = np.minimum(np.searchsorted(BANDS_M, z), BANDS_M.size - 1)
             hidden = room.seen_m[line[:, None], bands] < 0.3 * self._body.width_m
             score += 2.5 * hidden.any(axis=1) + 1.5 * hidden[:, :4][:, -1]
-        best = int(np.argmax(np.where(allowed, score, -np.inf)))
-        return self._track(
-            float(offset[best]), float(slope[best]), z[best], asked_m, flat=bool(wish.distance_m)
-        )
+        score[~allowed] = -np.inf
+        for _ in range(min(np.count_nonzero(allowed), _PLACES_MEASURED)):
+            best, flat = int(np.argmax(score)), bool(wish.distance_m)
+            track = self._track(float(offset[best]), float(slope[best]), z[best], asked_m, flat=flat)
+            if self._is_free(track):
+                return track
+            score[best] = -np.inf
+        return None
 
-    def through(self, u: float, v: float) -> Track:
-        """The longest track whose level 3 is at a given pixel of the ground."""
+    def through(self, u: float, v: float) -> Track | None:
+        """The longest track whose level 3 is at a given pixel of the ground, unless that track is taken."""
         x, base_m = self._camera.ground_point(u, v)
         slopes = np.append(np.unique(SLOPES), x / base_m)
         offsets = x - slopes * (base_m - PIVOT_M)
@@ -250,7 +292,8 @@ class Search:
         line, _, first, last = free_runs(clearance, self._half_m, np.array([[band, band]]), _ALL).T
         z = self._distances(np.full(line.size, base_m), first, last)
         best = int(np.argmax(self._spread(np.full(line.size, base_m), z) - 0.1 * np.abs(slopes[line])))
-        return self._track(float(offsets[line[best]]), float(slopes[line[best]]), z[best], base_m, flat=True)
+        track = self._track(float(offsets[line[best]]), float(slopes[line[best]]), z[best], base_m, flat=True)
+        return track if self._is_free(track) else None
 
     def _track(self, offset_m: float, slope: float, z: F64, asked_m: float, *, flat: bool = False) -> Track:
         """Feet go where level ground puts them. Unless `flat`, their distance is the measured one if any."""

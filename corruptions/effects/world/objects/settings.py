@@ -137,5 +137,6 @@ class Placed(Record):
 
 
 class Parameters(Record):
-    objects: Annotated[tuple[Placed, ...], Field(min_length=1, max_length=MAX_OBJECTS)]
+    # Empty only where the objects of a chain's other effects left no room.
+    objects: Annotated[tuple[Placed, ...], Field(max_length=MAX_OBJECTS)]
     sun_elevation_deg: Elevation

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import ClassVar
 
@@ -25,7 +25,7 @@ from corruptions.effects.world.objects.mattes import (
     painted_foot,
     painted_sprite,
 )
-from corruptions.effects.world.objects.placement import Body, Search, Stand, flat_body
+from corruptions.effects.world.objects.placement import Body, Footprint, Search, Stand, flat_body
 from corruptions.effects.world.objects.room import Room
 from corruptions.effects.world.objects.settings import Parameters, Placed, Pose, Settings, Track
 from corruptions.formats.bravo import Scoring
@@ -223,11 +223,13 @@ class Unknown(Insertion[SettingsT]):
             depth_m=size.depth_m * along + size.width_m * across,
         )
 
-    def track(self, room: Room, pose: Pose, rng: Rng, others: list[Placed]) -> Track | None:
+    def track(
+        self, room: Room, pose: Pose, rng: Rng, others: list[Placed], taken: Sequence[Footprint]
+    ) -> Track | None:
         if not pose.at_home:
-            return super().track(room, pose, rng, others)
+            return super().track(room, pose, rng, others, taken)
         u, v, _ = painted_foot(self._banks.get(pose.asset), room.layout.shape)
-        return Search(room, self.body(pose), self.wish).through(u, v)
+        return Search(room, self.body(pose), self.wish, taken).through(u, v)
 
     def sprite(self, scene: Scene, pose: Pose, stand: Stand, exposure: Exposure, dust: float) -> Sprite:
         if pose.origin == "prop":
