@@ -4,8 +4,8 @@
 levels:
   # The share of the glass under water. Drops land one after another until it is reached.
   cover_share: [0, 0.05, 0.11, 0.2, 0.31, 0.44]
-  # The share of light that droplets too fine to see scatter into a haze.
-  haze_share: [0, 0.015, 0.035, 0.06, 0.1, 0.15]
+  # The share of light that a film of water and fine spray scatter between the drops, on average.
+  haze_share: [0, 0.035, 0.075, 0.115, 0.155, 0.19]
 # From the lens to the glass. Near glass gives broad smudges, and far glass hundreds of beads.
 glass_distance_mm: [28, 180]
 # The width of the lens's opening: its focal length over its f-number. Narrower drops are translucent.
@@ -21,6 +21,6 @@ contact_angle_deg: [43, 51]
 # The sky above the frame, which drops show, is this many times as bright as the picture's, which is clipped.
 sky_factor: [1.3, 2.4]
 # The light of the brightest glint, spread over its drop. White is 1.
-glint_linear: 0.2
+glint_linear: 0.12
 # A pixel is invalid where the defocused water's opacity exceeds this.
 invalid_above_opacity: 0.5

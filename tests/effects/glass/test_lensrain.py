@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import ndimage
 
+from corruptions.core.seeding import Rng
 from corruptions.effects.glass.lensrain.landing import wet_glass
 from tests.effects.optics import bare, effect, linear, paint, plain, sample
 from tests.streets import street, write_source
@@ -71,11 +72,33 @@ def test_the_masks_are_where_water_hides_half_and_a_twentieth():
         assert shown[mask].max() < kept + 0.02 and shown[~mask].min() > kept - 0.02
 
 
-@pytest.mark.parametrize("cover", [0.05, 0.2, 0.44])
-def test_water_covers_the_stated_share_and_keeps_what_it_had(cover):
-    less, more = (glass(share, trailing_share=0.3)[0] for share in (0.9 * cover, cover))
-    assert (more > 0).mean() == pytest.approx(cover, rel=0.02)
-    assert (more >= less).all()
+def test_water_covers_the_stated_share_and_keeps_what_it_had():
+    """From drops narrower than a cell to ones wider than the glass, which lie partly off it."""
+    for seed in range(150):
+        rng = Rng("cover", seed)
+        keys = {
+            "cells_per_mm": rng.log_uniform(0.3, 40),
+            "median_radius_mm": rng.log_uniform(0.15, 2.5),
+            "size_spread": rng.random(),
+            "trailing_share": rng.random(),
+            "seed": seed,
+        }
+        grid, most = (rng.integer(20, 70), rng.integer(20, 140)), rng.uniform(0.01, 0.6)
+        before = np.full(grid, -np.inf)
+        for cover in (0, 0.3 * most, 0.97 * most, most):
+            depth, _ = wet_glass(grid, cover, **keys)
+            assert abs((depth > 0).sum() - cover * depth.size) <= 1.5, keys
+            assert (depth >= before).all(), keys
+            before = depth
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_broad_drops_hide_the_levels_share_of_a_frame(seed):
+    keys = "glass_distance_mm=28", "median_radius_mm=2.3", "aperture_mm=0.1"
+    lensrain, scene = effect("lensrain", *keys), plain(90)
+    for severity, cover in ((1, 0.05), (3, 0.2)):
+        frame = lensrain.render(scene, sample(lensrain, scene, seed), severity)
+        assert frame.invalid.mean() == pytest.approx(cover, rel=0.03)
 
 
 def test_the_recipe_runs_from_a_few_smudges_to_hundreds_of_beads():

@@ -5,7 +5,6 @@ with an aperture A, focused on the street, spreads each point of that glass over
 So near glass gives a few broad smudges and far glass many beads, and a drop narrower than A is never opaque.
 """
 
-import math
 from collections.abc import Mapping
 from typing import Annotated, ClassVar
 
@@ -19,8 +18,8 @@ from corruptions.core.records import Levels, MaskRule, Range, Record, Share, at
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.sky import sky_light
 from corruptions.effects.base import Effect, Stage, Turn
-from corruptions.effects.glass.lensrain.landing import MOST_DROPS, wet_glass
-from corruptions.effects.glass.rain.mist import PATCHINESS, mist_layer
+from corruptions.effects.glass.lensrain.haze import PATCHINESS, haze_layer
+from corruptions.effects.glass.lensrain.landing import wet_glass
 from corruptions.effects.glass.rain.records import ContactAngle
 from corruptions.effects.glass.rain.refraction import Refraction, water_layer, wet_frame
 from corruptions.imaging import overlay
@@ -28,25 +27,31 @@ from corruptions.imaging.filters import blur_disc, blur_planes, enlarged, resize
 from corruptions.scene.scene import Frame, Scene
 from corruptions.sensor.response import WHITE
 
-_CELL_PX = (2.5, 6.0)  # In reference pixels: a quarter of the blur's radius, within these limits.
+_CELLS_PER_BLUR = 3.3  # Cells to the blur's radius,
+_CELL_PX = (2.5, 7.0)  # within these sizes in reference pixels.
+_THUMBNAIL_CELL_PX = 8.0
 _WIDEST_BLUR_CELLS = 10.0
-_ABERRATION = 0.07  # Softens the edge of the defocus disc, by this share of its radius.
-_ZENITH_TINT = (0.76, 1.02, 1.4)
+# A drop bends light sideways and the glass leans, so the disc of defocus has a soft edge. Its deviation, as a
+# share of the radius, at the top and the foot of the frame.
+_SOFTNESS = (0.3, 0.2)
+_DISC_SHARE = 0.92  # Of the radius, so that disc and edge together are about as wide as the aperture.
+_ZENITH_TINT = (0.74, 1.02, 1.5)
+_ZENITH_SHARE = 0.8  # Of the sky above the frame, that has another colour than the picture's.
 # Beads are near to hemispheres, and gather light from all round them. Broad drops lie flatter, and show the
 # street clearly within a dark rim. Each pair has the value for beads and that for broad drops.
 _BEADS_AND_BROAD_MM = (0.8, 1.5)  # Median radii.
-_RIM_SHARE = (0.75, 0.12)  # Of the picture's mean light, which a steep rim passes after more reflections.
-_DIFFUSE_SHARE = (0.2, 0.0)
-_HAZE_SKY_FACTOR = (1.0, 0.2)  # Fine spray catches the sky's light, and heavy rain washes it off.
-_UPWARD_SHARE, _ARC_SHARE, _SKYLINE_SHARE = 0.1, 0.08, 0.6
+_RIM_SHARE = (0.85, 0.1)  # Of the picture's mean light, which a steep rim passes after more reflections.
+_DIFFUSE_SHARE = (0.2, 0.04)
+_BLUE_SHARE = (0.4, 0.8)  # Of the zenith's tint. The rest of it is grey.
+_SKY_SHARE = (0.9, 1.1)  # Of the sky's light.
+_HAZE_SKY_FACTOR = (1.0, 0.6)  # Fine spray catches the sky's light, and heavy rain washes it off.
+_UPWARD_SHARE, _ARC_SHARE, _SKYLINE_SHARE = 0.08, 0.05, 0.65
 _GLINT_ARC = (0.58, -0.36), (0.68, -0.12), (0.68, 0.12), (0.58, 0.36)  # In the drop's radii.
 _GLINT_DISPERSION = 0.7
-_HAZE_PATCH_MM, _HAZE_STEP = 14.0, 2
-_BELOW_SHARE = 0.85
-_WOBBLE_MM = 2.5
-_MIRRORED_SKY = (0.3, 2.5)  # How much the glass mirrors of the sky differs from frame to frame.
-_SPRAY_RADIUS_MM = (0.04, 0.16)
-_SPRAY_PER_MM2 = 0.5  # At a `haze_share` of 1.
+_BELOW_SHARE = 0.95
+_WOBBLE_MM, _WOBBLE_SLOPE = 3.2, 0.5
+# These differ from frame to frame: how much of the sky the glass mirrors, and how much of it is hidden.
+_MIRRORED_SKY, _CANOPY_SHARE = (0.3, 2.5), (0.2, 0.5)
 
 Distance = Annotated[float, Field(ge=10, le=300)]
 Aperture = Annotated[float, Field(ge=0.1, le=10)]
@@ -102,22 +107,13 @@ def _add_glints(water: F32, drops: F64, scene: Scene, light: F64) -> None:
             np.add.at(water[:, c], (v[inside], u[inside]), added.astype(np.float32))
 
 
-def _add_spray(water: F32, count: float, cells_per_mm: float, light: F64, seed: int) -> None:
-    """Droplets far narrower than the aperture. Out of focus, each is a faint disc of the aperture's shape."""
-    (rows, _, columns), whole = water.shape, math.ceil(count)
-    across, down, size, shine = Rng("spray", seed).randoms(whole, 4).T
-    radii = cells_per_mm * (_SPRAY_RADIUS_MM[0] + (_SPRAY_RADIUS_MM[1] - _SPRAY_RADIUS_MM[0]) * size * size)
-    areas = np.pi * radii * radii * np.minimum(count - np.arange(whole), 1)
-    v, u = (down * rows).astype(np.int64), (across * columns).astype(np.int64)
-    for c in range(3):
-        np.add.at(water[:, c], (v, u), (areas * light[c] * (0.2 + shine * shine)).astype(np.float32))
-
-
-def _zenith_light(scene: Scene) -> F64:
+def _zenith_light(scene: Scene, blue_share: float) -> F64:
     """The sky above the frame, before its clipping is undone: bluer than what the picture shows."""
-    shown, blue = sky_light(scene), 0.65 * scene.weather.daylight_share
-    zenith = (1 - blue) * shown + blue * luminance(*shown) * np.array(_ZENITH_TINT)
-    return zenith / np.array(scene.sensor.cast)  # These are the colours that it is recorded in.
+    cast = np.array(scene.sensor.cast)
+    shown = sky_light(scene) / cast
+    # The film adds the cast. That is read from the ground, which may be grass, so the zenith takes half.
+    tint = (1 + blue_share * (np.array(_ZENITH_TINT) - 1)) / np.sqrt(cast)
+    return shown + _ZENITH_SHARE * scene.weather.daylight_share * (luminance(*shown) * tint - shown)
 
 
 class LensRain(Effect[LensRainSettings, LensRainParameters]):
@@ -156,8 +152,8 @@ class LensRain(Effect[LensRainSettings, LensRainParameters]):
         settings, seed = self.settings, parameters.seed
         px_per_mm = scene.camera.fy / parameters.glass_distance_mm
         blur_px = px_per_mm * parameters.aperture_mm / 2
-        cell_px = min(max(blur_px / overlay.pixels_per_reference(scene.shape) / 4, _CELL_PX[0]), _CELL_PX[1])
-        grid = overlay.detailed_grid_shape(scene.shape, cell_px)
+        cell_px = blur_px / overlay.pixels_per_reference(scene.shape) / _CELLS_PER_BLUR
+        grid = overlay.detailed_grid_shape(scene.shape, min(max(cell_px, _CELL_PX[0]), _CELL_PX[1]))
         per_px = grid[0] / scene.shape[0]
         depth, drops = wet_glass(
             grid,
@@ -168,42 +164,45 @@ class LensRain(Effect[LensRainSettings, LensRainParameters]):
             trailing_share=settings.trailing_share,
             seed=seed,
         )
-        film, zenith = scene.film(), _zenith_light(scene)
-        thumbnail = film.thumbnail(overlay.grid_shape(scene.shape, 8.0))
-        clipped = np.square(np.clip(thumbnail[:, 2:] / np.float32(WHITE), 0, 1))
-        unclipped = thumbnail * (1 + np.float32(parameters.sky_factor - 1) * clipped * clipped / 2)
+        film, zenith = scene.film(), _zenith_light(scene, _by_size(_BLUE_SHARE, parameters))
+        thumbnail = film.thumbnail(overlay.grid_shape(scene.shape, _THUMBNAIL_CELL_PX))
         sky = parameters.sky_factor * zenith
-        refraction = Refraction(
-            contact_angle_deg=parameters.contact_angle_deg,
-            focal_cells=scene.camera.fy * per_px,
-            sky_light=sky,
-            rim_light=_by_size(_RIM_SHARE, parameters)
-            * resize(thumbnail.transpose(0, 2, 1), (1, 1))[0, 0].astype(np.float64),
-            upward_share=_UPWARD_SHARE,
-            arc_share=_ARC_SHARE,
-            skyline_share=_SKYLINE_SHARE,
-            below_share=_BELOW_SHARE,
-            diffuse_share=_by_size(_DIFFUSE_SHARE, parameters),
-            wobble_cells=_WOBBLE_MM * px_per_mm * per_px,
-        )
-        water = water_layer(depth, unclipped, refraction, seed)
+        water = _refracted(depth, thumbnail, sky, scene.camera.fy * per_px, parameters)
         _add_glints(water, drops, scene, settings.glint_linear * zenith * (0.2 + 0.8 * scene.light.sunny))
-        haze_share, (height_mm, width_mm) = (
-            at(settings.levels.haze_share, severity),
-            np.divide(scene.shape, px_per_mm),
-        )
-        spray_count = min(_SPRAY_PER_MM2 * haze_share * height_mm * width_mm, MOST_DROPS)
-        _add_spray(water, spray_count, px_per_mm * per_px, sky, seed)
         water = overlay.no_finer_than(scene.shape, _defocused(water, blur_px * per_px))
-        patches_down = min(int(height_mm / _HAZE_PATCH_MM) + 2, 12)
-        mirrored = (
-            sky * _by_size(_HAZE_SKY_FACTOR, parameters) * Rng("glass", seed).log_uniform(*_MIRRORED_SKY)
-        )
-        haze = mist_layer(thumbnail[::_HAZE_STEP, :, ::_HAZE_STEP], haze_share, mirrored, patches_down, seed)
+
+        mirrored = _by_size(_HAZE_SKY_FACTOR, parameters) * Rng("glass", seed).log_uniform(*_MIRRORED_SKY)
+        haze_share, per_px = at(settings.levels.haze_share, severity), len(thumbnail) / scene.shape[0]
+        haze = haze_layer(thumbnail, haze_share, mirrored * sky, px_per_mm * per_px, blur_px * per_px, seed)
         layer = enlarged(haze, (len(water), water.shape[2]))
         overlay.put_under(layer, water)
         film.overlay(layer)
         return wet_frame(scene, film, water[:, overlay.OPACITY], settings.invalid_above_opacity)
+
+
+def _refracted(
+    depth: F32, thumbnail: F32, sky: F64, focal_cells: float, parameters: LensRainParameters
+) -> F32:
+    """The water in focus, as an overlay that shows the street of this thumbnail under this sky."""
+    street = np.ascontiguousarray(thumbnail[::2, :, ::2])
+    mean_light = resize(street.transpose(0, 2, 1), (1, 1))[0, 0].astype(np.float64)
+    clipped = np.square(np.clip(street[:, 2:] / np.float32(WHITE), 0, 1))
+    unclipped = street * (1 + np.float32(parameters.sky_factor - 1) * clipped * clipped / 2)
+    refraction = Refraction(
+        contact_angle_deg=parameters.contact_angle_deg,
+        focal_cells=focal_cells,
+        sky_light=_by_size(_SKY_SHARE, parameters) * sky,
+        rim_light=_by_size(_RIM_SHARE, parameters) * mean_light,
+        upward_share=_UPWARD_SHARE,
+        arc_share=_ARC_SHARE,
+        skyline_share=_SKYLINE_SHARE,
+        below_share=_BELOW_SHARE,
+        diffuse_share=_by_size(_DIFFUSE_SHARE, parameters),
+        wobble_cells=_WOBBLE_MM * focal_cells / parameters.glass_distance_mm,
+        wobble_slope=_WOBBLE_SLOPE,
+        canopy_share=Rng("surroundings", parameters.seed).uniform(*_CANOPY_SHARE),
+    )
+    return water_layer(depth, unclipped, refraction, parameters.seed)
 
 
 def _defocused(water: F32, radius: float) -> F32:
@@ -213,7 +212,9 @@ def _defocused(water: F32, radius: float) -> F32:
         coarse = (max(round(size * _WIDEST_BLUR_CELLS / radius), 1) for size in (rows, columns))
         water = resize(water.transpose(0, 2, 1), (next(coarse), next(coarse))).transpose(0, 2, 1)
         radius = _WIDEST_BLUR_CELLS
-    water = blur_planes(blur_disc(water, radius), _ABERRATION * radius)
+    top, foot = _SOFTNESS
+    softness = top + (foot - top) * np.arange(len(water)) / len(water)
+    water = blur_planes(blur_disc(water, _DISC_SHARE * radius), softness * radius)
     return water if len(water) == rows else enlarged(water, (rows, columns))
 
 

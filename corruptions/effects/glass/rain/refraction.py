@@ -15,8 +15,9 @@ from corruptions.core import exact
 from corruptions.core.arrays import F32, F64
 from corruptions.core.colour import luminance
 from corruptions.core.jit import helper, kernel
+from corruptions.core.seeding import Rng
 from corruptions.imaging.filters import enlarged_above, resize
-from corruptions.imaging.noise import hash_unit, value_noise
+from corruptions.imaging.noise import hash_unit, tiling_noise, value_noise
 from corruptions.imaging.overlay import OPACITY, empty_layer
 from corruptions.scene.scene import Changes, Frame, Scene
 from corruptions.sensor.film import Film
@@ -29,7 +30,10 @@ _MARGIN = 1
 _WHOLE_SHAPE = ((2 * _MARGIN + 1) * _VIEW_SHAPE[0], (2 * _MARGIN + 1) * _VIEW_SHAPE[1])
 _BROAD_SHAPE = (8, 11)
 _WETTED_OPACITY = 0.05
-_WOBBLE_SLOPE = np.float32(0.35)
+_CLUMPS = (4, 15)  # Of trees and cloud, down and across the sky.
+_CLOUD_CONTRAST = np.array(
+    [0.56, 0.47, 0.33], np.float32
+)  # Cloud is bright and white, and its gaps are blue.
 _OUTSIDE_COLOUR_SHARE = 0.6  # Beyond the frame stand other things, of other colours.
 _SLOPE_STEPS, _STEEPEST = 1024, 4.0
 
@@ -47,9 +51,11 @@ class Refraction(NamedTuple):
     skyline_share: float  # How high the street rises above the frame. At 1 it is a narrow one.
     below_share: float  # Of the picture's light, that is left far below the frame, where the car is.
     diffuse_share: float  # Of a drop's light, that its reflections inside gather from all its surroundings.
-    wobble_cells: (
-        float  # A drop's rim catches on the glass, so its surface leans this way and that, this wide.
-    )
+    # A drop's rim catches on the glass, so its surface leans this way and that: this wide, and this steeply.
+    wobble_cells: float
+    wobble_slope: float = 0.35
+    # Of the sky above the frame, that trees and roofs hide. With any, it also has broken cloud.
+    canopy_share: float = 0.0
 
 
 def _waves(seed: int, across: F64) -> F64:
@@ -68,8 +74,15 @@ def _open_sky(view: F32, refraction: Refraction, seed: int) -> None:
     skyline = np.maximum(0.55 * np.minimum(abs(across), 0.8) + 0.14 * _waves(seed, across) + 0.02, 0)
     share = exact.smoothstep(0.0, 0.25, above / refraction.skyline_share - skyline).astype(np.float32)
     cloud = (0.85 + 0.2 * _waves(seed + 1, across / 2)).astype(np.float32)
-    for c, tint in enumerate(refraction.sky_light):
-        view[:rows, :, c] += share * (cloud * np.float32(tint) - view[:rows, :, c])
+    sky = cloud[:, None] * refraction.sky_light.astype(np.float32)
+    if refraction.canopy_share:
+        canopy, clouds = (
+            tiling_noise(Rng(name, seed), share.shape, _CLUMPS, octaves=2, gain=0.6)
+            for name in ("canopy", "clouds")
+        )
+        share *= np.clip(0.5 + 0.8 * canopy + 3 * (0.5 - refraction.canopy_share), 0, 1)
+        sky = sky * (1 + np.clip(clouds, -1.3, 2.0)[..., None] * _CLOUD_CONTRAST)
+    view[:rows] += share[..., None] * (sky - view[:rows])
     view[-rows:] *= (1 - (1 - refraction.below_share) * np.minimum(2 * above[::-1, :, None], 1)).astype(
         np.float32
     )
@@ -124,7 +137,7 @@ def _glint(sx: np.float32, sy: np.float32, off_centre: np.float32) -> np.float32
 
 @kernel
 def _refract(depth: F32, view: F32, optics: F32, terms: F32, mirrored: F32, seed: int, layer: F32) -> None:
-    """`terms` are the rim's slope, the focal length, the upward share and the wobble's width.
+    """`terms` are the rim's slope, the focal length, the upward share, and the wobble's width and slope.
 
     `mirrored` are the light of the glint and of the rim.
     """
@@ -133,7 +146,7 @@ def _refract(depth: F32, view: F32, optics: F32, terms: F32, mirrored: F32, seed
     per_row, per_column = np.float32(_VIEW_SHAPE[0] / rows), np.float32(_VIEW_SHAPE[1] / columns)
     top, left = np.float32(_MARGIN * _VIEW_SHAPE[0] - 0.5), np.float32(_MARGIN * _VIEW_SHAPE[1] - 0.5)
     bottom, right = np.float32(view.shape[0] - 1.01), np.float32(view.shape[1] - 1.01)
-    tilt, lens, per_wobble = terms[0] * half, terms[1], 1 / terms[3]
+    tilt, lens, per_wobble, wobble = terms[0] * half, terms[1], 1 / terms[3], terms[4]
     for v in range(rows):
         above, here, below = depth[max(v - 1, 0)], depth[v], depth[min(v + 1, rows - 1)]
         row = np.float32((v + 0.5) * (1 - terms[2]))
@@ -143,8 +156,8 @@ def _refract(depth: F32, view: F32, optics: F32, terms: F32, mirrored: F32, seed
             opacity, column = min(here[u] + half, one), np.float32(u) + half
             sx = (here[min(u + 1, columns - 1)] - here[max(u - 1, 0)]) * tilt
             sy = (below[u] - above[u]) * tilt
-            sx += _WOBBLE_SLOPE * np.float32(value_noise(seed + 5, u * per_wobble, v * per_wobble) - 0.5)
-            sy += _WOBBLE_SLOPE * np.float32(value_noise(seed + 6, u * per_wobble, v * per_wobble) - 0.5)
+            sx += wobble * np.float32(value_noise(seed + 5, u * per_wobble, v * per_wobble) - 0.5)
+            sy += wobble * np.float32(value_noise(seed + 6, u * per_wobble, v * per_wobble) - 0.5)
             steps = (sx * sx + sy * sy) * np.float32(_SLOPE_STEPS / _STEEPEST)
             step = np.uint32(min(steps, np.float32(_SLOPE_STEPS - 1)))
             bend, passed = optics[step, 0] * lens, optics[step, 1]
@@ -167,9 +180,8 @@ def water_layer(depth: F32, behind: F32, refraction: Refraction, seed: int) -> F
     layer = empty_layer((depth.shape[0], depth.shape[1]))
     view = _surroundings(behind.transpose(0, 2, 1), refraction, seed)
     slope = exact.tan(refraction.contact_angle_deg * math.pi / 180)
-    terms = np.array(
-        [slope, refraction.focal_cells, refraction.upward_share, refraction.wobble_cells], np.float32
-    )
+    wobble = refraction.wobble_cells, refraction.wobble_slope
+    terms = np.array([slope, refraction.focal_cells, refraction.upward_share, *wobble], np.float32)
     mirrored = np.array([refraction.arc_share * refraction.sky_light, refraction.rim_light], np.float32)
     _refract(depth, view, _optics_by_slope(), terms, mirrored, seed, layer)
     return layer

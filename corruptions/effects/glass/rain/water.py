@@ -88,15 +88,13 @@ def add_drop(
 
 
 @kernel
-def add_trail(
-    depth: F32, x: float, y: float, radius: float, length: float, grown: float, neck: float, seed: int
-) -> int:
-    """Add the rivulet above a drop that has run down, as far as it has `grown`, and count the cells it wets.
+def add_trail(depth: F32, x: float, y: float, radius: float, length: float, neck: float, seed: int) -> int:
+    """Add the rivulet above a drop that has run down, and count the cells it wets.
 
     It slants and wanders, swells where the drop halted, and at its old end breaks into beads.
     """
     wetted, widest, slant = 0, 0.4 * radius, 0.22 * _signed(seed, 0, 12)
-    for v in range(max(int(y - length * grown), 0), min(int(y), depth.shape[0])):
+    for v in range(max(int(y - length), 0), min(int(y), depth.shape[0])):
         up, along = (y - v) / radius, (y - v) / length
         bends, kinks = value_noise(seed, 0.33 * up, 0.0) - 0.5, value_noise(seed, 1.1 * up, 3.0) - 0.5
         wander = 2.8 * bends + 0.8 * kinks
@@ -161,7 +159,7 @@ class Glass:
         wetted = add_drop(self.depth, x, y, radius * math.sqrt(grown), form, neck, self._seed, number)
         if drop.trail_px > 0 and grown == 1:
             length = drop.trail_px * self._per_px
-            wetted += add_trail(self.depth, x, y, radius, length, 1.0, neck, self._seed + number)
+            wetted += add_trail(self.depth, x, y, radius, length, neck, self._seed + number)
         return wetted / self.depth.size
 
     def add_spray(self, count: float, defocus_sigma_px: float) -> None:

@@ -273,7 +273,7 @@ class Search:
             hidden = room.seen_m[line[:, None], bands] < 0.3 * self._body.width_m
             score += 2.5 * hidden.any(axis=1) + 1.5 * hidden[:, :4][:, -1]
         score[~allowed] = -np.inf
-        for _ in range(min(np.count_nonzero(allowed), _PLACES_MEASURED)):
+        for _ in range(min(int(np.count_nonzero(allowed)), _PLACES_MEASURED)):
             best, flat = int(np.argmax(score)), bool(wish.distance_m)
             track = self._track(float(offset[best]), float(slope[best]), z[best], asked_m, flat=flat)
             if self._is_free(track):
