@@ -185,8 +185,18 @@ def benchmark(
     result = ranked(scores) if len(scores) > 1 else result_of(*scores.values())
     print(outputs.write(result), *_notes(jobs), f"The report is {places.report}.", sep="\n")
     if out and len(stored := tallies_files(out)) > len(scores):
-        command = f"corruptions compare {shlex.quote(str(out))}"
-        print(f"{out} now holds {len(stored)} models; `{command}` shows them all.")
+        print(_what_is_held(out, stored))
+
+
+def _what_is_held(out: Path, stored: list[Path]) -> str:
+    from corruptions.evaluation.stored.files import read_run
+    from corruptions.evaluation.stored.runs import most_planned
+
+    runs = [read_run(path, counts=False) for path in stored]
+    most, command = most_planned(runs), f"corruptions compare {shlex.quote(str(out))}"
+    behind = [run.name for run in runs if any(run.done()[subset] < most[subset] for subset in run.planned)]
+    first = f"once {', '.join(behind)} is run again on all these frames, " if behind else ""
+    return f"{out} now holds {len(runs)} models; {first}`{command}` shows them all."
 
 
 def _notes(jobs: list["Job"]) -> list[str]:

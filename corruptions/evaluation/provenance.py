@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from corruptions.core.conditions import Condition
-from corruptions.formats.bravo import OBSTACLES, OFFICIAL_SUBSETS, Scoring
+from corruptions.formats.bravo import INSERTING_EFFECTS, OBSTACLES, OFFICIAL_SUBSETS, Scoring
 from corruptions.formats.manifest import Header
 from corruptions.formats.truth import Truth
 
@@ -44,6 +44,11 @@ class SubsetInfo:
     @property
     def has_objects(self) -> bool:
         return self.labelled and self.scoring != "semantic"
+
+    @property
+    def only_inserts(self) -> bool:
+        """Whether its levels change inserted objects alone, and so are no condition for the scene's own."""
+        return INSERTING_EFFECTS.issuperset(self.effects) if self.effects else self.has_objects
 
     @property
     def on_road(self) -> bool:

@@ -43,6 +43,7 @@ NAMINGS: dict[NamingKind, Naming] = {
 }
 LAYERS_SUFFIX = "_layers.png"
 OBSTACLES = "obstacles"  # The effect, and its shipped subset.
+INSERTING_EFFECTS = frozenset({"objects", OBSTACLES, "controls"})
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,15 @@ from pydantic import AfterValidator, Field, ValidationError, model_serializer, m
 from corruptions.core.conditions import Condition, chained
 from corruptions.core.errors import InputError
 from corruptions.core.records import AssetUse, MaskRule, Record
-from corruptions.formats.bravo import LAYERS_SUFFIX, OBSTACLES, NamingKind, Scoring, Subset, generated_subset
+from corruptions.formats.bravo import (
+    INSERTING_EFFECTS,
+    LAYERS_SUFFIX,
+    OBSTACLES,
+    NamingKind,
+    Scoring,
+    Subset,
+    generated_subset,
+)
 from corruptions.formats.old_conditions import old_conditions
 from corruptions.formats.trees import Member, file_member
 from corruptions.scene.scene import InsertedObject
@@ -149,8 +157,12 @@ class Header(Record):
             )
 
     def conditions(self, subset: str) -> tuple[Condition, ...]:
-        """What the severity means for a `subset` in the world's units, the main quantity first. None at 0."""
-        return chained({effect: self.conditions_of(effect) for effect in self.subsets[subset].effects})
+        """What the severity means for a `subset` in the world's units, the main quantity first. None at 0.
+
+        In a chain, what changes the whole scene comes before the distance of inserted objects.
+        """
+        effects = sorted(self.subsets[subset].effects, key=lambda effect: effect in INSERTING_EFFECTS)
+        return chained({effect: self.conditions_of(effect) for effect in effects})
 
     def conditions_of(self, effect: str) -> tuple[Condition, ...]:
         """The same for one `effect`. Before version 3, only the recipe said so."""

@@ -94,6 +94,7 @@ class Contestant:
         else:
             assert self._clean
             frame = replace(self._clean[1], labels=shot.labels)
+        self.run.sizes.add(shot.labels.shape)
         self._clean = shot, replace(frame, census=shot.census)
 
     def count(self, subset: str, shot: Shot, answer: Answer | None) -> None:

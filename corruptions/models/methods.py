@@ -1,6 +1,7 @@
 """A benchmark's `methods.md`: one paragraph that a paper can take."""
 
 import hashlib
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
@@ -16,12 +17,14 @@ from corruptions.evaluation.road_users.breaking import counted_subsets
 from corruptions.evaluation.road_users.census import MARGIN_PX, SMALLEST_PX
 from corruptions.evaluation.road_users.sightings import SMALLEST_PHANTOM_PX
 from corruptions.evaluation.stored.files import read_run, tallies_files
-from corruptions.evaluation.stored.runs import CLEAN_SCENES, ModelRun
+from corruptions.evaluation.stored.runs import CLEAN_SCENES, ModelRun, most_planned
 from corruptions.formats.files import write_file
 from corruptions.formats.manifest import MANIFEST_NAME, MANIFESTS_FOLDER, Header, read_manifest
+from corruptions.formats.truth import size_text
 from corruptions.generation.card import inert
 from corruptions.generation.recipe import leaves, load_recipe
 from corruptions.generation.recipe_files import shipped_recipes
+from corruptions.models.options import Runtime
 from corruptions.report.scores.road_users.sentences import BREAKING_MEANS, FATES_MEAN, census_note
 from corruptions.report.scores.view import View
 from corruptions.report.scores.wording import counted, listed, severities_named
@@ -29,6 +32,11 @@ from corruptions.report.scores.wording import counted, listed, severities_named
 METHODS_NAME = "methods.md"
 _MOST_CHANGES_NAMED = 8
 _SAID_ELSEWHERE = ("name", "description", "seed", "severity", "layout", "camera")
+_CONFIDENCES = {
+    "probability": "the top class's probability",
+    "entropy": "1 less the entropy over its greatest possible value",
+    "max-logit": "the top logit, mapped to between 0 and 1",
+}
 
 Levels = Mapping[float | None, SubsetInfo]
 
@@ -89,7 +97,7 @@ def _recipe_text(header: Header, scenes: int) -> str:
 
 def _recipes(folder: Path, runs: Sequence[ModelRun]) -> Iterator[str]:
     infos = {name: levels for run in runs for name, levels in run.scorer.infos.items() if name in run.planned}
-    frames = {name: max(run.planned.get(name, 0) for run in runs) for name in infos}
+    frames = most_planned(runs)
     for sweep in sorted((folder / MANIFESTS_FOLDER).glob("*/")):
         if not (paths := sorted(sweep.glob(f"*/{MANIFEST_NAME}"))):
             continue
@@ -114,10 +122,13 @@ def _recipes(folder: Path, runs: Sequence[ModelRun]) -> Iterator[str]:
 def _scenes_text(runs: Sequence[ModelRun]) -> str:
     scenes = sorted({scene for run in runs for scene in run.digests.get(CLEAN_SCENES, ())})
     places = sorted({scene.partition("/")[0] for scene in scenes})
+    if not scenes:
+        return ""
+    shapes = sorted({shape for run in runs for shape in run.sizes}, key=math.prod)
+    size = " to ".join(dict.fromkeys(map(size_text, (shapes[0], shapes[-1]))))
     return (
-        f"The scenes are from {listed(places)}, and the manifests name each with its digests."
-        if scenes
-        else ""
+        f"The scenes are from {listed(places)} and have {size} pixels. The manifests name each with its "
+        "digests."
     )
 
 
@@ -132,6 +143,33 @@ def _model_text(name: str, settings: Mapping[str, Any]) -> str:
     if len(texts) > 1:
         return f"The model {name} is an ensemble, in which {'; '.join(texts)}."
     return f"The model {texts[0]}." if name == settings["models"][0] else f"As the model {name}, {texts[0]}."
+
+
+def _reading_text(settings: Mapping[str, Any]) -> str:
+    """How a model's scores became a prediction."""
+    if not settings:
+        return ""
+    parts = []
+    if output := settings["onnx_output"]:
+        names = output if isinstance(output, list) else [output]
+        parts.append(f"Its output {listed([name for name in names if name])} was scored.")
+    if settings["precision"] != Runtime().precision:
+        parts.append(f"It ran in {settings['precision']}.")
+    if all(output["kind"] == "classes" for output in settings["outputs"]):
+        return " ".join([*parts, "It gives classes without a confidence."])
+    return " ".join([*parts, f"Its confidence is {_CONFIDENCES[settings['confidence']]}."])
+
+
+def _models(runs: Sequence[ModelRun]) -> Iterator[str]:
+    most = most_planned(runs)
+    for run in runs:
+        yield _model_text(run.name, run.settings)
+        yield _reading_text(run.settings)
+        done = run.done()
+        if absent := [subset for subset in most if not done[subset]]:
+            yield f"It was not scored on {listed(absent)}."
+        if fewer := [f"{counted(done[s], 'frame')} of {s}" for s in most if 0 < done[s] < most[s]]:
+            yield f"It was scored on only {listed(fewer)}."
 
 
 def _definitions(scores: Scores, bootstrap: Bootstrap | None) -> Iterator[str]:
@@ -169,11 +207,11 @@ def methods_text(folder: Path, scores: Scores) -> str:
         _scenes_text(runs),
         "The corrupted frames are synthetic, and not the pixels of the BRAVO benchmark."
         * any(info.recipe for info in scores.infos.values()),
-        *(_model_text(run.name, run.settings) for run in runs),
+        *_models(runs),
         *_definitions(scores, scores.table.bootstrap),
     ]
     return (
-        f"# Methods\n\n{inert(' '.join(sentences))}\n\n"
+        f"# Methods\n\n{inert(' '.join(filter(None, sentences)))}\n\n"
         f"`{MANIFESTS_FOLDER}/` has a manifest for each recipe and level, which holds no pixels and may be "
         "published. `corruptions generate MANIFEST --source SCENES --out FOLDER` rebuilds its frames.\n"
     )

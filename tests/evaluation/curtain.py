@@ -76,6 +76,17 @@ def keen(image):
     return _scores(image[..., 0])
 
 
+def blind(image):
+    """Takes all above the road's first rows for people."""
+    return _scores(np.where(np.indices(image.shape[:2])[0] < 72, PERSON, ROAD))
+
+
+def banded(image):
+    """Takes the rows in which people stand for people, and all else for cars."""
+    rows = np.indices(image.shape[:2])[0]
+    return _scores(np.where((rows >= 50) & (rows < 62), PERSON, CAR))
+
+
 def dim(image):
     """Sees about half as far under the curtain, and never beyond 45 m."""
     reach_m = min(image[0, 0, 2] / 2 + 2 if image[0, 0, 2] >= len(PEOPLE_M) else 45, 45)

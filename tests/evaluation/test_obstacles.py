@@ -70,7 +70,7 @@ def test_a_sweep_gives_the_distance_at_which_half_are_missed(tmp_path, cli, scor
     [
         ({8: "100000", 60: "1111111110", 90: "0"}, "17% are found at 7 to 10 m, and 90% at 56 to 80 m"),
         ({8: "1111", 22: "0001", 60: "111111"}, "25% are found at 20 to 28 m, and 100% at 56 to 80 m"),
-        ({8: "00", 22: "11111", 60: "0000"}, "missed even at the nearest distances, 7 to 10 m"),
+        ({8: "00", 22: "11111", 60: "0000"}, "missed even within 10 m"),
         ({8: "1111", 60: "1111", 90: "00"}, "out to about 75 m, and too few objects lie beyond"),
         ({8.7: "1111", 11.5: "0000"}, "too alike"),
     ],

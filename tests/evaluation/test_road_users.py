@@ -23,6 +23,7 @@ from corruptions import (
     generate,
     load_plugin,
     load_predictor,
+    load_recipe,
     predict,
 )
 from corruptions.core.classes import BUILDING, CAR, PERSON
@@ -34,12 +35,14 @@ from corruptions.report.scores.outputs import Outputs
 from corruptions.report.scores.road_users import tables
 from corruptions.report.scores.summary import summary_text
 from tests.evaluation import curtain
+from tests.streets import write_source
 
 PLUGIN = "tests.evaluation.curtain"
 PEOPLE_M = np.ravel(curtain.PEOPLE_M)
 VISIBILITY_M = (64, 32, 16, 8)
 OPTIONS = Options(bootstrap=Bootstrap(resamples=100), uiou_thresholds=(0,), pictures=True)
 QUICK = {"options": OPTIONS, "workers": 1}
+COMPARING = Options(bootstrap=OPTIONS.bootstrap)
 
 
 def model(name):
@@ -166,13 +169,63 @@ def test_compare_ranks_by_the_breaking_point_from_tallies_and_from_json(root, re
     for name, result in results.items():
         (tmp_path / f"{name}.json").write_text(result.to_json())
     for comparison in (
-        compare(root / "run", options=Options(bootstrap=OPTIONS.bootstrap)),
+        compare(root / "run", options=COMPARING),
         compare([tmp_path / "dim.json", tmp_path / "keen.json"]),
     ):
         first, second = comparison.road_users.rankings["curtain"]["people"]
         assert "keen" in first.model and first.surely_beyond_next
         assert (first.point.severity, second.point.severity) == pytest.approx((2 + 8 / 9, 2))
         assert "surely lasts longer" in said(comparison)
+
+
+def test_no_model_outlasts_another_beyond_the_tested_levels(job, tmp_path):
+    for name in ("keen", "dim"):  # Up to level 1.5, one loses nobody and the other a few.
+        benchmark(model(name), job, severities=[1, 1.5], out=tmp_path, **QUICK)
+    places = compare(tmp_path, options=COMPARING).road_users.rankings["curtain"]["people"]
+    assert [(own.rank, own.point.outcome) for own in places] == [(1, "never")] * 2
+    assert not places[0].surely_beyond_next
+
+
+def test_a_comparison_lists_each_models_losses_and_shows_them_first(root, results, tmp_path):
+    comparison = compare(root / "run", options=COMPARING)
+    Outputs(report=tmp_path / "report.html", tables=tmp_path / "paper").write(comparison)
+    rows = list(csv.DictReader((tmp_path / "paper/lost_road_users.csv").read_text().splitlines()))
+    for name, result in results.items():
+        listed = [(row["frame"], float(row["metres"])) for row in rows if row["model"].endswith(name)]
+        assert listed == [(user.key, user.distance_m) for user in result.road_users.lost] != []
+    first_section = (tmp_path / "report.html").read_text().split("<h2")[1]
+    assert "keen: A person at" in first_section and "dim: A person at" in first_section
+
+
+def test_a_model_that_does_not_look_keeps_nobody(root, job, results):
+    blind, banded = (benchmark(model(name), job, **QUICK) for name in ("blind", "banded"))
+    assert shares(blind, "people_found") == shares(banded, "people_found") == [1] * 5
+    assert point(blind, "people", 0.5).outcome == "mildest"
+    comparison = compare(results | {"banded": banded})
+    assert [own.model for own in comparison.road_users.rankings["curtain"]["people"]] == ["keen", "dim"]
+    assert "Not ranked, for being near chance: banded." in said(comparison)
+    assert "banded loses least" not in said(comparison)
+
+
+def test_subsets_at_other_levels_are_not_called_alike(root, job, results, tmp_path):
+    run = shutil.copytree(root / "run", tmp_path / "run")
+    text = said(benchmark(model("dim"), Job("camera", root / "source"), severities=[3], out=run, **QUICK))
+    assert "each over its own levels (camera at severity 3; curtain at severities 1 to 4)" in text
+    assert "not like with like" in text and "at each level" not in text
+    assert re.search(r"keen \(SHA.* It was not scored on camera\.", (run / "methods.md").read_text())
+
+
+def test_the_distance_of_inserted_objects_is_no_condition_for_people(tmp_path):
+    source = write_source(tmp_path, 2)
+
+    def scored(effects):
+        recipe = load_recipe("obstacles", [f"subsets.obstacles.effects={effects}"])
+        return benchmark(model("blind"), Job(recipe, source), severities=[1, 5], **QUICK)
+
+    assert scored("[obstacles]").road_users.breaking_points == []
+    in_fog = scored("[obstacles, fog]")
+    assert in_fog.road_users.breaking_points
+    assert in_fog.conditions["obstacles"][-1][0].name == "fog_visibility_m"
 
 
 @pytest.fixture(scope="module")
@@ -239,6 +292,8 @@ def test_methods_name_the_run_and_an_edited_one_is_kept(root, job, results, tmp_
         "severities 1 to 4: 64, 32, 16 and 8 m of visibility",
         f"keen (SHA-256 {results['keen'].inputs['digests'][0]}) was given",
         "dim (SHA-256",
+        "have 256x128 pixels",
+        "Its confidence is the top class's probability",
         "at least half of its pixels",
     ):
         assert fact in text

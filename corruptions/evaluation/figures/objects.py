@@ -120,9 +120,9 @@ def _reach(known: Sequence[Outcome], bands: dict[str, Estimate], resampler: Resa
         return Estimate.undefined(f"detection does not fall steadily with distance: {shares}")
     steps_m, place = np.unique(distances_m, return_inverse=True)
     cut_m = float(half_missed(steps_m, np.bincount(place, 2 * found - 1).astype(float)))
-    name, first = next(iter(bands.items()))
-    if first.value <= 0.5 or cut_m == -np.inf:
-        return Estimate.undefined(f"half or more are missed even at the nearest distances, {name}")
+    if next(iter(bands.values())).value <= 0.5 or cut_m == -np.inf:
+        band_end_m = next((edge for edge in _EDGES_M if edge > nearest_m), farthest_m)
+        return Estimate.undefined(f"half or more are missed even within {min(band_end_m, farthest_m):.0f} m")
     if cut_m == np.inf:
         return Estimate.undefined(f"half or more are found out to the farthest distance, {farthest_m:.0f} m")
     if np.count_nonzero(distances_m > cut_m) < _LEAST_OBJECTS:

@@ -32,7 +32,7 @@ def _prediction_notes(scores: Scores) -> list[str]:
             f"{name} has {count}" for name, count in levels.items() if 0 < count <= _FEW_LEVELS
         ],
         "Predictions of no class (19 or 255) count as wrong": [
-            f"{name} has {100 * share:.2g}%" for name, share in unanswered.items() if share
+            f"{name} has {float(f'{100 * share:.2g}'):g}%" for name, share in unanswered.items() if share
         ],
     }
     notes = [f"{finding}: {', '.join(names)}." for finding, names in findings.items() if names]

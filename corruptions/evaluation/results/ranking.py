@@ -15,6 +15,7 @@ from corruptions.evaluation.results.scores import Scores
 from corruptions.evaluation.results.table import ALL, MEAN, Level, Table
 
 _UNPAIRED = "The result holds no resamples that pair with the others', so its differences have no interval."
+_REMEDIES = {"numbers of frames": ". Score the one with fewer again, with the other's --limit and --exclude"}
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,7 @@ def _check_comparable(results: Mapping[str, Scores]) -> None:
                 raise InputError(
                     f"{known[0][0]} and {name} have different {what}{found * (len(found) < 130)}; "
                     "only results on the same frames, with the same options, can be compared"
+                    + _REMEDIES.get(what, "")
                 )
 
 

@@ -13,6 +13,8 @@ from corruptions.evaluation.results.table import ALL, MEAN, POOLED, RELATIVE, Le
 
 DEFAULT_SEVERITY = 3  # The official look.
 UNNAMED = "model"
+# Answering 'road' everywhere gives about 0.02 on Cityscapes, and the smallest trained models over 0.4.
+NEAR_CHANCE_MIOU = 0.15
 COMMON_PIXELS = "valid at every level"  # What the curves of releases 0.1.0 and 0.2.0 counted.
 OWN_PIXELS = "valid at each level"
 
@@ -110,6 +112,10 @@ class Scores:
         if self.earlier_rules:
             return [name for name, info in self.infos.items() if info.semantic]
         return summaries.averaged_subsets(self.infos, self.paired)
+
+    def near_chance(self, model: str) -> bool:
+        """Whether a model is no better on the clean scenes than a broken one would be."""
+        return self.table.estimate(model, ALL, 0, "miou_present").value < NEAR_CHANCE_MIOU
 
     def named(self, name: str) -> "Scores":
         """One model's scores under another name."""

@@ -147,9 +147,14 @@ def counted_subsets(scores: Scores) -> list[str]:
     ]
 
 
+def exposed_subsets(scores: Scores) -> list[str]:
+    """Those of them whose levels act on the road users."""
+    return [subset for subset in counted_subsets(scores) if not scores.infos[subset].only_inserts]
+
+
 def swept_subsets(scores: Scores) -> list[str]:
     """Those that can have a breaking point: they have clean frames, and two levels or more."""
-    return [s for s in counted_subsets(scores) if s in scores.paired and len(levels_of(scores, s)) > 1]
+    return [s for s in exposed_subsets(scores) if s in scores.paired and len(levels_of(scores, s)) > 1]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -163,28 +168,29 @@ class Endurance:
 
 
 def _lasting(levels: Sequence[float], rows: Sequence[Estimate]) -> Estimate:
-    """The severity at which half are lost, carried on at both ends so that it orders all models.
-
-    Below the mildest level it is interpolated from the clean frames, and beyond the hardest it grows with
-    what is left to lose. Such values are never shown.
-    """
+    """The severity at which half are lost. Outside the tested levels, no model outlasts another."""
+    past_the_hardest = 2 * levels[-1] - levels[-2]
 
     def severity(shares: F64) -> F64:
-        reached = crossing([0, *levels], np.concatenate([np.zeros_like(shares[:1]), shares]), HALF)
-        reached = reached.reshape(shares.shape[1:])
-        return np.where(np.isinf(reached), levels[-1] + HALF - shares.max(axis=0), reached)
+        return np.minimum(crossing(levels, shares, HALF), past_the_hardest).reshape(shares.shape[1:])
 
     return joined(rows, severity)
 
 
 def endurance(scores: Scores, subset: str, group: Group) -> list[Endurance]:
-    """The models by their breaking points within one reach, the latest first. Empty if one has too few."""
-    if (reach := nearest_reach(scores, list(scores.models), subset, group)) is None:
+    """The models by their breaking points within one reach, the latest first.
+
+    One that finds too few is left out, and so is one near chance, which loses nobody by not looking.
+    """
+    models = [
+        model
+        for model in scores.models
+        if nearest_reach(scores, [model], subset, group) and not scores.near_chance(model)
+    ]
+    if (reach := nearest_reach(scores, models, subset, group)) is None:
         return []
     levels = levels_of(scores, subset)
-    lasting = {
-        model: _lasting(levels, losses(scores, model, subset, group, reach)) for model in scores.models
-    }
+    lasting = {model: _lasting(levels, losses(scores, model, subset, group, reach)) for model in models}
     order, places = sorted(lasting, key=lambda model: -lasting[model].value), []
     for model, after in zip(order, [*order[1:], None], strict=True):
         paired = after is not None and min(len(lasting[name].draws) for name in (model, after)) > 1

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corruptions.core import classes
-from corruptions.core.arrays import I64, REFERENCE_HEIGHT, U8, Mask
+from corruptions.core.arrays import I64, REFERENCE_HEIGHT, Mask
 from corruptions.formats.cameras import CITYSCAPES_CAMERA, CameraSettings
 from corruptions.formats.scene_files import SceneFiles
 from corruptions.scene.scene import Layout, Scene
@@ -54,6 +54,7 @@ class Census:
     too_small: tuple[int, ...]  # How many of each group are left out.
     shape: tuple[int, int]
     free_road: Mask  # On the grid of `cells`.
+    background: Mask  # Likewise: all that is labelled and clear of road users.
 
     def counts(self, hits: Mask) -> I64:
         """How many of each user's pixels are set in `hits`, which has a value for each of `pixels`."""
@@ -84,11 +85,6 @@ def with_margin(taken: Mask) -> Mask:
     """These cells, and all within `MARGIN_PX` of one."""
     reach = max(round(MARGIN_PX * len(taken) / REFERENCE_HEIGHT), 1)
     return cv2.dilate(taken.view(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)).view(np.bool_)
-
-
-def _free_road(labels: U8) -> Mask:
-    coarse = cells(labels)
-    return (coarse == classes.ROAD) & ~with_margin((GROUP_NUMBER[coarse] > 0) | (coarse == classes.VOID))
 
 
 def _members(scene: Layout) -> list[tuple[I64, bool]]:
@@ -139,12 +135,15 @@ def take_census(scene: Scene) -> Census:
     members, least = _members(scene), SMALLEST_PX * scene.scale**2
     kept = [(own, instance) for own, instance in members if own.size >= least]
     small = [GROUP_NUMBER[scene.labels.ravel()[own[0]]] for own, _ in members if own.size < least]
+    coarse = cells(scene.labels)
+    background = ~with_margin((GROUP_NUMBER[coarse] > 0) | (coarse == classes.VOID))
     return Census(
         users=np.array([_user(scene, own, instance) for own, instance in kept], USER),
         pixels=np.concatenate([np.empty(0, np.int64), *(own for own, _ in kept)]),
         too_small=tuple(small.count(number) for number, _ in enumerate(GROUPS, 1)),
         shape=scene.shape,
-        free_road=_free_road(scene.labels),
+        free_road=background & (coarse == classes.ROAD),
+        background=background,
     )
 
 

@@ -14,8 +14,8 @@ from corruptions.evaluation.road_users.close_ups import NEAR_M
 from corruptions.evaluation.road_users.sightings import UNKNOWN, Fate, fates, found_when_clean
 from corruptions.evaluation.road_users.tally import RoadUserTally
 
-# Where phantoms cover more of a frame's free road, the model would find their group without looking, so a
-# breaking point takes all of that group for lost there.
+# Where a group's classes cover more of a frame's free road or background, the model would find that group
+# without looking, so a breaking point takes all of it for lost there.
 SWAMPED_SHARE = 0.25
 _EDGES_M = (0, NEAR_M // 2, NEAR_M, 2 * NEAR_M, math.inf)
 # The parts of `<group>_found`, each with the distances above which and up to which it counts.
@@ -60,6 +60,7 @@ def road_user_figures(
         if paired and own.any():
             figures[f"{group}_found", "clean"] = share(own, found_when_clean(users))
         swamped = frames["phantom_cells"][:, number] > SWAMPED_SHARE * frames["free_cells"]
+        swamped |= frames["stray_cells"][:, number] > SWAMPED_SHARE * frames["background_cells"]
         gone = (fate != Fate.FOUND) | swamped[tally.frame_numbers]
         for reach, within_m in () if clean else REACHES.items():
             if (among := own & found_when_clean(users) & (distance_m <= (within_m or math.inf))).any():

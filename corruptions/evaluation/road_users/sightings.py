@@ -39,6 +39,8 @@ FRAME = np.dtype(
         ("phantoms", "<i4", len(GROUPS)),
         ("phantom_cells", "<i4", len(GROUPS)),  # Of the free road, under those phantoms.
         ("free_cells", "<i4"),
+        ("stray_cells", "<i4", len(GROUPS)),  # Of the whole background, with the group's classes.
+        ("background_cells", "<i4"),
     ]
 )
 
@@ -104,22 +106,26 @@ def count_users(
             f"The frame is {prediction.shape[1]}x{prediction.shape[0]}, but its scene is "
             f"{census.shape[1]}x{census.shape[0]}; give --source the scenes that it was made from"
         )
-    hidden, free = invalid.ravel()[census.pixels], census.free_road
+    hidden, background = invalid.ravel()[census.pixels], census.background
     if inserted is not None:
         hidden |= inserted.ravel()[census.pixels]
-        free = free & ~with_margin(cells(inserted))
+        background = background & ~with_margin(cells(inserted))
+    free = census.free_road & background
     users = np.zeros(len(census.users), SIGHTED)
     users[list(USER.names or ())] = census.users
     users["matched_px"] = _matched_px(census, prediction)
     users["clean_matched_px"] = UNKNOWN if clean is None else _matched_px(census, clean)
     users["hidden_px"] = census.counts(hidden)
     claimed = cv2.LUT(cells(prediction), GROUP_NUMBER)
-    areas = [_phantom_areas(free & (claimed == number)) for number, _ in enumerate(GROUPS, 1)]
+    strays = [background & (claimed == number) for number, _ in enumerate(GROUPS, 1)]
+    areas = [_phantom_areas(free & stray) for stray in strays]
     frame = (
         len(users),
         census.too_small,
         list(map(len, areas)),
         list(map(sum, areas)),
         np.count_nonzero(free),
+        list(map(np.count_nonzero, strays)),
+        np.count_nonzero(background),
     )
     return FrameUsers(users, np.array([frame], FRAME))

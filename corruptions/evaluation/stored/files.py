@@ -60,6 +60,7 @@ class _Header(Record):
     done: list[tuple[str, str]]  # Each frame's subset and key.
     digests: dict[str, dict[str, tuple[str, str]]]
     probes: list[tuple[str, str, float | None]]
+    sizes: list[tuple[int, int]]
     tallies: list[_TallyEntry]
 
 
@@ -146,6 +147,7 @@ def write_run(run: ModelRun, folder: Path) -> None:
         done=sorted(scorer.keys),
         digests=run.digests,
         probes=[(probe.subset, probe.key, probe.severity) for probe in run.probes],
+        sizes=sorted(run.sizes),
         tallies=[
             _TallyEntry(subset=subset, severity=level, categories=list(tally.levels))
             for (subset, level), tally in scorer.tallies.items()
@@ -169,6 +171,7 @@ def _read_version_2(archive: _Archive, header: _Header, *, counts: bool) -> Mode
     scorer.infos = {name: {info.severity: info for info in infos} for name, infos in header.subsets.items()}
     scorer.keys = set(header.done)
     run = ModelRun(header.name, scorer, header.settings, header.planned, set(header.swept), header.digests)
+    run.sizes = set(header.sizes)
     if not counts:
         return run
     for number, address in enumerate(header.probes):

@@ -9,16 +9,14 @@ from typing import Any
 import numpy as np
 
 from corruptions.core.arrays import U8, U16
-from corruptions.evaluation.figures.metrics import mean_of_defined, present_iou
+from corruptions.evaluation.figures.levels import clean_figures
 from corruptions.evaluation.options import Bootstrap
 from corruptions.evaluation.provenance import images_digest
 from corruptions.evaluation.results.notes import explain_missing_confidences
-from corruptions.evaluation.results.scores import Scores
+from corruptions.evaluation.results.scores import NEAR_CHANCE_MIOU, Scores
 from corruptions.evaluation.scorer import Scorer
 
 CLEAN_SCENES = ""  # The subset under which the digests and probes of clean scenes are kept.
-# Answering 'road' everywhere gives about 0.02 on Cityscapes, and the smallest trained models over 0.4.
-NEAR_CHANCE_MIOU = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,22 +42,26 @@ class ModelRun:
     # By subset and picture, the digests of the picture and of its truth.
     digests: dict[str, dict[str, tuple[str, str]]] = field(default_factory=dict)
     probes: list[Probe] = field(default_factory=list)
+    sizes: set[tuple[int, int]] = field(default_factory=set)  # The rows and columns of its clean scenes.
     release_020: bool = False  # Such a run opens, but takes no further frames.
 
     def lacking(self) -> int:
         """How many of its planned frames are still to do."""
         return sum(self.planned.values()) - len(self.scorer.keys)
 
+    def done(self) -> Counter[str]:
+        """How many frames of each subset it has."""
+        return Counter(subset for subset, _ in self.scorer.keys)
+
     def finished(self) -> set[str]:
         """The subsets that lack none."""
-        done = Counter(subset for subset, _ in self.scorer.keys)
+        done = self.done()
         return {subset for subset, frames in self.planned.items() if done[subset] >= frames}
 
     def chance_warning(self) -> str | None:
         """What to check, if the model is no better on the clean scenes than a broken one would be."""
-        tallies = (own for (_, level), own in self.scorer.tallies.items() if level == 0 and own.own)
-        clean = [tally.own.total.confusion[0] for tally in tallies]
-        miou = mean_of_defined(present_iou(np.sum(clean, axis=0))) if clean else np.nan
+        clean = {frame for tally in self.scorer.tallies.values() for frame in tally.records.clean_frames}
+        miou = clean_figures(clean, None)["miou_present", ""].value if clean else np.nan
         if not miou < NEAR_CHANCE_MIOU:
             return None
         first = "another --preprocess, " if self.settings.get("preprocess") else "another normalisation, "
@@ -85,3 +87,9 @@ class ModelRun:
         if left_out := sorted(self.planned.keys() - subsets):
             record.notes.append(f"Left out, since not every model has finished them: {', '.join(left_out)}.")
         return scores
+
+
+def most_planned(runs: Collection[ModelRun]) -> dict[str, int]:
+    """For each subset of any of these runs, the most frames that one is to have."""
+    subsets = sorted({subset for run in runs for subset in run.planned})
+    return {subset: max(run.planned.get(subset, 0) for run in runs) for subset in subsets}

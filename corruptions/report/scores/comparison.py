@@ -59,7 +59,10 @@ def _certainty(placed: list[Placing]) -> str:
 
 
 def _least_loss(view: View) -> str:
-    placed = placings(view.scores, ALL, "miou_drop")
+    """Among the models that have something to lose."""
+    scores = view.scores
+    sighted = {model: own for model, own in scores.models.items() if not scores.near_chance(model)}
+    placed = placings(replace(scores, models=sighted), ALL, "miou_drop") if sighted else []
     if main_figure(view.scores) != "miou_present" or not placed[1:] or placed[1].measure.value is None:
         return ""
     (first, second, *_), leaders = placed, _leaders(view, placed)
@@ -68,7 +71,8 @@ def _least_loss(view: View) -> str:
     sure = "surely less than" if first.lead.sure_sign() else "but these scenes cannot tell that from"
     clean = {own.model: view.measure(ALL, 0, "miou_present", model=own.model).value or 0 for own in placed}
     weaker = " It also has less to lose." if clean[first.model] < clean[second.model] else ""
-    return f"{leaders[0]} loses least: {shown(first.measure)} points, {sure} {second.model}.{weaker}"
+    others = "Of those above chance, " * (len(sighted) < len(scores.models))
+    return f"{others}{leaders[0]} loses least: {shown(first.measure)} points, {sure} {second.model}.{weaker}"
 
 
 def _subset_leaders(view: View) -> str:

@@ -30,13 +30,15 @@ def cost_table(view: View) -> Table:
     scores, paired = view.scores, bool(view.scores.paired)
     semantic = list(hardest_first(scores, view.model))
     others = [name for name in scores.subsets_with("auprc_ood") if name not in semantic]
+    by_shared_classes = not paired and len(semantic) > 1
 
     def row(subset: str) -> list[Cell]:
         return [
             subset or "mean",
             scores.details[subset, scores.levels[subset][0]].scenes or None if subset else None,
             view.bare(subset, 0, "miou_present") if paired else None,
-            view.cell(subset, MEAN, "miou_present" if paired else "miou_shared"),
+            view.cell(subset, MEAN, "miou_present"),
+            view.cell(subset, MEAN, "miou_shared") if by_shared_classes else None,
             view.cell(subset, MEAN, "miou_drop"),
             view.bare(subset, MEAN, "hidden"),
             _whole(view, subset, MEAN),
@@ -50,8 +52,8 @@ def cost_table(view: View) -> Table:
     if paired:
         notes += [DROP_MEANS, "The clean mIoU is on all pixels of the subset's scenes."]
         notes += [f"The mean is of {averaged_text(view)}.", mean_text(view)] if with_mean else []
-    elif semantic[1:]:
-        notes.append("There are no clean predictions, so mIoU is on the classes that all subsets have.")
+    elif by_shared_classes:
+        notes.append("There are no clean predictions, so the order is by the classes that all subsets have.")
     notes += [_WHOLE] if any(_whole(view, subset, MEAN) for subset in semantic) else []
     notes += [found_note(view)] if scores.subsets_with("objects_found") else []
     columns = (
@@ -59,6 +61,7 @@ def cost_table(view: View) -> Table:
         "scenes",
         "clean mIoU",
         "mIoU",
+        "on shared classes",
         "drop",
         "hidden",
         "on all pixels",

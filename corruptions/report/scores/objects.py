@@ -24,9 +24,12 @@ def found_note(view: View) -> str:
         for place in view.places("objects_found")
         if place[0] in view.scores.subsets_with("objects_found")
     ]
-    records = view.scores.models.values()
     alone = dict.fromkeys(
-        s for s, level in places if not all(r.details[s, level].held_against_clean for r in records)
+        subset
+        for subset, level in places
+        for model, record in view.scores.models.items()
+        if view.measure(subset, level, "objects_found", model=model).value is not None
+        and not record.details[subset, level].held_against_clean
     )
     return FOUND_MEANS + (f" No clean frames were scored for {listed(list(alone))}." if alone else "")
 

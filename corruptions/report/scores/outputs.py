@@ -22,7 +22,7 @@ from corruptions.report.scores.wording import file_name, is_ensemble
 
 _RENDERERS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
 _MARKS = [f'"{name}"' for name in RESULT_FORMATS]
-_OF_EACH_MODEL = ("costs", "drops", "class_drops", "iou", "classes", "found", "worst_frames", LOST)
+_OF_EACH_MODEL = ("costs", "drops", "class_drops", "iou", "classes", "found", "worst_frames")
 
 
 def _rendered(render: Callable[[Table], str], table: Table, stem: str) -> str:

@@ -11,7 +11,7 @@ from corruptions.report.scores.comparison import ranking
 from corruptions.report.scores.contents import WORST_BY, result_tables
 from corruptions.report.scores.drawing import Plot
 from corruptions.report.scores.panels import Panel, panels
-from corruptions.report.scores.road_users.close_ups import CloseUp, close_ups
+from corruptions.report.scores.road_users.close_ups import CloseUp, close_ups, gravest_of_each
 from corruptions.report.scores.road_users.plots import people_plots
 from corruptions.report.scores.road_users.sentences import road_user_answers
 from corruptions.report.scores.road_users.tables import LOST, abridged
@@ -142,7 +142,7 @@ def _data_section(view: View, tables: Mapping[str, Table]) -> Section:
 def _road_user_section(view: View, tables: Mapping[str, Table]) -> Section:
     """What the first screen does not show of them."""
     first_is_shown = main_figure(view.scores) == "miou_present"
-    lost, downloads = abridged(tables.get(LOST))
+    lost, downloads = abridged(None if view.ranked else tables.get(LOST))  # Each model has its section.
     few = len(view.scores.levels) <= _MOST_OPEN_SUBSETS
     people = _some(tables, "people", "people_by_distance")
     return Section(
@@ -256,6 +256,7 @@ def _comparison_sections(view: View, tables: Mapping[str, Table], first: Sequenc
     return [
         Section(
             title="Ranking" if order else "Answers",
+            close_ups=gravest_of_each(view, order) if main == "miou_present" else [],
             answers=answers_in_words(view),
             plots=first,
             tables=_some(tables, "ranking", "changed_valid"),

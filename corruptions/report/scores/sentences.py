@@ -78,6 +78,8 @@ def _cost_sentence(view: View) -> str:
     lead = (costs[worst] - costs[others[0]]).measure(scores.table.bootstrap) if others else Measure()
     sure = lead.sure_sign() if scores.table.bootstrap else lead.sign()
     close = f" It is too close to {others[0]} to be sure." if others and not sure else ""
+    if uneven := len(view.ladders(*costs)) > 1:
+        close = " The subsets were scored at different levels, though, so that is not like with like."
     if scores.paired:
         drop = view.measure(worst, MEAN, "miou_drop")
         if max(cost.value for cost in costs.values()) <= 0:
@@ -85,7 +87,7 @@ def _cost_sentence(view: View) -> str:
         unsure = " These scenes cannot tell that from no cost." if drop.interval and not drop.sign() else ""
         return (
             f"{worst} costs {'most: ' if others else ''}{shown(drop)} points of mIoU{view.when(worst)}."
-            f"{unsure or close} {_heaviest_level(view, worst)}"
+            f"{unsure}{close * (uneven or not unsure)} {_heaviest_level(view, worst)}"
         )
     miou = f"an mIoU of {shown(view.measure(worst, MEAN, 'miou_shared'))}{view.when(worst)}"
     shared = [n for n in CLASS_NAMES if all(view.cell(subset, MEAN, "iou", n) for subset in costs)]

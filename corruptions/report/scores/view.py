@@ -22,6 +22,7 @@ from corruptions.report.scores.wording import (
     counted,
     listed,
     model_name,
+    severities_named,
     severities_text,
 )
 
@@ -100,13 +101,27 @@ class View:
     @property
     def where(self) -> str:
         """The words that say which level that is, if there are several."""
-        return f" at severity {self.scores.detailed_level:g}" if self.scores.sweep else ""
+        if not self.scores.sweep:
+            return ""
+        level = self.scores.detailed_level
+        nearest = "" if all(level in levels for levels in self.ladders()) else " or the nearest"
+        return f" at severity {level:g}{nearest}"
 
     def when(self, *subsets: str) -> str:
         """The words that say which levels a mean over these subsets, or over all, takes in."""
-        return severities_text(
-            [level for name in subsets or self.scores.levels for level in self.scores.levels[name]]
-        )
+        ladders = self.ladders(*subsets)
+        if len(ladders) < 2:
+            return severities_text(next(iter(ladders), ()))
+        each = (f"{listed(names)} at {severities_named(levels)}" for levels, names in ladders.items())
+        return f", each over its own levels ({'; '.join(each)})"
+
+    def ladders(self, *subsets: str) -> dict[tuple[float, ...], list[str]]:
+        """These subsets, or all, by the levels at which they were scored. Real sets have none."""
+        found: dict[tuple[float, ...], list[str]] = {}
+        for name in subsets or self.scores.levels:
+            if levels := tuple(level for level in self.scores.levels[name] if level is not None):
+                found.setdefault(levels, []).append(name)
+        return found
 
     def conditions(self, subset: str, level: float | None) -> tuple[Condition, ...]:
         details = self.scores.details.get((subset, level))
@@ -161,9 +176,8 @@ class View:
             count for name, count in scores.frames.items() if scores.sweep and scores.levels[name] == [None]
         )
         frames = counted(sum(scores.frames.values()) - real, "frame")
-        levels = (" at each level" if scores.sweep else "") + (
-            f", and {counted(real, 'photograph')}" if real else ""
-        )
+        each = " at each level" if len(self.ladders()) < 2 else ", each at its subset's levels"
+        levels = each * scores.sweep + (f", and {counted(real, 'photograph')}" if real else "")
         protocol = f", protocol {self.scores.protocol}" if self.scores.protocol != "all-pixels" else ""
         return f"{frames}{levels}{protocol}. {self.scale_note}"
 

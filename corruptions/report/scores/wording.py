@@ -43,9 +43,9 @@ def severities_named(severities: Sequence[float]) -> str:
     return f"severities {f'{names[0]} to {names[-1]}' if even else listed(names)}"
 
 
-def severities_text(levels: Sequence[float | None]) -> str:
+def severities_text(severities: Sequence[float]) -> str:
     """Such as ' at severity 3', or for a mean ', averaged over severities 1 to 5'. Empty without levels."""
-    if not (severities := sorted({level for level in levels if level is not None})):
+    if not severities:
         return ""
     return f"{', averaged over' if severities[1:] else ' at'} {severities_named(severities)}"
 

@@ -1,12 +1,15 @@
 """The gravest losses as a report shows them."""
 
 import base64
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from corruptions.evaluation.road_users.answers import LostUser, lost_user
 from corruptions.evaluation.road_users.close_ups import first_screen
 from corruptions.report.scores.panels import Panel
 from corruptions.report.scores.view import View
+
+_MOST_MODELS_SHOWN = 2  # On the first screen.
 
 
 @dataclass(frozen=True)
@@ -43,3 +46,12 @@ def close_ups(view: View) -> list[CloseUp]:
         panels = [Panel(caption, "image/jpeg", base64.b64decode(content)) for caption, content in pictures]
         shown.append(CloseUp(_headline(user), user.key, panels, view.command(*place, user.key)))
     return shown
+
+
+def gravest_of_each(view: View, models: Sequence[str]) -> list[CloseUp]:
+    """The first loss of each of the leading `models`. Their own sections have the rest."""
+    return [
+        replace(loss, headline=f"{view.names[model]}: {loss.headline}")
+        for model in models[:_MOST_MODELS_SHOWN]
+        for loss in close_ups(view.of_model(model))[:1]
+    ]

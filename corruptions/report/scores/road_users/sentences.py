@@ -16,6 +16,7 @@ from corruptions.evaluation.road_users.breaking import (
     Endurance,
     counted_subsets,
     endurance,
+    exposed_subsets,
     ladder,
     levels_of,
     nearest_reach,
@@ -36,8 +37,9 @@ FATES_MEAN = (
 )
 BREAKING_MEANS = (
     "A breaking point is where a share of those found on clean frames is first lost or hidden. In a frame "
-    f"where phantoms cover over {SWAMPED_SHARE:.0%} of the free road, their whole group counts as lost. "
-    "Points are interpolated between the tested levels, and never beyond them."
+    f"where a group's classes cover over {SWAMPED_SHARE:.0%} of the free road or of the whole background, "
+    "all of that group counts as lost. Points are interpolated between the tested levels, and never beyond "
+    "them."
 )
 _NOUNS = {"people": ("person", "people"), "vehicles": ("vehicle", "vehicles")}
 _MOST_SUBSETS = 2  # That get a sentence; the table has them all.
@@ -185,7 +187,7 @@ def _clean_sentence(view: View, group: Group) -> str:
 def _group_answer(view: View, group: Group) -> str:
     most, swept = _MOST_SUBSETS if group == "people" else 1, swept_subsets(view.scores)
     sentences = _breaking_sentences(view, group, most) if swept else []
-    single = [_one_level_sentence(view, s, group) for s in counted_subsets(view.scores) if s not in swept]
+    single = [_one_level_sentence(view, s, group) for s in exposed_subsets(view.scores) if s not in swept]
     sentences += [text for _, text in sorted(single, key=lambda pair: -pair[0])[:most]]
     return " ".join(filter(None, [*sentences, _clean_sentence(view, group)]))
 
@@ -244,6 +246,24 @@ def rankings_by_urgency(view: View, group: Group) -> list[list[Endurance]]:
     return sorted(rankings, key=lambda places: _urgency([place.point for place in reversed(places)]))
 
 
+def unranked_notes(view: View, group: Group) -> list[str]:
+    """Which models a ranking by breaking points leaves out, and why."""
+    scores = view.scores
+    blind = [model for model in scores.models if scores.near_chance(model)]
+    few = [
+        model
+        for model in scores.models
+        if model not in blind
+        and not all(nearest_reach(scores, [model], subset, group) for subset in swept_subsets(scores))
+    ]
+    reasons = {"for being near chance": blind, f"where too few {group} are found on clean frames": few}
+    return [
+        f"Not ranked, {reason}: {listed([view.names[model] for model in models])}."
+        for reason, models in reasons.items()
+        if models
+    ]
+
+
 def ranking_answers(view: View) -> dict[str, str]:
     """Several models', by their questions."""
     if not swept_subsets(view.scores):
@@ -251,12 +271,9 @@ def ranking_answers(view: View) -> dict[str, str]:
     rankings = rankings_by_urgency(view, "people")
     broken = [places for places in rankings if places[-1].point.outcome != "never"]
     sentences = [_ranking_sentence(view, places) for places in broken[:_MOST_SUBSETS]]
-    if not rankings:
-        sentences = [
-            "Some model finds too few people on the clean frames to rank them by where they lose half."
-        ]
-    elif not broken:
-        sentences = ["At no level does any model lose half of the people that it finds on clean frames."]
+    if rankings and not broken:
+        sentences = ["No ranked model ever loses half of the people that it finds on clean frames."]
+    sentences += unranked_notes(view, "people")
     return {"Which keeps people longest?": " ".join(sentences)}
 
 

@@ -18,6 +18,7 @@ from corruptions.report.scores.road_users.sentences import (
     rankings_by_urgency,
     reach_text,
     shown_levels,
+    unranked_notes,
 )
 from corruptions.report.scores.tables import Cell, Rows, Table, as_csv
 from corruptions.report.scores.view import View
@@ -121,7 +122,8 @@ def _ranking_table(view: View) -> Table:
         "loses half",
         "surely later than the next",
     )
-    meaning = f"{_BREAKING_MEANS} A model that finds only the easiest has fewer to lose."
+    unranked = dict.fromkeys(note for group in GROUPS for note in unranked_notes(view, group))
+    meaning = " ".join([_BREAKING_MEANS, "A model that finds only the easiest has fewer to lose.", *unranked])
     return Table(
         "breaking_points", "The models, by where they lose half", columns, rows, _note(view, meaning)
     )
@@ -160,11 +162,21 @@ def lost_table(view: View, users: Sequence[LostUser]) -> Table:
     return Table(LOST, f"Every road user who is {'lost' if paired else 'not found'}", columns, rows, note)
 
 
+def _lost_by_model(view: View) -> Table:
+    tables = {
+        shown: lost_table(view.of_model(model), lost_users(view.scores, model))
+        for model, shown in view.names.items()
+    }
+    first = next(iter(tables.values()))
+    rows: Rows = [[shown, *row] for shown, table in tables.items() for row in table.rows]
+    return replace(first, columns=("model", *first.columns), rows=rows)
+
+
 def road_user_tables(view: View) -> list[Table]:
     if not counted_subsets(view.scores):
         return []
     if view.ranked:
-        return [_ranking_table(view), _found_by_model(view)]
+        return [_ranking_table(view), _found_by_model(view), _lost_by_model(view)]
     return [
         _breaking_table(view),
         *(make(view, group) for group in GROUPS for make in (_fate_table, _distance_table)),
