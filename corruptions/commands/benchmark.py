@@ -3,6 +3,7 @@
 import shlex
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -54,10 +55,13 @@ class FrameOptions(PlanOptions):
             metavar="NAME|FILE.yaml", help="Where the files of --real lie.", show_default="as recognised"
         ),
     ] = None
+    real_split: Annotated[str, typer.Option(help="The split of --real, or all.")] = "val"
 
     def jobs(self) -> list["Job"]:
-        if self.real_layout and not self.real:
-            raise InputError("--real-layout describes --real; give that too, or leave it out")
+        if (self.real_layout or self.real_split != "val") and not self.real:
+            raise InputError("--real-layout and --real-split describe --real; give that too, or neither")
+        if any(own.partition("=")[0].strip().lower() == "severity" for own in self.overrides or ()):
+            raise InputError("benchmark runs every level whatever the recipe's severity; give --severity")
         if self.source:
             return [own.job_of(name) for name, own in self._each_recipe()]
         if not self.real:
@@ -140,7 +144,7 @@ def benchmark(
 ) -> None:
     """Corrupt, predict and score in memory, at every severity, and write a robustness report.
 
-    The report is benchmark.html, unless --report names another.
+    The report is benchmark.html, unless --report names another. It gets a number beside another run's.
 
     Example: corruptions benchmark --model a.onnx --model b.onnx --separately --preprocess imagenet
     --source cityscapes --out results
@@ -153,18 +157,18 @@ def benchmark(
     from corruptions.models.benchmark import benchmark_scores
 
     share_one_heap()
-    jobs, places = frames.jobs(), replace(places, report=places.report or DEFAULT_REPORT)
+    jobs = frames.jobs()
     inputs = [path for job in jobs for path in (*job.sources, *job.renderer.library.folders)]
     # What a folder holds is one table, however many commands have added to it.
-    scored = (out,) if out else (frames, chosen.subsets)
-    outputs = places.checked(
+    scored = (out,) if out else (frames, chosen.subsets, running)
+    outputs_of = partial(
+        replace(places, report=places.report or DEFAULT_REPORT).checked,
         [*inputs, *(frames.real or ())],
         "benchmark",
-        name or model,
-        separately,
         *scored,
         rebuilding=frames.rebuilding(jobs, out),
     )
+    outputs = outputs_of(name or model, separately)
     for note in dict.fromkeys(note for job in jobs for note in job.renderer.notes()):
         typer.echo(note, err=True)
     predictor = running.load(model, workers)
@@ -177,14 +181,20 @@ def benchmark(
             only=chosen.filter(),
             real=frames.real or (),
             real_layout=frames.real_layout,
+            real_split=frames.real_split,
             options=Options(pictures=places.pictures, road_users=road_users),
             out=out,
             workers=workers,
             progress=progress,
         )
     result = ranked(scores) if len(scores) > 1 else result_of(*scores.values())
-    print(outputs.write(result), *_notes(jobs), f"The report is {places.report}.", sep="\n")
-    if out and len(stored := tallies_files(out)) > len(scores):
+    stored = tallies_files(out) if out else []
+    if len(stored) == len(scores) > 1:  # A ranking of all its models renews the one of fewer.
+        outputs = outputs_of("every model")
+    if not places.report:
+        outputs = outputs.with_report_near(DEFAULT_REPORT)
+    print(outputs.write(result), *_notes(jobs), f"The report is {outputs.report}.", sep="\n")
+    if out and len(stored) > len(scores):
         print(_what_is_held(out, stored))
 
 

@@ -52,7 +52,8 @@ def built_in_effects() -> dict[str, Path]:
     return {path.stem: path for path in sorted((SHIPPED / "effects").glob("*.yaml"))}
 
 
-def _is_ours(name: str) -> bool:
+def is_ours(name: str) -> bool:
+    """Whether an effect comes with the package, and not from a plugin."""
     return name in built_in_effects() or name in COMMON_EFFECTS
 
 
@@ -101,7 +102,7 @@ def _contract_problems(effect: EffectClass) -> Iterable[str]:
     name = getattr(effect, "name", "")
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,63}", name):
         yield "give it a `name` of small letters, digits, '-' and '_', which begins with a letter"
-    elif _is_ours(name):
+    elif is_ours(name):
         yield f"{name!r} is the name of a built-in effect; choose another"
     elif _full_name(other := _registered.get(name, effect)) != _full_name(effect):
         yield f"{_full_name(other)} is already called {name!r}; choose another name"
@@ -154,7 +155,7 @@ def plugin_sources() -> list[str]:
 
 def packed_effects(names: Iterable[str]) -> dict[str, _Plugin | bytes]:
     """What another process needs to know these effects. A script's or notebook's class travels whole."""
-    outside = (name for name in names if not _is_ours(name))
+    outside = (name for name in names if not is_ours(name))
     return {name: _plugins.get(name) or cloudpickle.dumps(effect_class(name)) for name in outside}
 
 

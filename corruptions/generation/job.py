@@ -15,13 +15,13 @@ from corruptions.core.classes import VOID
 from corruptions.core.errors import InputError, refuse_all
 from corruptions.core.parallel import FRAMES_WORTH_PROCESSES, parallel_map
 from corruptions.effects.base import Effect
-from corruptions.effects.registry import built_in_effects, effect_class
+from corruptions.effects.registry import built_in_effects, effect_class, is_ours
 from corruptions.formats.manifest import Header, SubsetEntry, canonical_json
 from corruptions.formats.scene_files import SceneFiles
 from corruptions.formats.sources import find_scenes, require_extras
 from corruptions.formats.trees import Paths, as_paths
 from corruptions.generation.layouts import with_layout
-from corruptions.generation.plan import PlannedFrame, plan_subset, ranked_scenes
+from corruptions.generation.plan import SHARED_ORDER, PlannedFrame, plan_subset, ranked_scenes
 from corruptions.generation.recipe import Recipe, load_recipe
 from corruptions.generation.renderer import Renderer, handed_over
 from corruptions.generation.selection import Filter, choose_scenes
@@ -231,7 +231,11 @@ class Job:
     def _plan_subset(self, name: str, limit: int | None, workers: int | None) -> list[PlannedFrame]:
         names = self.recipe.subsets[name].effects
         effects = [self.renderer.effects[effect] for effect in names]
-        ranked = ranked_scenes(self._listed.get(name, list(self.scenes)), self.recipe.seed, name)
+        scenes = self._listed.get(name, list(self.scenes))
+        whole = self.frame_count(name) == len(scenes) and all(effect.naming == "scene" for effect in effects)
+        # A plugin's datasets keep their ids from release to release, and so must keep their order.
+        order = SHARED_ORDER if whole and all(map(is_ours, names)) else name
+        ranked = ranked_scenes(scenes, self.recipe.seed, order)
         count = min(self.frame_count(name), limit or self.frame_count(name))
         any_variant = [frozenset(effect.variants()) for effect in effects]
         if any(effect.needs_labels for effect in effects):

@@ -8,6 +8,10 @@ from typing import Any
 from corruptions.core.seeding import address_number
 from corruptions.effects.base import Effect, Turn
 
+# Subsets that take every scene go through them in the order of BRAVO's one such subset. So a limit leaves
+# them the same scenes, on which their scores can be compared.
+SHARED_ORDER = "synrain"
+
 
 @dataclass(frozen=True)
 class PlannedFrame:

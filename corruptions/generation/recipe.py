@@ -92,7 +92,9 @@ class Recipe(Record):
         """A `severity`, by default the recipe's, to four decimals, so that its folder's name is exact."""
         severity = self.severity if severity is None else severity
         if not 0 <= severity <= self.last_level:
-            raise InputError(f"The severity is {severity}; it must be from 0 to {self.last_level}")
+            raise InputError(
+                f"The severity is {severity:g}; in the recipe {self.name} it must be from 0 to {self.last_level}"
+            )
         return abs(round(float(severity), 4))
 
     def inputs_of(self, files: SceneFiles) -> tuple[Extra, ...]:

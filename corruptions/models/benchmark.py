@@ -171,6 +171,7 @@ def benchmark_scores(
     only: Filter | None = None,
     real: Paths = (),
     real_layout: LayoutChoice = None,
+    real_split: str = "val",
     options: Options = DEFAULT_OPTIONS,
     out: Path | str | None = None,
     workers: int | None = None,
@@ -185,7 +186,7 @@ def benchmark_scores(
             guard = FolderGuard(folder, [*inputs, *photographs], _foreign)
             stack.enter_context(guard.locked())
         earlier = Earlier(folder, options)
-        real_truths = real_sets(photographs, real_layout) if photographs else []
+        real_truths = real_sets(photographs, real_layout, real_split) if photographs else []
         plan = programme(jobs, real_truths, severities, only or Filter(), earlier.recipes(), workers)
         earlier.check_subsets(plan)
         contestants = [
@@ -222,6 +223,7 @@ def benchmark(
     only: Filter | None = None,
     real: Paths = (),
     real_layout: LayoutChoice = None,
+    real_split: str = "val",
     options: Options = DEFAULT_OPTIONS,
     out: Path | str | None = None,
     workers: int | None = None,
@@ -229,9 +231,10 @@ def benchmark(
 ) -> Result:
     """Score a `predictor` on the frames of a `job`, or of several, by default at all `severities`.
 
-    `real` adds folders or archives of labelled photographs, which `real_layout` describes if they are not
-    recognised without it. `only` picks among all these frames, and `options` say how intervals are drawn.
-    Each clean scene is predicted once. `workers` render meanwhile, and `progress` hears of each picture.
+    `real` adds folders or archives of labelled photographs, on their `real_split`, which `real_layout`
+    describes if they are not recognised without it. `only` picks among all these frames, and `options` say
+    how intervals are drawn. Each clean scene is predicted once. `workers` render meanwhile, and `progress`
+    hears of each picture.
 
     Nothing is written unless `out` names a folder for the tallies. From it the same call or a wider one
     resumes, and it takes further recipes, real sets and models later; the result then has all that the model
@@ -247,6 +250,7 @@ def benchmark(
         only=only,
         real=real,
         real_layout=real_layout,
+        real_split=real_split,
         options=options,
         out=out,
         workers=workers,

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -75,7 +75,8 @@ def _series(conditions: Sequence[Sequence[Condition]]) -> Iterator[str]:
 
 def _subset_text(name: str, levels: Levels, frames: int) -> str:
     severities = sorted(level for level in levels if level) or [0.0]
-    series = "; ".join(_series([levels[level].conditions for level in severities]))
+    with_units = [[own for own in levels[s].conditions if own.phrase() != f"level {s:g}"] for s in severities]
+    series = "; ".join(_series(with_units))
     planned = levels[severities[0]].planned_frames or frames
     size = counted(frames, "frame") if frames == planned else f"{frames} of its {planned} frames"
     return (
@@ -83,10 +84,10 @@ def _subset_text(name: str, levels: Levels, frames: int) -> str:
     )
 
 
-def _recipe_text(header: Header, scenes: int) -> str:
+def _recipe_text(header: Header, effects: Iterable[str], scenes: int) -> str:
     layout = header.recipe.get("layout")
     source = f"in the layout {layout['name']}" if layout else "in Cityscapes' format"
-    versions = listed([f"{effect} {version}" for effect, version in header.effect_versions.items()])
+    versions = listed([f"{effect} {header.effect_versions[effect]}" for effect in sorted(effects)])
     packages = "".join(f"; {name} {release}" for name, release in header.packages.items())
     exact = "" if header.same_bits else " Its pixels may differ slightly between machines."
     return (
@@ -109,9 +110,9 @@ def _recipes(folder: Path, runs: Sequence[ModelRun]) -> Iterator[str]:
         ]
         scored = {key for run in runs for subset, key in run.scorer.keys if subset in own}
         if own:
-            yield _recipe_text(
-                manifest.header(), len({row.scene for row in manifest.frames if row.key in scored})
-            )
+            effects = {effect for name in own for info in infos[name].values() for effect in info.effects}
+            scenes = {row.scene for row in manifest.frames if row.key in scored}
+            yield _recipe_text(manifest.header(), effects, len(scenes))
             yield from (_subset_text(name, infos[name], frames[name]) for name in own)
     if real := [
         f"{name} ({counted(frames[name], 'frame')})" for name, levels in infos.items() if None in levels

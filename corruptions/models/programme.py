@@ -1,8 +1,8 @@
 """What a benchmark scores: the frames of its recipes and of real sets, and the name of each subset."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,8 @@ from corruptions.evaluation.running import Problems
 from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.frame_lists import chosen_subsets
 from corruptions.formats.layout_files import LayoutChoice
+from corruptions.formats.source_layouts import usable_name
+from corruptions.formats.splits import DEFAULT_SPLIT, usual_name
 from corruptions.formats.truth import Truth, find_truth, read_truth, size_text
 from corruptions.generation.job import Job
 from corruptions.generation.plan import PlannedFrame
@@ -94,22 +96,39 @@ def _severities(job: Job, asked: Sequence[float] | None) -> tuple[float, ...]:
     return tuple(sorted({0.0, *levels}) if len(levels) > 1 else levels)
 
 
-def real_sets(paths: Sequence[Path], layout: LayoutChoice) -> list[Truth]:
+def _real_set(paths: Sequence[Path], layout: LayoutChoice, split: str) -> Truth:
+    """A subset that is named after its split alone also gets its layout's or its folder's name."""
+    try:
+        truth = find_truth(paths, layout=layout, split=split)
+    except InputError as error:
+        raise InputError(re.sub("--(split|layout)", r"--real-\1", str(error))) from error
+
+    def named(frame: FrameFiles) -> FrameFiles:
+        if not frame.source or frame.subset.name != usual_name(frame.split or DEFAULT_SPLIT):
+            return frame
+        own = frame.source.layout.name if frame.source.layout else paths[0].resolve().name.partition(".")[0]
+        name = usable_name(f"{own}_{frame.subset.name}", "real")
+        return replace(frame, subset=replace(frame.subset, name=name))
+
+    return replace(truth, frames={key: named(frame) for key, frame in truth.frames.items()})
+
+
+def real_sets(paths: Sequence[Path], layout: LayoutChoice, split: str) -> list[Truth]:
     """The labelled photographs at these paths, of which a `layout` describes those that it fits.
 
     Those that are not whole by themselves are the parts of one download, such as ACDC's images and labels.
     """
     sets, parts, described = [], [], False
     for path in paths:
-        by_layout = Problems().attempt(partial(find_truth, path, layout=layout)) if layout else None
-        truth = by_layout or Problems().attempt(find_truth, path)
+        by_layout = Problems().attempt(_real_set, [path], layout, split) if layout else None
+        truth = by_layout or Problems().attempt(_real_set, [path], None, split)
         if truth and all("image" in frame.members for frame in truth.frames.values()):
             sets.append(truth)
             described |= by_layout is not None
         else:
             parts.append(path)
     if parts or (layout and not described):
-        sets.append(find_truth(parts or paths, layout=None if described else layout))
+        sets.append(_real_set(parts or paths, None if described else layout, split))
     return sets
 
 
@@ -198,7 +217,7 @@ def programme(
     for truth in real:
         if subsets := [name for name in truth.subsets if name in chosen and not only.keys]:
             shared = [name for name in subsets if name in photographs or taken.get(name)]
-            refuse_all("A real set has the name of another set; rename its folder:", shared)
+            refuse_all("A real set has the name of another set; rename its folder or layout:", shared)
             own_frames, infos = _photographs(truth, subsets, only), truth_infos(truth)
             photographs |= own_frames
             levels |= {n: {None: replace(infos[n], planned_frames=_count(truth, n))} for n in own_frames}

@@ -315,7 +315,7 @@ def test_the_printed_command_gives_the_frame_that_the_model_saw(cli, root, tmp_p
         "effects.curtain.visibility_m=[200, 24, 12]",
     )
     running = ("--model", f"{PLUGIN}:keen", "--source", root / "source", "--workers", 1)
-    assert cli("benchmark", *recipe, "--set", "severity=1", *running, *kept, "--tables", "paper").status == 0
+    assert cli("benchmark", *recipe, "--set", "seed=1", *running, *kept, "--tables", "paper").status == 0
     page = (tmp_path / "benchmark.html").read_text()
     assert re.search(r"<h3>(.*?)</h3>", page)[1].startswith("A person at 25 m is lost while visible")
     command = html.unescape(re.search(r"<code>(.*?)</code>", page)[1])

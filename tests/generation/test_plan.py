@@ -55,6 +55,14 @@ def test_rank_follows_the_seed_and_ignores_other_scenes():
     assert sorted(order) == sorted(scenes) != order != ranked_scenes(scenes, 1, "s")
 
 
+def test_a_limit_leaves_whole_subsets_the_same_scenes(tmp_path):
+    source = write_source(tmp_path, 8, (32, 64))
+    frames = [
+        f for name in ("adverse", "synrain") for f in Job(name, source).plan(Filter(limit=2), workers=1)
+    ]
+    assert sorted(Counter(frame.scene for frame in frames).values()) == [6, 6]
+
+
 def test_500_scenes_plan_the_official_counts_even_if_some_have_no_road(tmp_path):
     source = write_source(tmp_path, 500, (64, 128))
     roadless = sorted(source.rglob("*labelIds.png"))[::10]

@@ -47,6 +47,24 @@ def test_the_command_gives_the_result_of_generate_predict_and_evaluate(
     assert result["inputs"]["images_digest"] == from_files.inputs["images_digest"] is not None
 
 
+@pytest.mark.slow
+def test_a_run_renews_its_own_report_and_tables_and_no_others(cli, source, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        frames = "--source", source, "--recipe", "camera", "--limit", 1, "--no-road-users", "--workers", 1
+        return cli("benchmark", *frames, *arguments)
+
+    for severity, report in ((1, "benchmark.html"), (2, "benchmark-2.html"), (1, "benchmark.html")):
+        assert f"The report is {report}." in run("--model", MODEL, "--severity", severity).out
+    assert "give --severity" in run("--model", MODEL, "--set", "severity=1").err
+    for names in ("ab", "abc", "de"):
+        models = [word for name in names for word in ("--model", MODEL, "--name", name)]
+        run(*models, "--separately", "--severity", 1, "--out", "run", "--tables", "paper")
+    ranked = [Path(f"paper/ranking{n}.csv").read_text().splitlines()[1:] for n in ("", "-2")]
+    assert list(map(len, ranked)) == [3, 2]
+
+
 def test_one_severity_with_controls_and_a_chain_scores_as_its_files_do(tmp_path):
     source = write_source(tmp_path / "source", 2, (256, 512), calibrated=True)
     (tmp_path / "own.yaml").write_text("extends: controls\nsubsets:\n  wet:\n    effects: [objects, rain]\n")

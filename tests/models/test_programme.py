@@ -1,6 +1,7 @@
 """One table from several recipes and real sets, at once or one after the other."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -18,6 +19,8 @@ from corruptions import (
     load_recipe,
 )
 from corruptions.models.benchmark import benchmark_each
+from corruptions.report.scores.contents import result_tables
+from corruptions.report.scores.view import View
 from tests.folders import snapshot
 from tests.streets import colour_model, street
 
@@ -89,6 +92,30 @@ def test_a_folder_takes_further_recipes_later_and_gives_the_same_table(at_once, 
     benchmark_each({"other": MODEL}, jobs[1], out=tmp_path, **RUN)
     ranking = compare(tmp_path, options=RUN["options"])
     assert list(ranking.frames) == ["fog"] and "not every model has finished them: lost" in str(ranking.notes)
+
+
+def test_real_sets_on_any_split_are_named_apart(source, tmp_path):
+    for name in ("foggy", "plain"):
+        for kind, ending in (("leftImg8bit", "leftImg8bit"), ("gtFine", "gtFine_labelIds")):
+            (folder := tmp_path / name / kind / "test/town").mkdir(parents=True)
+            shutil.copy(min(source.rglob(f"*_{ending}.png")), folder)
+    real = [tmp_path / "foggy", tmp_path / "plain"]
+    with pytest.raises(InputError, match="use --real-split test"):
+        benchmark(MODEL, [], real=real, workers=1)
+    result = benchmark(MODEL, [], real=real, real_split="test", workers=1)
+    assert list(result.subsets) == ["foggy_test", "plain_test"]
+
+
+def test_a_real_sets_printed_miou_is_its_own(real):
+    result = benchmark(MODEL, [], real=real[0], workers=1)
+    table = result_tables(View.of(result))["costs"]
+    printed = {row[0]: row[table.columns.index("mIoU")].value for row in table.rows}
+    alone = {
+        name: rows(benchmark(MODEL, [], real=real[0], only=Filter(subsets=[name]), workers=1), name)
+        for name in ("rig_clear", "rig_night")
+    }
+    assert printed == {name: own[name, None, "miou_present", ""].value for name, own in alone.items()}
+    assert "on shared classes" in table.columns
 
 
 def test_two_recipes_may_have_a_subset_of_one_name(jobs, source, tmp_path):

@@ -115,7 +115,8 @@ class Scores:
 
     def near_chance(self, model: str) -> bool:
         """Whether a model is no better on the clean scenes than a broken one would be."""
-        return self.table.estimate(model, ALL, 0, "miou_present").value < NEAR_CHANCE_MIOU
+        clean = self.table.estimate(model, ALL, 0, "miou_present")
+        return bool(self.paired) and clean.value < NEAR_CHANCE_MIOU
 
     def named(self, name: str) -> "Scores":
         """One model's scores under another name."""

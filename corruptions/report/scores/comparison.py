@@ -115,21 +115,21 @@ def ranking_sentences(view: View) -> dict[str, str]:
 def _ranking_table(view: View, placed: list[Placing]) -> Table:
     main, table = main_figure(view.scores), view.scores.table
     by_miou = main == "miou_present"
+    paired = by_miou and bool(view.scores.paired)
 
     def row(own: Placing) -> list[Cell]:
         return [
             own.rank,
             view.names[own.model],
-            view.bare(ALL, 0, "miou_present", model=own.model),
+            view.bare(ALL, 0, "miou_present", model=own.model) if view.scores.paired else None,
             Figure.of(own.measure),
             Figure.of(table.lead(placed[0].model, own.model, ALL, MEAN, main))
             if own is not placed[0]
             else None,
             view.cell(ALL, MEAN, "miou_drop", model=own.model) if by_miou else None,
-            view.bare(ALL, RELATIVE, "miou_present", model=own.model) if by_miou else None,
+            view.bare(ALL, RELATIVE, "miou_present", model=own.model) if paired else None,
         ]
 
-    paired = by_miou and bool(view.scores.paired)
     notes = [
         f"Ranked by {_basis(view)}.",
         mean_text(view) * by_miou,

@@ -11,7 +11,7 @@ from corruptions.report.scores.wording import FOUND_MEANS, OBJECT_PIXELS, counte
 _MOST_CLASSES_NAMED = 8
 _COLUMNS_MEAN = (
     "'Any alarm' is the first of those tests alone. 'As road' is the share of an object that is taken for "
-    "free road, and 'when clean' that of its place without it."
+    "free road, and 'as road when clean' that of its place without it."
 )
 
 
@@ -88,7 +88,16 @@ def _found_table(view: View) -> Table:
         if row.classes
     )
     note = " ".join([found_note(view), _COLUMNS_MEAN, *tested])
-    columns = ("subset", "severity", "condition", "objects", "found", "any alarm", "as road", "when clean")
+    columns = (
+        "subset",
+        "severity",
+        "condition",
+        "objects",
+        "found",
+        "any alarm",
+        "as road",
+        "as road when clean",
+    )
     return Table("found", "Unknown objects found", columns, rows, note, OBJECT_PIXELS)
 
 

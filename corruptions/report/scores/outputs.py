@@ -3,18 +3,19 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from corruptions.core.errors import InputError
 from corruptions.evaluation.results.documents import RESULT_FORMATS, Result
 from corruptions.evaluation.results.ranking import main_figure
 from corruptions.formats.files import write_file
-from corruptions.formats.guards import guard_files
+from corruptions.formats.guards import guard_files, has_mark
 from corruptions.report.scores.contents import paper_tables, result_tables, results_csv
 from corruptions.report.scores.latex import as_latex
 from corruptions.report.scores.rebuilding import Rebuilding
 from corruptions.report.scores.road_users.tables import LOST
-from corruptions.report.scores.shelf import Content, Kind, Shelf
+from corruptions.report.scores.shelf import Content, Kind, Shelf, command_digest
 from corruptions.report.scores.summary import summary_of
 from corruptions.report.scores.tables import Table, as_csv, as_markdown
 from corruptions.report.scores.view import View
@@ -71,6 +72,12 @@ class Outputs:
                 if shelf.folder.resolve().is_relative_to(file.resolve()):
                     raise InputError(f"{file} is named for two outputs; choose another place")
 
+    def with_report_near(self, wanted: Path) -> "Outputs":
+        """For a report that the user did not name. It gets a number rather than replace another command's."""
+        paths = (wanted if n == 1 else wanted.with_stem(f"{wanted.stem}-{n}") for n in count(1))
+        mark = command_digest(self.command)
+        return replace(self, report=next(own for own in paths if not own.exists() or has_mark(own, [mark])))
+
     def write(self, result: Result, name: str = "") -> str:
         """Write a result, whose one model is called `name` if that is given, and return what to print."""
         self.check()
@@ -94,7 +101,7 @@ class Outputs:
             plots = people_plots(view, slice(1)) + plots
         parts = sections(view, tables, plots) if self.report or self.details else []
         if self.report:
-            write_file(self.report, score_page(result, view, parts))
+            write_file(self.report, score_page(result, view, parts, command_digest(self.command)))
         if not shelf:
             return []
         plots = [plot for part in parts for plot in part.plots] if self.details else plots

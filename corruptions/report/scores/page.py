@@ -41,8 +41,11 @@ def _breakable(text: str) -> Markup:
     return Markup("<wbr>").join(re.split(r"(?<=[/_])", printable(text)))
 
 
-def score_page(result: Result, view: View, sections: Sequence[Section]) -> str:
-    """The report. It shows the worst frames if they were scored with `Options(pictures=True)`."""
+def score_page(result: Result, view: View, sections: Sequence[Section], command: str) -> str:
+    """The report, marked with a digest of its `command`.
+
+    It shows the worst frames if they were scored with `Options(pictures=True)`.
+    """
     environment = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -64,6 +67,7 @@ def score_page(result: Result, view: View, sections: Sequence[Section]) -> str:
     }
     return environment.get_template("page.html").render(
         result=result,
+        command=command,
         title="Models compared" if view.ranked else view.names[view.model],
         byline=view.byline,
         warnings=remarks(view.scores, "warnings"),

@@ -34,6 +34,10 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def command_digest(command: str) -> str:
+    return _digest(command.encode(errors="replace"))[:16]
+
+
 @dataclass(frozen=True)
 class Shelf:
     """A command replaces or removes only what the same `command` wrote, and nobody has changed since.
@@ -75,7 +79,7 @@ class Shelf:
 
     def fill(self, files: Mapping[str, Content]) -> list[str]:
         """Write these files. One whose name is taken gets a number, and a sentence says so."""
-        command, notes = _digest(self.command.encode(errors="replace"))[:16], []
+        command, notes = command_digest(self.command), []
         with self.guard().locked():
             index = self._unchanged()
             own = {name for name, written in index.items() if written.command == command}
