@@ -20,6 +20,10 @@ _VEHICLE_MIDDLE_M = 1.5  # Behind its outline.
 # A shadow that was foretold but is not there refutes a sun. One that is there may be a house's.
 _SHADED, _LIT, _EDGE = 0.1, -1.0, 1.0
 _WALLS_WEIGHT = 80.0  # In such votes.
+# Votes are scaled down to this range, or a bus with a pale shadow would refute every sun that shows one.
+_WIDEST_VOTES = 70.0
+# Where the signs are weak, the sun stands behind the camera: a shadow that is wrong shows least from there.
+_BEHIND_HINT = 0.2
 # These were set by eye on sunny frames of Cityscapes and of Lost and Found.
 _WALL_OVER_ROAD = 1.5  # For a wall that is neither lit nor shaded.
 _WALL_OVER_FOLIAGE = 3.0  # Plaster reflects about 0.4 of the light, and leaves 0.13.
@@ -121,5 +125,6 @@ def bearing_by_shadows(shade: F32, labels: U8, camera: Camera, by_walls: Bearing
     view = float(camera.u0), float(camera.fx), float(camera.horizon_v), float(camera.fy * camera.height_m)
     seen = np.where(classes.paved(labels), shade, np.float32(-1))
     scores = _agreement(seen, _casters(labels, camera), throws, view) * (256 / len(labels))
-    best = int(np.argmax(scores + _WALLS_WEIGHT * (x * by_walls[0] + z * by_walls[1])))
+    scores *= _WIDEST_VOTES / max(float(np.ptp(scores)), _WIDEST_VOTES)
+    best = int(np.argmax(scores + _WALLS_WEIGHT * (x * by_walls[0] + z * (by_walls[1] - _BEHIND_HINT))))
     return float(x[best]), float(z[best])

@@ -42,6 +42,12 @@ def test_the_sun_is_opposite_a_cars_shadow(side):
     assert side * replace(scene, image=image).light.sun.towards_sun[0] > 0.2
 
 
+@pytest.mark.parametrize("side", [-1, 1])
+def test_vehicles_whose_shadows_do_not_show_do_not_overrule_the_walls(side):
+    buses = [(classes.BUS, box(x_m, 14, 2.5, 3.0)) for x_m in (-3, 0, 3)]
+    assert side * labelled(sunny_square(side), *buses).light.sun.towards_sun[0] > 0.3
+
+
 def test_shadows_are_hard_in_the_sun_and_soft_in_shade_or_under_cloud():
     def light(scene, u):
         return exposure_at(scene, Stand.at_pixel(u, 180, CAMERA), BODY, 46)
