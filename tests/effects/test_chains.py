@@ -18,7 +18,8 @@ from tests.effects.optics import linear
 from tests.streets import write_source
 
 STAGED = [name for name in built_in_effects() if effect_class(name).stages]
-INSERTING = {"objects": "sofa", "obstacles": "crate", "controls": "car"}
+# A tyre is always darker than the road. Other cargo may be just as grey, and would leave no mark.
+INSERTING = {"objects": "sofa", "obstacles": "tyre", "controls": "car"}
 
 
 class World:

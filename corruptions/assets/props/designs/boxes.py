@@ -16,12 +16,13 @@ from corruptions.render.mesh import Assembly, Part, Vector, X, Y, cos_sin
 from corruptions.render.shapes import beam, block, lathe, sheet, steps, xyz
 
 _PRINT_PX_PER_M = 260.0
+_WARNINGS = ("FRAGILE", "THIS SIDE UP", "UMZUG", "VORSICHT", "KEEP DRY", "EXPRESS")
 _BLACK = rgb(0x302A26)
 _SOAKED_INKS = rgb(0x585048), rgb(0x645A50), rgb(0x94584A), rgb(0x56626C)  # The card shows through.
 
 
 def _cardboard(rng: Rng) -> Material:
-    colour = pick(rng, 0xAA9272, 0xA0886A, 0xB8A280, 0xB09874, 0xBEAA88)
+    colour = pick(rng, 0xA08A6E, 0x947E64, 0xAC987C, 0x88765E, 0xA49078, 0xB8B6AE)
     return Material(
         colour=dimmed(colour, 1.1),
         second=dimmed(colour, 0.85),
@@ -40,40 +41,41 @@ def _cardboard(rng: Rng) -> Material:
 
 
 def _label(rng: Rng, canvas: Canvas, x: float, y: float) -> None:
-    """An address label with a bar code."""
-    canvas.fill(x, y, 0.13, 0.095, rgb(0xE4E2DA))
-    canvas.small_print(rng, x + 0.01, y + 0.006, 0.1, 3, 0.015, _BLACK)
-    bars = x + 0.015 + 0.1 * rng.randoms(16)
-    canvas.lines([(bar, y + 0.062, bar, y + 0.085) for bar in bars], 0.003, _BLACK)
+    """An address label, which may have a bar code."""
+    width, height = rng.uniform(0.07, 0.15), rng.uniform(0.05, 0.11)
+    canvas.fill(x, y, width, height, pick(rng, 0xD8D6CE, 0xD8D6CE, 0xC8C4B4, 0xC0AC58))
+    canvas.small_print(rng, x + 0.008, y + 0.004, 0.8 * width, 2, 0.25 * height, _BLACK)
+    if rng.chance(0.5):
+        bars = x + width * (0.1 + 0.8 * rng.randoms(12))
+        canvas.lines([(bar, y + 0.65 * height, bar, y + 0.9 * height) for bar in bars], 0.003, _BLACK)
 
 
-def _print_side(
-    rng: Rng, canvas: Canvas, left: float, top: float, width: float, height: float, *, end: bool, hole: bool
-) -> None:
-    ink = rng.choice(_SOAKED_INKS)
-    x, size = left + width / 2, min(0.13 * width, 0.15 * height) * rng.uniform(0.55, 1.0)
-    if end and hole:  # A hand hole.
-        canvas.lines([x - 0.035, top + 0.22 * height, x + 0.035, top + 0.22 * height], 0.028, rgb(0x1A140E))
-    if rng.chance(0.3 if end else 0.6):
-        word = rng.choice(("FRAGILE", "THIS SIDE UP", "UMZUG", "VORSICHT", "KEEP DRY", "EXPRESS"))
-        canvas.text(word, x, top + 0.5 * height, 0.62 * width, size, ink, weight=rng.uniform(1.5, 2.1))
-        canvas.small_print(
-            rng, x - 0.3 * width, top + 0.5 * height + 0.8 * size, 0.6 * width, 2, 0.35 * size, ink
+def _print_side(rng: Rng, canvas: Canvas, left: float, top: float, width: float, height: float) -> None:
+    """Any of a maker's stripe, sign and name, a label and old tape. Many sides have none."""
+    ink, size = rng.choice(_SOAKED_INKS), min(0.13 * width, 0.18 * height) * rng.uniform(0.4, 1.1)
+    x, y = left + rng.uniform(0.35, 0.65) * width, top + rng.uniform(0.25, 0.7) * height
+    if rng.chance(0.2):
+        stripe = rng.uniform(0.08, 0.35) * height
+        canvas.fill(left, top + rng.choice((0.0, 0.6)) * height, width, stripe, rng.choice(_SOAKED_INKS))
+    if rng.chance(0.25):
+        canvas.disc(x - 0.24 * width, y - size, 2 * size, ink)
+    if rng.chance(0.4):
+        name = "".join(rng.choice("BDKLMNPRSTV") + rng.choice("AEIOU") for _ in range(rng.integer(2, 4)))
+        word = rng.choice(_WARNINGS) if rng.chance(0.2) else name
+        canvas.text(
+            word, x, y, 0.55 * width, size, ink, slant=rng.choice((0.0, 0.25)), weight=rng.uniform(1.2, 2.2)
         )
-    a, b, c, d = (
-        left + 0.04,
-        top + height - 0.035 - 1.2 * size,
-        left + 0.04 + 1.3 * size,
-        top + height - 0.035,
-    )
-    canvas.lines([(a, b, c, b), (c, b, c, d), (c, d, a, d), (a, d, a, b)], 0.004, ink)
-    canvas.text("^^", (a + c) / 2, (b + d) / 2, 0.9 * size, 0.7 * size, ink)
-    if rng.chance(0.6):
-        _label(
-            rng,
-            canvas,
-            left + width - rng.uniform(0.15, 0.19),
-            top + (height - 0.13 if end else rng.uniform(0.03, 0.06)),
+        canvas.small_print(
+            rng, x - 0.25 * width, y + 0.8 * size, 0.5 * width, rng.integer(0, 2), 0.4 * size, ink
+        )
+    if rng.chance(0.15):
+        canvas.text("^^", left + 0.15 * width, top + 0.8 * height, size, size, ink)
+    if rng.chance(0.3):
+        _label(rng, canvas, left + rng.uniform(0.05, 0.6) * width, top + rng.uniform(0.05, 0.55) * height)
+    if rng.chance(0.3):  # Where tape has torn the face off, or still sticks.
+        x, torn = left + rng.uniform(0.2, 0.8) * width, pick(rng, 0xC4B090, 0x7A5830)
+        canvas.lines(
+            [x, top, x + rng.uniform(-0.08, 0.08), top + rng.uniform(0.1, 0.7) * height], 0.045, torn, 0.7
         )
 
 
@@ -127,12 +129,18 @@ def _carton(
         np.abs(v - height / 2) > height / 2 - 0.007
     )
     parts = [walls.marked(edge=folds.ravel())]
-    for left, wide, end in ((0.0, depth, True), (depth, width, False), (depth + width, depth, True)):
-        _print_side(rng, canvas, left, top, wide, height, end=end, hole=flaps is not None)
+    for left, wide in ((0.0, depth), (depth, width), (depth + width, depth)):
+        _print_side(rng, canvas, left, top, wide, height)
+    for middle in (depth / 2, 1.5 * depth + width) if rng.chance(0.4) else ():  # Hand holes.
+        canvas.lines(
+            [middle - 0.035, top + 0.22 * height, middle + 0.035, top + 0.22 * height], 0.028, rgb(0x1A140E)
+        )
 
     for quarter in range(4) if flaps else (0, 2):
         length, away = (depth, width) if quarter % 2 else (width, depth)
-        angle = 0.0 if flaps is None else flaps[0] if quarter == 2 else flaps[1] + rng.uniform(-0.25, 0.25)
+        angle = 0.0 if flaps is None else flaps[0] if quarter == 2 else flaps[1] + rng.uniform(-0.5, 0.5)
+        if flaps and quarter == 0:  # It may also be folded in, or hang down.
+            angle = rng.choice((angle, rng.uniform(-0.3, 0.9), rng.uniform(3.9, 4.5)))
         flap = _flap(rng, card, length, depth / 2 - 0.002, angle).moved(0, height, -away / 2)
         parts.append(flap.turned(Y, quarter * exact.PI / 2))
     if flaps is None:
@@ -141,7 +149,7 @@ def _carton(
     seed, corner, crush = (
         rng.seed(),
         np.array([rng.choice(SIDES) * width / 2, height, -depth / 2]),
-        rng.uniform(0.005, 0.05),
+        0.06 * rng.random() * rng.random(),
     )
     for index, part in enumerate(parts):
         offsets = np.abs(part.points - corner)
@@ -167,7 +175,7 @@ def opened(rng: Rng, width: float, height: float, depth: float) -> Assembly:
     deep = depth / 1.6
     size = width - 0.85 * deep, height - 0.45 * deep, deep
     canvas = _canvas(*size)
-    parts = _carton(rng, canvas, 0.0, size, flaps=(2.0, rng.choice((2.55, 2.55, 3.75))))
+    parts = _carton(rng, canvas, 0.0, size, flaps=(rng.uniform(1.2, 2.2), rng.choice((2.55, 2.55, 3.75))))
     return Assembly(parts, canvas.pixels, canvas.px_per_m)
 
 

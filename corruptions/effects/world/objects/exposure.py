@@ -22,7 +22,7 @@ _ROAD_SHEEN, _MIRRORED_WARMTH = 1.1, 0.09
 # In the sun it is also at least this much brighter than the brightest walls, which tells on dark asphalt.
 _WHITE_OVER_WALLS = 1.3
 # A road that is brighter than this is so partly for being paler, by this power of the excess.
-_USUAL_ROAD, _PALENESS = 0.12, 0.25
+_USUAL_ROAD, _PALENESS = 0.12, 0.35
 _TOWARDS_ROAD = 0.12  # The power with which the whole road counts beside the paving at the feet.
 _BRIGHTEST_WHITE = 3.5  # Beyond it, the paving has burnt out and tells nothing.
 # Its colour beside a grey thing, whose light has partly bounced off it and off foliage. From the first half
