@@ -23,7 +23,7 @@ DESIGNS: dict[str, tuple[Design, ...]] = {
         Design(soft.bin_bag, (0.46, 0.62), (0.32, 0.48), (0.38, 0.5), _ANY_WAY),
         Design(soft.sack, (0.5, 0.8), (0.16, 0.28), (0.35, 0.5), _BROADSIDE),
         Design(soft.holdall, (0.5, 0.7), (0.24, 0.32), (0.28, 0.34), _BROADSIDE),
-        Design(luggage.rucksack, (0.5, 0.65), (0.22, 0.32), (0.36, 0.44), _ANY_WAY),
+        Design(luggage.rucksack, (0.55, 0.7), (0.18, 0.26), (0.36, 0.44), _BROADSIDE),
     ),
     "ball": (Design(moulded.ball, (0.2, 0.25), (0.2, 0.25), (0.2, 0.25), _ANY_WAY),),
     "bucket": (
@@ -67,7 +67,7 @@ DESIGNS: dict[str, tuple[Design, ...]] = {
         Design(_SUITCASE, (0.55, 0.72), (0.4, 0.52), (0.2, 0.28), _BROADSIDE),
         Design(tipped(_SUITCASE, X), (0.55, 0.72), (0.2, 0.28), (0.4, 0.52), _ANY_WAY),
         Design(tipped(luggage.trolley, X), (0.85, 0.95), (0.2, 0.25), (0.36, 0.42), _ANY_WAY),
-        Design(luggage.burst, (0.7, 0.85), (0.34, 0.42), (0.48, 0.56), _BROADSIDE),
+        Design(luggage.burst, (0.7, 0.85), (0.26, 0.4), (0.48, 0.56), _BROADSIDE),
     ),
     "tyre": (
         Design(_TYRE, (0.56, 0.7), (0.17, 0.24), (0.56, 0.7), _ANY_WAY),

@@ -8,8 +8,8 @@ from corruptions.core.arrays import F64
 from corruptions.core.seeding import Rng
 from corruptions.render import materials
 from corruptions.render.materials import Material, pick
-from corruptions.render.mesh import Assembly, Part, Y, welded
-from corruptions.render.shapes import block, box, lathe, polygon, steps, xyz
+from corruptions.render.mesh import Assembly, Part, X, Y, welded
+from corruptions.render.shapes import box, lathe, polygon, steps, xyz
 
 _RIM_M = 0.024
 # Each rail runs from one share of the height to another.
@@ -42,9 +42,11 @@ def _frame(length: float, height: float, z: float, rails: Rails, material: Mater
 
 
 def _walled(sides: list[list[Part]], width: float, depth: float, material: Material) -> list[Part]:
-    """A floor, and a long and a short side that each stand twice."""
+    """A floor of two grids, and a long and a short side that each stand twice."""
     walls = [welded(side) for side in sides]
-    floor = block((width - 0.01, 0.012, depth - 0.01), material, (0, 0.006, 0))
+    z = 0.005 - depth / 2, depth / 2 - 0.005
+    bars = _slats(steps(7, 0.02 - width / 2, width / 2 - 0.02), 0.014, z, -0.004, material)
+    floor = welded([_lattice(width - 0.01, z, -0.012, 0.05, material), bars]).turned(X, QUARTER)
     return [floor, *(walls[quarter % 2].turned(Y, quarter * QUARTER) for quarter in range(4))]
 
 

@@ -63,13 +63,16 @@ def trolley(rng: Rng, width: float, height: float, depth: float) -> Assembly:
 
 def burst(rng: Rng, width: float, height: float, depth: float) -> Assembly:
     """A case whose lid has sprung, with clothes hanging out."""
-    shell, tall, wide = canvas(rng), 0.42 * height, 0.82 * width
+    shell, tall, wide = canvas(rng), rng.uniform(0.36, 0.55) * height, 0.82 * width
     lid = block((wide, 0.05, 0.85 * depth), shell, (0, 0.025, -0.42 * depth), radius=0.024, cell_m=0.1)
     parts = [
         block((wide, tall, 0.85 * depth), shell, (0, tall / 2, 0), radius=0.04, cell_m=0.1),
-        lid.turned(X, 0.5 * height / depth).moved(0, tall, 0.42 * depth),
+        lid.rumpled(rng.seed(), 0.03, 0.25).turned(X, (height - tall) / depth).moved(0, tall, 0.42 * depth),
     ]
-    for _ in range(3):
+    size = 0.9 * wide, 0.9 * (height - tall), 0.55 * depth
+    heap = block(size, canvas(rng), (0, tall, -0.05 * depth), radius=0.06, cell_m=0.05)
+    parts.append(crumpled(rng, heap, 0.018, 0.1))
+    for _ in range(rng.integer(1, 3)):
         cloth = block((0.3, 0.05, 0.3), materials.fabric(rng, patterned=0), radius=0.024, cell_m=0.04)
         cloth = cloth.turned(Y, rng.uniform(0, 3)).moved(rng.uniform(-0.4, 0.4) * width, tall, -0.3 * depth)
         x, _, z = cloth.points.T
@@ -86,7 +89,7 @@ def rucksack(rng: Rng, width: float, height: float, depth: float) -> Assembly:
     body = block((0.8 * width, 0.75 * height, 0.8 * depth), cloth, radius=0.33 * height, cell_m=0.04)
     x, y, z = body.points.T
     parts: list[Part] = [body.moved(y=-0.7 * y * np.maximum(x / width + 0.1, 0), z=-0.4 * z * x / width)]
-    size, place = (0.42 * width, 0.35 * height, 0.55 * depth), (-0.14 * width, 0.36 * height, 0.0)
+    size, place = (0.42 * width, 0.3 * height, 0.55 * depth), (-0.14 * width, 0.28 * height, 0.0)
     parts.append(block(size, trim, place, radius=0.15 * height, cell_m=0.05))
     size, place = (0.25 * width, 0.4 * height, 0.08), (-0.2 * width, -0.05 * height, -0.42 * depth)
     parts.append(block(size, trim, place, radius=0.035, cell_m=0.05))

@@ -6,6 +6,7 @@ import numpy as np
 
 from corruptions.assets.props.cargo.moulded import sphere
 from corruptions.assets.props.cargo.wear import blotched, plastic
+from corruptions.assets.props.designs.base import SIDES
 from corruptions.core import exact
 from corruptions.core.seeding import Rng
 from corruptions.render import materials
@@ -207,19 +208,19 @@ def branch(rng: Rng, width: float, height: float, depth: float) -> Assembly:
 
 
 def masonry(rng: Rng, width: float, height: float, depth: float) -> Assembly:
-    """Broken bricks or kerbstones, one of which leans on the others."""
-    stone, parts = materials.stone(rng, 0x84827C, 0x6C6C68, 0x7C5040, 0x989488), []
-    for x, y, lean in (
-        (-0.24, 0.0, 0.0),
-        (0.26, 0.0, 0.0),
-        (rng.uniform(-0.1, 0.1), 0.42, rng.uniform(-0.4, 0.4)),
-    ):
-        size = rng.uniform(0.32, 0.5) * width, 0.45 * height, rng.uniform(0.4, 0.6) * depth
-        brick = block(size, stone, radius=0.006, cell_m=0.05).rumpled(rng.seed(), 0.018, 0.07)
-        brick = brick.turned(Z, lean).turned(Y, rng.uniform(-0.7, 0.7)).marked(tone=rng.uniform(0.6, 1.1))
-        parts.append(
-            blotched(rng, brick, 0.55, 0.12).moved(x * width, y * height, rng.uniform(-0.2, 0.2) * depth)
-        )
+    """A broken kerbstone or block, which lies askew, among the chips that it lost."""
+    stone, parts = materials.stone(rng, 0x84827C, 0x6C6C68, 0x745444, 0x989488), []
+    for number in range(rng.integer(3, 5)):
+        share = rng.uniform(0.2, 0.5) if number else 1.0
+        size = share * 0.66 * width, share * 0.8 * height, share * 0.55 * depth
+        piece = block(size, stone, radius=0.006, cell_m=0.05)
+        x, y, z = piece.points.T
+        broken = np.maximum(x / size[0], 0) * (rng.uniform(-1.2, 1.2) * y + rng.uniform(-0.8, 0.8) * z)
+        piece = piece.moved(x=2 * broken).rumpled(rng.seed(), 0.016 * share, 0.06)
+        piece = piece.turned(Z, rng.uniform(-0.12, 0.12) / share).turned(Y, rng.uniform(-0.4, 0.4) / share)
+        side = SIDES[number % 2] * (number > 0)
+        place = side * rng.uniform(0.3, 0.42) * width, side * rng.uniform(0.1, 0.45) * depth
+        parts.append(blotched(rng, piece, 0.6, 0.12).moved(place[0], -piece.points[:, Y].min(), place[1]))
     return Assembly(parts)
 
 

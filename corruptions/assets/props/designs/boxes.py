@@ -51,7 +51,7 @@ def _label(rng: Rng, canvas: Canvas, x: float, y: float) -> None:
 
 
 def _print_side(rng: Rng, canvas: Canvas, left: float, top: float, width: float, height: float) -> None:
-    """Any of a maker's stripe, sign and name, a label and old tape. Many sides have none."""
+    """Any of a maker's stripe, sign and name, a label and old tape. Some sides have none."""
     ink, size = rng.choice(_SOAKED_INKS), min(0.13 * width, 0.18 * height) * rng.uniform(0.4, 1.1)
     x, y = left + rng.uniform(0.35, 0.65) * width, top + rng.uniform(0.25, 0.7) * height
     if rng.chance(0.2):
@@ -59,7 +59,7 @@ def _print_side(rng: Rng, canvas: Canvas, left: float, top: float, width: float,
         canvas.fill(left, top + rng.choice((0.0, 0.6)) * height, width, stripe, rng.choice(_SOAKED_INKS))
     if rng.chance(0.25):
         canvas.disc(x - 0.24 * width, y - size, 2 * size, ink)
-    if rng.chance(0.4):
+    if rng.chance(0.6):
         name = "".join(rng.choice("BDKLMNPRSTV") + rng.choice("AEIOU") for _ in range(rng.integer(2, 4)))
         word = rng.choice(_WARNINGS) if rng.chance(0.2) else name
         canvas.text(
@@ -68,9 +68,9 @@ def _print_side(rng: Rng, canvas: Canvas, left: float, top: float, width: float,
         canvas.small_print(
             rng, x - 0.25 * width, y + 0.8 * size, 0.5 * width, rng.integer(0, 2), 0.4 * size, ink
         )
-    if rng.chance(0.15):
-        canvas.text("^^", left + 0.15 * width, top + 0.8 * height, size, size, ink)
     if rng.chance(0.3):
+        canvas.text("^^", left + 0.15 * width, top + 0.8 * height, size, size, ink)
+    if rng.chance(0.45):
         _label(rng, canvas, left + rng.uniform(0.05, 0.6) * width, top + rng.uniform(0.05, 0.55) * height)
     if rng.chance(0.3):  # Where tape has torn the face off, or still sticks.
         x, torn = left + rng.uniform(0.2, 0.8) * width, pick(rng, 0xC4B090, 0x7A5830)
