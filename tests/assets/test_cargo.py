@@ -41,3 +41,10 @@ def test_labels_do_not_share_a_layout():
     prints = np.array([sticker(Rng(seed), 0, 0, 0, 1, 1).colours[:, 1] for seed in range(30)])
     likeness = np.abs(np.corrcoef(prints)[np.triu_indices(len(prints), 1)])
     assert np.median(likeness) < 0.3
+
+
+@pytest.mark.parametrize("name", cargo.CLASSES)
+def test_the_piece_that_decides_whether_a_street_has_room_is_a_narrow_one(name):
+    pieces = [cargo.specimen(name, seed) for seed in (cargo.narrowest_seed(name), *range(100, 140))]
+    chosen, *others = (min(piece.width_m, piece.depth_m) for piece in pieces)
+    assert chosen < np.median(others)

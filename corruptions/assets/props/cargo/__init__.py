@@ -1,5 +1,7 @@
 """Lost cargo: the small things that lie on real roads, 10 to 60 cm tall."""
 
+from functools import cache
+
 from corruptions.assets.props.cargo import crates, luggage, moulded, rubble, soft
 from corruptions.assets.props.cargo.wear import battered, tipped, upturned
 from corruptions.assets.props.designs import boxes
@@ -9,6 +11,7 @@ from corruptions.core import exact
 from corruptions.core.seeding import Rng
 from corruptions.render.mesh import X, Z
 
+_SEEDS_COMPARED = 8
 _BROADSIDE, _ANY_WAY = (0.1, 0.9), (0.0, exact.PI)
 _BUCKET = battered(moulded.bucket, warp_m=0.012, crush_share=0.2)
 _CANISTER = battered(moulded.canister, warp_m=0.008, crush_share=0.2)
@@ -82,3 +85,11 @@ CLASSES: tuple[str, ...] = tuple(DESIGNS)
 def specimen(name: str, seed: int) -> Specimen:
     """The piece that a seed gives: one of the class's designs, in one of its sizes."""
     return draw_specimen(DESIGNS[name], Rng("cargo", name, int(seed)))
+
+
+@cache
+def narrowest_seed(name: str) -> int:
+    """Of a class's first seeds, the one whose piece takes the least of a road's width when it lies end on."""
+    pieces = [specimen(name, seed) for seed in range(_SEEDS_COMPARED)]
+    widths_m = [min(piece.width_m, piece.depth_m) for piece in pieces]
+    return widths_m.index(min(widths_m))

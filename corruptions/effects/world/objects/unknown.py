@@ -209,7 +209,8 @@ class Unknown(Insertion[SettingsT]):
             return pose
         if cut_outs := self._cut_outs[class_name]:
             return self._photograph(class_name, cut_outs[0], 0.0, False)
-        return self._end_on(self._prop(class_name, 0, 0.0))
+        seed = cargo.narrowest_seed(class_name) if class_name in cargo.CLASSES else 0
+        return self._end_on(self._prop(class_name, seed, 0.0))
 
     def body(self, pose: Pose) -> Body:
         if pose.origin != "prop":
