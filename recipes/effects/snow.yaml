@@ -13,7 +13,7 @@ levels:
   # How far the weather has set in: the grey sky, the veil, the wet road and the withered leaves.
   onset_share: [0, 1, 1, 1, 1, 1]
 # The air's light at the horizon, as a share of the scene's sky's. Open snow is nearly as bright.
-light_share: [0.42, 0.52]
+light_share: [0.38, 0.5]
 # The diameters of the flakes that show one by one. Most are small.
 flake_mm: [2.5, 8]
 # The car's speed, which draws flakes out from the point ahead.
@@ -22,7 +22,9 @@ speed_m_per_s: [2, 11]
 wind_m_per_s: [-1.5, 1.5]
 # How long the camera's shutter is open.
 exposure_ms: 3
-# How much of their green leaves lose.
+# Whether trees in leaf become bare. Conifers and hedges never do.
+bare_trees: true
+# How much of their green the other plants lose.
 leaf_colour_loss_share: 0.85
 # How brightly the lamps of moving vehicles and traffic lights shine. At 0 they are off.
 lamp_factor: 0.7

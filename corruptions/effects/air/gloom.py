@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from corruptions.core import classes, exact
-from corruptions.core.arrays import F32, Mask
+from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.colour import luminance, to_srgb
 from corruptions.core.jit import helper, kernel
 from corruptions.core.spreading import spread
@@ -27,6 +27,8 @@ _PAINT_OVER_ROAD = 2.4
 _PALEST_OVER_WHITE = 0.22
 _DAMP_ASPHALT = (1.06, 1.0, 0.94)  # The colour of the road in ACDC's fog and snow.
 _PAVING_GREYING = 0.6  # The share of its colour that paving loses even if the sun did not shine.
+_WITHERED = (1.14, 0.98, 0.78)  # The colour of winter's leaves and twigs, over grey.
+_LEAF_DIMMING = 4.0  # A leaf's light x becomes x / (1 + this * x).
 
 _GAIN, _FILL, _GREYING = range(3)
 Grid = tuple[int, int]
@@ -151,6 +153,25 @@ def even_row(paving: Paving, v: int, light: F32) -> None:
         channel, tint = light[c], np.float32(_DAMP_ASPHALT[c])
         for u in range(gain.size):
             channel[u] = channel[u] * gain[u] + fill[u] * tint
+
+
+@helper
+def wither_row(surfaces: U8, share: np.float32, light: F32) -> None:
+    """Take a `share` of their green and of their sun from the plants in a row of light, (4, columns)."""
+    f, reds, greens, blues = np.float32, light[0], light[1], light[2]
+    red, green, blue = f(_WITHERED[0]), f(_WITHERED[1]), f(_WITHERED[2])
+    for u in range(surfaces.size):
+        label, grey = surfaces[u], luminance(reds[u], greens[u], blues[u])
+        # Leaves reach past their label, but a green sign or car is no plant.
+        is_thing = (label == classes.TRAFFIC_LIGHT) | (label == classes.TRAFFIC_SIGN) | (label > classes.SKY)
+        greenness = (greens[u] - f(0.6) * reds[u] - f(0.4) * blues[u]) / (abs(grey) + f(0.002))
+        is_plant = (label == classes.VEGETATION) | (label == classes.TERRAIN)
+        least = f(0.02) if is_plant else f(0.14)
+        lost = share * f(~is_thing) * min(max(f(9) * (greenness - least), f(0)), f(1))
+        grey /= f(1) + f(_LEAF_DIMMING) * abs(grey)
+        reds[u] += lost * (red * grey - reds[u])
+        greens[u] += lost * (green * grey - greens[u])
+        blues[u] += lost * (blue * grey - blues[u])
 
 
 @kernel

@@ -8,7 +8,7 @@ from corruptions.core.jit import helper
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.night.records import Lamp
 from corruptions.effects.air.night.street import Street
-from corruptions.effects.air.night.traffic import signal_lamps, vehicle_lamps
+from corruptions.effects.air.night.traffic import signal_lamps, vehicle_lamps, vehicles_of
 from corruptions.scene.scene import Scene
 
 # By day, in the camera of ACDC's fog: a halogen lamp is yellow, and a red one clips its own channel only.
@@ -54,7 +54,12 @@ def lit_lamps(scene: Scene, rng: Rng) -> tuple[Lamp, ...]:
     if scene.labels.min() == classes.VOID:
         return ()
     street = Street(scene)
-    lamps = (*vehicle_lamps(street, rng.fork("vehicles")), *signal_lamps(street, rng.fork("signals")))
+    vehicles = [
+        vehicle
+        for vehicle in vehicles_of(street)
+        if vehicle.is_driving and -_MOST_ASIDE_M["head"] - 2 < vehicle.aside_m < _MOST_ASIDE_M["tail"] + 3
+    ]
+    lamps = (*vehicle_lamps(street, vehicles, rng.fork("vehicles")), *signal_lamps(street, rng.fork("signals")))
     return tuple(lamp for lamp in lamps if _is_safe(lamp, scene))
 
 

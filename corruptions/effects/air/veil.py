@@ -51,7 +51,8 @@ _VIGNETTING = 0.3  # The air is 1 plus this times as bright in the middle of the
 _PATCH_LIGHT = 0.4  # Twice as dense is this much brighter.
 _CELL_PX = 8.0
 _WIRE_PX = 7.0  # What is darker than the sky and thinner than this is a wire or a twig.
-_FAINTEST_WIRE = 0.11  # A fainter dip in the sky's light is noise or cloud.
+_FAINT_WIRE = 0.07  # A much fainter dip in the sky's light is noise or cloud.
+_WIRE_GAIN = 2.2  # A bright sky bleeds over a wire, which stands out more against a dull one.
 
 _DENSITY, _SKY_BLUE, _SKY_POSSIBLE, _BRIGHTNESS = range(4)
 
@@ -71,6 +72,7 @@ class Air:
     seed: int
     lamps: tuple[Lamp, ...] = ()
     lamp_factor: float = 1.0
+    zenith_gain: float = _ZENITH_GAIN
 
     @property
     def extinction(self) -> float:
@@ -93,11 +95,13 @@ class Veil(NamedTuple):
     edges: Edges
     blue: U8  # Of the clean picture, which tells sky from twigs.
     wireless: U8  # The upper rows of that, with thin dark things closed over.
+    gaps: U8  # `Weather.gaps_in_crowns`, which may have no rows.
     maps: WithTaps
     light: F32  # The air's own in each row, (rows, 3).
     glows: F32
     extinction: np.float32  # In steps of `_TRANSMISSIONS`.
     thinning_m: np.float32
+    onset: np.float32
     near_light: np.float32
     least: np.float32  # The transmission below which a pixel is hidden.
     transmission: F32  # In a chain, that of all air so far, which `veil_row` multiplies. Else one row.
@@ -125,7 +129,7 @@ def air_light(scene: Scene, air: Air) -> F32:
     slope = (scene.camera.horizon_v - np.arange(scene.shape[0])) / scene.camera.fy
     size = np.sqrt(slope * slope + 0.0005)  # Without a crease at the horizon.
     up, down = (size + slope) / 2, (size - slope) / 2
-    gain = 1 + _ZENITH_GAIN * up / (up + _HALFWAY_UP) - _NADIR_LOSS * down / (down + _HALFWAY_DOWN)
+    gain = 1 + air.zenith_gain * up / (up + _HALFWAY_UP) - _NADIR_LOSS * down / (down + _HALFWAY_DOWN)
     return (gain[:, None] * light).astype(np.float32)
 
 
@@ -155,8 +159,11 @@ def _blue_and_wireless(scene: Scene, possible: F32) -> tuple[U8, U8]:
     return blue, np.asarray(closed, np.uint8)
 
 
-def veil_of(scene: Scene, air: Air, least: float) -> Veil:
-    """The `air` before a scene. A pixel is hidden if under `least` of it passes this and earlier air."""
+def veil_of(scene: Scene, air: Air, least: float, gaps: U8 | None = None) -> Veil:
+    """The `air` before a scene. A pixel is hidden if under `least` of it passes this and earlier air.
+
+    `gaps` stands for the weather's `gaps_in_crowns`, if the trees are stripped in the same pass.
+    """
     sky, before = find_sky(scene.clean), scene.weather.transmission
     first = before is None  # Else the sky is repainted, and the lamps are lit, by now.
     grid = overlay.grid_shape(scene.shape, _CELL_PX)
@@ -169,10 +176,16 @@ def veil_of(scene: Scene, air: Air, least: float) -> Veil:
         glows = glows_of(scene, air.lamps, through, air.onset_share * air.lamp_factor)
     rows = scene.shape[0] if scene.is_followed else 1
     blue, wireless = _blue_and_wireless(scene, possible)
+    if gaps is None:
+        gaps = scene.weather.gaps_in_crowns
+        if gaps is not None:  # Something may have come to stand before them.
+            gaps = gaps * (scene.surfaces[: len(gaps)] == scene.clean.labels[: len(gaps)])
     return Veil(
         edges=edges_of(scene),
         blue=blue,
         wireless=wireless,
+        gaps=gaps if gaps is not None and first else np.zeros((0, 0), np.uint8),
+        onset=np.float32(air.onset_share),
         maps=with_taps(maps, scene.shape),
         light=air_light(scene, air),
         glows=glows,
@@ -209,16 +222,24 @@ def _transmit(veil: Veil, v: int, density: F32, t: F32) -> None:
 def _repaint_sky(veil: Veil, v: int, maps: F32, kept: F32, added: F32) -> None:
     """Where sky shows, the air's light takes the place of the picture's, but for the wires across it."""
     zero, one = np.float32(0), np.float32(1)
-    sky_blue, possible, blue, wireless = maps[_SKY_BLUE], maps[_SKY_POSSIBLE], veil.blue[v], veil.wireless[v]
-    own, around = np.empty_like(kept), np.empty_like(kept)
+    sky, clear = np.zeros_like(kept), np.zeros_like(kept)
+    if v < len(veil.blue):
+        sky_blue, possible, blue, wireless = maps[_SKY_BLUE], maps[_SKY_POSSIBLE], veil.blue[v], veil.wireless[v]
+        for u in range(kept.size):
+            sky[u], clear[u] = LINEAR_OF_BYTE[blue[u]], LINEAR_OF_BYTE[wireless[u]]
+        for u in range(kept.size):
+            like_sky, dip = sky_share(sky[u] / sky_blue[u]), max(one - sky[u] / (clear[u] + np.float32(1e-4)), zero)
+            unhidden = max(one - np.float32(_WIRE_GAIN) * dip * dip / (dip + np.float32(_FAINT_WIRE)), zero)
+            sky[u], clear[u] = like_sky * possible[u], min(like_sky, unhidden)
+    if v < len(veil.gaps):
+        gaps, onset = veil.gaps[v], veil.onset
+        for u in range(kept.size):
+            bare = onset * np.float32(gaps[u] > 0)
+            sky[u] += bare * ((np.float32(gaps[u]) - one) * np.float32(1 / 254) - sky[u])
+            clear[u] += bare * (one - clear[u])
     for u in range(kept.size):
-        own[u], around[u] = LINEAR_OF_BYTE[blue[u]], LINEAR_OF_BYTE[wireless[u]]
-    for u in range(kept.size):
-        like_sky = sky_share(own[u] / sky_blue[u])
-        unhidden = min(own[u] / (around[u] + np.float32(1e-4)) + np.float32(_FAINTEST_WIRE), one)
-        sky = like_sky * possible[u]
-        added[u] += max(one - added[u], zero) * sky * min(like_sky, unhidden * unhidden)
-        kept[u] *= one - sky
+        added[u] += max(one - added[u], zero) * sky[u] * clear[u]
+        kept[u] *= one - sky[u]
 
 
 @helper
@@ -230,7 +251,7 @@ def veil_row(veil: Veil, v: int, light: F32) -> None:
     _transmit(veil, v, maps[_DENSITY], kept)
     for u in range(kept.size):
         added[u] = (one - kept[u]) * (one - (one - near) * kept[u] * kept[u])
-    if v < len(veil.blue):
+    if v < max(len(veil.blue), len(veil.gaps)):
         _repaint_sky(veil, v, maps, kept, added)
     grain, brightness = light[GRAIN], maps[_BRIGHTNESS]
     for u in range(kept.size):

@@ -22,7 +22,7 @@ from corruptions.effects.air.night.passes import Lighting, expose, relight
 from corruptions.effects.air.night.records import Colour, NightParameters, NightSettings
 from corruptions.effects.air.night.reflections import wet_streaks
 from corruptions.effects.air.night.street import Street
-from corruptions.effects.air.night.traffic import signal_lamps, vehicle_lamps
+from corruptions.effects.air.night.traffic import signal_lamps, vehicle_lamps, vehicles_of
 from corruptions.effects.base import Effect, Stage, Turn
 from corruptions.scene.depth import FAR_M
 from corruptions.scene.scene import Changes, Frame, Scene
@@ -82,7 +82,7 @@ class Night(Effect[NightSettings, NightParameters]):
             lamps=(
                 *street_lamps(street, colour, height_m, spacing_m, rng.fork("street")),
                 *wall_lamps(street, colour, rng.fork("walls")),
-                *vehicle_lamps(street, rng.fork("vehicles")),
+                *vehicle_lamps(street, vehicles_of(street), rng.fork("vehicles")),
                 *signal_lamps(street, rng.fork("signals")),
             ),
         )

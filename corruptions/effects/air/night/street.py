@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from corruptions.core import classes
-from corruptions.core.arrays import F32, U8, Mask
+from corruptions.core.arrays import F32, U8, Mask, bounding_box
 from corruptions.effects.air.sky import is_sky
 from corruptions.imaging.filters import resize_nearest
 from corruptions.imaging.overlay import grid_shape
@@ -37,7 +37,11 @@ class Box(NamedTuple):
 
 def regions(mask: Mask, least_cells: int = 1) -> list[Box]:
     """The connected regions of a mask, from left to right."""
-    stats = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)[2][1:]
+    if not (bounds := bounding_box(mask)):
+        return []
+    left, top, width, height = bounds
+    part = np.ascontiguousarray(mask[top : top + height, left : left + width]).view(np.uint8)
+    stats = cv2.connectedComponentsWithStats(part, connectivity=4)[2][1:] + np.array([left, top, 0, 0, 0])
     return sorted(Box(*row) for row in stats[stats[:, cv2.CC_STAT_AREA] >= least_cells].tolist())
 
 

@@ -1,6 +1,7 @@
 """The lamps of vehicles and traffic lights, placed by the labels and by what the picture shows of them."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,21 @@ _LIT_REDNESS = 75
 _BRAKING_CHANCE, _FACING_CHANCE, _KERBSIDE_DRIVING_CHANCE = 0.35, 0.6, 0.2
 
 
+class Vehicle(NamedTuple):
+    """A car, lorry, bus or tram on a street's grid. Its face is its front or its rear."""
+
+    box: Box
+    cells: Mask  # In the box.
+    is_car: bool
+    distance_m: float
+    aside_m: float  # To the right of the camera.
+    cells_per_m: float
+    face_middle: float
+    face_width: float
+    is_side_on: bool
+    is_driving: bool  # As far as its place tells.
+
+
 def _peeled(own: Mask, box: Box, horizon_v: float) -> Iterator[tuple[Box, Mask]]:
     """A row of vehicles as single ones: each is a run of columns whose feet are about as near."""
     feet = np.where(own.any(axis=0), box.top + len(own) - own[::-1].argmax(axis=0) - horizon_v, -np.inf)
@@ -39,21 +55,22 @@ def _peeled(own: Mask, box: Box, horizon_v: float) -> Iterator[tuple[Box, Mask]]
         yield Box(box.left + start + left, box.top + top, width, height, int(np.count_nonzero(part))), part
 
 
-def _vehicles(street: Street) -> list[tuple[Box, Mask]]:
+def _outlines(street: Street) -> list[tuple[Box, Mask]]:
     """Each vehicle's box and its cells in that, the largest first."""
     motors = (street.surfaces >= classes.CAR) & (street.surfaces <= classes.TRAIN)
     found: list[tuple[Box, Mask]] = []
     if street.scene.instances is None:
         for box in regions(motors, least_cells=6):
             found += _peeled(motors[box.window], box, street.camera.horizon_v)
-    elif rows := bounding_box(motors):
-        band = np.s_[rows[1] : rows[1] + rows[3]]
-        instances = resize_nearest(street.scene.instances, street.grid)[band] * motors[band]
-        for number in np.unique(instances[motors[band]]):
-            own = (instances == number) & motors[band]
-            left, top, width, height = bounding_box(own) or (0, 0, 0, 0)
-            own = own[top : top + height, left : left + width]
-            found.append((Box(left, rows[1] + top, width, height, int(np.count_nonzero(own))), own))
+    else:
+        v, u = np.nonzero(motors)
+        instances = resize_nearest(street.scene.instances, street.grid)
+        numbers = instances[v, u]
+        for number in np.unique(numbers):
+            rows, columns = v[numbers == number], u[numbers == number]
+            left, top = int(columns.min()), int(rows[0])
+            box = Box(left, top, int(columns.max()) + 1 - left, int(rows[-1]) + 1 - top, rows.size)
+            found.append((box, (instances[box.window] == number) & motors[box.window]))
     whole = [(box, own) for box, own in found if box.area >= 6 and box.width >= 0.55 * box.height]
     return sorted(whole, key=lambda pair: (-pair[0].area, pair[0]))[:_MOST_VEHICLES]
 
@@ -66,6 +83,34 @@ def _has_road_beyond(street: Street, box: Box, outwards: int) -> bool:
     window = np.s_[foot - max(box.height // 5, 1) : foot, max(start, 0) : max(start + reach, 0)]
     beside = street.labels[window]
     return beside.shape[1] == reach and int(np.count_nonzero(beside == classes.ROAD)) > 0.6 * beside.size
+
+
+def _vehicle(street: Street, box: Box, own: Mask) -> Vehicle:
+    camera, z = street.camera, quantile(street.z[box.window][own], 0.2)
+    is_car = quantile(street.surfaces[box.window][own], 0.5) == classes.CAR
+    per_m = box.height / _CAR_HEIGHT_M if is_car else min(camera.fy / z, box.height / 2.2)
+    middle = box.left + (box.width - 1) / 2
+    x_m, outwards = (middle - camera.u0) / per_m, 1 if middle > camera.u0 else -1
+    side_on = box.width > _SIDE_ON * box.height
+    # A vehicle beside the camera's lane shows its flank towards the middle of the picture.
+    face = box.width if side_on else min((_CAR_WIDTH_M if is_car else _LORRY_WIDTH_M) * per_m, box.width)
+    return Vehicle(
+        box=box,
+        cells=own,
+        is_car=is_car,
+        distance_m=z,
+        aside_m=x_m,
+        cells_per_m=per_m,
+        face_middle=middle + outwards * (box.width - face) / 2,
+        face_width=face,
+        is_side_on=side_on,
+        is_driving=abs(x_m) < _OWN_LANE_M + 0.008 * z or _has_road_beyond(street, box, outwards),
+    )
+
+
+def vehicles_of(street: Street) -> list[Vehicle]:
+    """The largest vehicles, and the largest of them first."""
+    return [_vehicle(street, box, own) for box, own in _outlines(street)]
 
 
 def _redness(pixels: U8) -> I64:
@@ -94,25 +139,16 @@ def _red_glass(street: Street, box: Box, own: Mask) -> tuple[list[tuple[float, f
     return places, len(places) == 2 and red.max() > _LIT_REDNESS
 
 
-def _lamps_of(street: Street, box: Box, own: Mask, rng: Rng) -> Iterator[Lamp]:
-    camera, z = street.camera, quantile(street.z[box.window][own], 0.2)
-    is_car = quantile(street.surfaces[box.window][own], 0.5) == classes.CAR
-    per_m = box.height / _CAR_HEIGHT_M if is_car else min(camera.fy / z, box.height / 2.2)
-    middle = box.left + (box.width - 1) / 2
-    x_m, outwards = (middle - camera.u0) / per_m, 1 if middle > camera.u0 else -1
-    in_lane = abs(x_m) < _OWN_LANE_M + 0.008 * z
-    far_and_lucky = z > 35 and rng.chance(_KERBSIDE_DRIVING_CHANCE * (2 if x_m < 0 else 1))
+def _lamps_of(street: Street, vehicle: Vehicle, rng: Rng) -> Iterator[Lamp]:
+    box, own, z, face = vehicle.box, vehicle.cells, vehicle.distance_m, vehicle.face_width
+    far_and_lucky = z > 35 and rng.chance(_KERBSIDE_DRIVING_CHANCE * (2 if vehicle.aside_m < 0 else 1))
     (glass, is_braking), foot = _red_glass(street, box, own), box.top + box.height - 0.5
-    if not (in_lane or is_braking or _has_road_beyond(street, box, outwards) or far_and_lucky):
+    if not (vehicle.is_driving or is_braking or far_and_lucky):
         return
-    side_on = box.width > _SIDE_ON * box.height
-    oncoming = not glass and x_m < -_OWN_LANE_M and not side_on
-    # A vehicle beside the camera's lane shows its flank towards the middle of the picture.
-    face = box.width if side_on else min((_CAR_WIDTH_M if is_car else _LORRY_WIDTH_M) * per_m, box.width)
-    middle += outwards * (box.width - face) / 2
-    height = foot - (_HEAD_LAMP_M if oncoming else _TAIL_LAMP_M) * per_m
-    places = [(middle + side * _LAMP_OFFSET * face, height) for side in (-1, 1)]
-    if side_on or len(glass) == 2:
+    oncoming = not glass and vehicle.aside_m < -_OWN_LANE_M and not vehicle.is_side_on
+    height = foot - (_HEAD_LAMP_M if oncoming else _TAIL_LAMP_M) * vehicle.cells_per_m
+    places = [(vehicle.face_middle + side * _LAMP_OFFSET * face, height) for side in (-1, 1)]
+    if vehicle.is_side_on or len(glass) == 2:
         places = glass
     elif glass:
         (u, v), apart = glass[0], 2 * _LAMP_OFFSET * face
@@ -128,9 +164,9 @@ def _lamps_of(street: Street, box: Box, own: Mask, rng: Rng) -> Iterator[Lamp]:
             yield lamp_at(street, "head" if oncoming else "tail", colour, u, v, near, strength)
 
 
-def vehicle_lamps(street: Street, rng: Rng) -> list[Lamp]:
-    """Head lamps of oncoming vehicles and tail lamps of the others. Parked ones stay dark."""
-    return [lamp for box, own in _vehicles(street) for lamp in _lamps_of(street, box, own, rng.fork(*box))]
+def vehicle_lamps(street: Street, vehicles: list[Vehicle], rng: Rng) -> list[Lamp]:
+    """Head lamps of oncoming `vehicles` and tail lamps of the others. Parked ones stay dark."""
+    return [lamp for vehicle in vehicles for lamp in _lamps_of(street, vehicle, rng.fork(*vehicle.box))]
 
 
 def _signal(street: Street, box: Box, rng: Rng) -> tuple[Colour, float, float] | None:

@@ -26,7 +26,8 @@ from corruptions.sensor.film import Film, Rows, read_row, record_row
 # Over the light of the air at the horizon, as in ACDC's snow: that of a white wall, open snow and a flake.
 _WHITE, _LYING, _FALLING = 1.0, 0.92, 1.15
 _FALLING_IN_BEAMS = 6.0  # At night the car's own lamps light the flakes before it.
-_THINNING_M, _PATCHINESS_SHARE, _SKY_COLOUR_SHARE = 10.0, 0.15, 0.05
+_THINNING_M, _PATCHINESS_SHARE, _SKY_COLOUR_SHARE = 25.0, 0.2, 0.05
+_ZENITH_GAIN = 1.0  # White ground lights the cloud from below, so the sky is more even than in fog.
 
 
 @kernel
@@ -106,6 +107,7 @@ class Snow(Effect[SnowSettings, SnowParameters]):
             seed=parameters.seed,
             lamps=parameters.lamps,
             lamp_factor=self.settings.lamp_factor,
+            zenith_gain=_ZENITH_GAIN,
         )
 
     def _lying(self, scene: Scene, film: Film, air: Air, severity: float) -> Lying | None:
@@ -128,7 +130,7 @@ class Snow(Effect[SnowSettings, SnowParameters]):
             changes = _with_lying(scene, Changes(film=film), lying, air)
             return replace(Frame.clean(scene), image=film.image, changes=changes)
 
-        veil = veil_of(scene, air, settings.invalid_below_transmission)
+        veil = veil_of(scene, air, settings.invalid_below_transmission, lying.gaps if lying else None)
         flakes = flake_opacity(scene, settings, parameters, at(settings.levels.flakes_count, severity))
         horizon = min(max(int(scene.camera.horizon_v), 0), scene.shape[0] - 1)
         gain = _FALLING + (1 - scene.weather.daylight_share) * _FALLING_IN_BEAMS
@@ -145,7 +147,7 @@ def _with_lying(scene: Scene, changes: Changes, lying: Lying | None, air: Air) -
     if lying is None or not scene.is_followed:
         return changes
     weather = changes.weather or scene.weather
-    weather = replace(weather, wet_share=max(weather.wet_share, air.onset_share))
+    weather = replace(weather, wet_share=max(weather.wet_share, air.onset_share), gaps_in_crowns=lying.gaps)
     return replace(
         changes, weather=weather, surfaces=np.where(lying.covered, np.uint8(TERRAIN), scene.surfaces)
     )

@@ -10,23 +10,27 @@ from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.colour import luminance
 from corruptions.core.jit import helper
 from corruptions.core.seeding import Rng
-from corruptions.effects.air.gloom import CELL_PX, row_scratch
+from corruptions.effects.air.gloom import row_scratch, wither_row
+from corruptions.effects.air.night.street import Street
 from corruptions.effects.air.overcast import open_ground
-from corruptions.effects.air.snow.ground import AMOUNT, RELIEF, TONE, snow_on_ground
+from corruptions.effects.air.snow import ground, uprights
+from corruptions.effects.air.snow.crowns import bare_crowns, in_leaf
 from corruptions.effects.air.snow.records import SnowSettings
-from corruptions.effects.air.snow.uprights import WITHERING, snow_on_uprights
 from corruptions.effects.glass.rain.road import road_layer
 from corruptions.imaging.filters import WithTaps, blur, enlarge_row, with_taps
-from corruptions.imaging.overlay import grid_shape
 from corruptions.scene.scene import Scene
 from corruptions.sensor.film import GRAIN, Film, veil_row
 
 _GROUNDS = (classes.ROAD, classes.SIDEWALK, classes.TERRAIN, classes.VOID)
-_UPRIGHTS = (classes.BUILDING, classes.WALL, classes.FENCE, classes.VEGETATION)
-COVERED_CLASSES = tuple(sorted(_GROUNDS + _UPRIGHTS))  # It never lies on a road user, a pole or a sign.
+_UPRIGHTS = (classes.BUILDING, classes.WALL, classes.FENCE, classes.VEGETATION, classes.CAR)
+COVERED_CLASSES = tuple(sorted(_GROUNDS + _UPRIGHTS))  # It never lies on a person, a pole or a sign.
 _GRIT_ROWS = 127
 _SLUSH = (1.07, 0.98, 0.8)  # The colour of a thin layer, over that of snow.
-_WITHERED = (1.1, 0.98, 0.86)  # That of winter's leaves and twigs, over grey.
+_HALF_LADEN_MM = 30.0  # This much snow gives a crown, a roof or a car half of what it can bear.
+# Over the light of open snow: that of bark, of a thicket of twigs, and of the snow in a crown.
+_BARK, _THICKET, _IN_CROWNS = 0.055, 0.09, 0.68
+_TWIGS = (1.1, 0.98, 0.84)  # Their colour.
+_ON_BRANCH_PX = 3.0  # The snow on a fully laden one, in reference pixels.
 
 
 class Layer(NamedTuple):
@@ -48,6 +52,12 @@ class Lying(NamedTuple):
     light: F32  # Of open snow: red, green and blue.
     per_road: np.float32  # The inverse of the ground's usual light.
     grit: F32  # Rows of noise as fine as the pixels, and as wide as the frame.
+    load: np.float32  # See `_HALF_LADEN_MM`.
+    onset: np.float32
+    withering: np.float32
+    wood: U8  # That of `Crowns`.
+    on_branch_px: int
+    gaps: U8  # Filled by `lay_row`: `Weather.gaps_in_crowns`.
     covered: Mask  # Filled by `lay_row`: where snow hides over half of the ground.
 
 
@@ -74,16 +84,23 @@ def lying_snow(
     seed: int,
 ) -> Lying:
     """`amounts` are the millimetres of snow and of slush, and the share of winter that has set in."""
-    (lying_mm, slush_mm, onset), grid = amounts, grid_shape(scene.shape, CELL_PX)
-    thumbnail = film.thumbnail(grid)
-    water = road_layer(scene, thumbnail, open_ground(scene, grid), settings.wet_road, onset, seed)
+    (lying_mm, slush_mm, onset), street = amounts, Street(scene)
+    thumbnail, load = film.thumbnail(street.grid), lying_mm / (lying_mm + _HALF_LADEN_MM)
+    water = road_layer(scene, thumbnail, open_ground(scene, street.grid), settings.wet_road, onset, seed)
     # The road mirrors winter's trees, which are no longer green.
     water[:, 0] = water[:, 2] = water[:, 1]
-    uprights = snow_on_uprights(scene, thumbnail, lying_mm, onset * settings.leaf_colour_loss_share, seed)
+    crowns = bare_crowns(street, thumbnail, seed) if settings.bare_trees else in_leaf(street)
+    standing = uprights.snow_on_uprights(street, thumbnail, crowns, load, seed)
     return Lying(
         water=_layer(scene, water, [1, 3]),
-        uprights=_layer(scene, uprights, [AMOUNT, WITHERING]),
-        ground=_layer(scene, snow_on_ground(scene, lying_mm, slush_mm, seed), [AMOUNT]),
+        uprights=_layer(scene, standing, [uprights.AMOUNT, uprights.RELIEF, uprights.SHED]),
+        ground=_layer(scene, ground.snow_on_ground(scene, lying_mm, slush_mm, seed), [ground.AMOUNT]),
+        load=np.float32(load),
+        onset=np.float32(onset),
+        withering=np.float32(onset * settings.leaf_colour_loss_share),
+        wood=crowns.wood,
+        on_branch_px=max(round(_ON_BRANCH_PX * scene.scale), 1),
+        gaps=np.zeros_like(crowns.wood),
         surfaces=scene.surfaces,
         light=light,
         per_road=np.float32(1 / max(scene.light.lit_road, 0.01)),
@@ -99,42 +116,62 @@ def _maps_of(layer: Layer, v: int) -> F32:
 
 
 @helper
-def _wither(light: F32, share: F32) -> None:
-    reds, greens, blues = light[0], light[1], light[2]
-    red, green, blue = np.float32(_WITHERED[0]), np.float32(_WITHERED[1]), np.float32(_WITHERED[2])
-    for u in range(share.size):
-        grey = luminance(reds[u], greens[u], blues[u])
-        # Only what is green withers, and not the sign or the car before it.
-        greenness = (greens[u] - np.float32(0.5) * (reds[u] + blues[u])) / (abs(grey) + np.float32(0.002))
-        lost = share[u] * min(max(np.float32(12) * greenness, np.float32(0)), np.float32(1))
-        reds[u] += lost * (red * grey - reds[u])
-        greens[u] += lost * (green * grey - greens[u])
-        blues[u] += lost * (blue * grey - blues[u])
+def _strip(lying: Lying, v: int, maps: F32, light: F32) -> None:
+    """Put wood and its snow in the place of the leaves in row `v`, and note the gaps between."""
+    f, surfaces, gaps, load = np.float32, lying.surfaces[v], lying.gaps[v], lying.load
+    shed, behind, grit = maps[uprights.SHED], maps[uprights.OPEN], lying.grit[v % len(lying.grit)]
+    wood, above = lying.wood[v], lying.wood[max(v - lying.on_branch_px, 0)]
+    reds, greens, blues, grain = light[0], light[1], light[2], light[GRAIN]
+    per_white, plain, frost = f(1) / lying.light[1], np.empty_like(shed), np.empty_like(shed)
+    for u in range(shed.size):
+        label, branch = surfaces[u], f(wood[u]) * f(1 / 255)
+        is_crown = (label == classes.VEGETATION) | (label == classes.SKY)
+        shed[u] *= f(is_crown)
+        clear = min(behind[u] * (f(1) + f(0.2) * grit[u] * (f(1) - behind[u])), f(1))
+        gap = max(clear, f(0)) * (f(1) - branch)
+        gaps[u] = np.int32(f(1.5) + f(254) * gap * shed[u]) if shed[u] > f(0.5) else 0
+        # The leaves' light and shade remain as that of the thicket.
+        leaf = min(luminance(reds[u], greens[u], blues[u]) * per_white, f(0.3))
+        thicket = (f(_THICKET) + f(0.4) * leaf) * (f(1) + f(0.12) * grit[u])
+        near = branch / (f(1.001) - gap)
+        topmost = max(f(wood[u]) - f(above[u]), f(0)) / (f(wood[u]) + f(20))
+        frost[u] = load * (f(0.1) + near * (f(0.85) * topmost - f(0.1))) * f(_IN_CROWNS)
+        plain[u] = thicket + near * (f(_BARK) - thicket)
+        shed[u] *= lying.onset
+    for c in range(3):
+        channel, white, tint = light[c], lying.light[c], f(_TWIGS[c])
+        for u in range(shed.size):
+            channel[u] += shed[u] * (white * (plain[u] * tint + frost[u]) - channel[u])
+    for u in range(shed.size):
+        grain[u] *= f(1) - shed[u]
 
 
 @helper
 def _cover(light: F32, cover: F32, tone: F32, snow: F32, dirt: np.float32) -> None:
-    """Lay snow over a share of each pixel. With `dirt`, a thin layer has the colour of slush."""
-    one, grain = np.float32(1), light[GRAIN]
+    """Lay snow over a share of each pixel. With `dirt`, a thin or dark layer has the colour of slush."""
+    one, two, clean, grain = np.float32(1), np.float32(2), np.float32(0.85), light[GRAIN]
     for c in range(3):
         channel, white, tint = light[c], snow[c], dirt * np.float32(_SLUSH[c] - 1)
         for u in range(cover.size):
             channel[u] += cover[u] * (
-                white * tone[u] * (one + tint * (one - cover[u] * cover[u])) - channel[u]
+                white * tone[u] * (one + tint * max(one - cover[u] * cover[u], two * (clean - tone[u]))) - channel[u]
             )
     for u in range(cover.size):
         grain[u] *= (one - cover[u]) * (one - cover[u])
 
 
 @helper
-def _bearing(surfaces: U8, bears: F32) -> None:
-    """1 where snow may lie, and 0 on road users and poles, towards which it fades as a lens would draw it."""
+def _bearing(surfaces: U8, spared: int, bears: F32) -> None:
+    """1 where snow may lie, and 0 on road users and poles, towards which it fades as a lens would draw it.
+
+    The class `spared` is not counted among those.
+    """
     can = np.ones(surfaces.size + 2, np.float32)
     before, here, after = can[:-2], can[1:-1], can[2:]
     for u in range(surfaces.size):
         label = surfaces[u]
         is_thing = (label >= classes.POLE) & (label <= classes.TRAFFIC_SIGN)
-        here[u] = np.float32(~(is_thing | ((label >= classes.SKY) & (label != classes.VOID))))
+        here[u] = np.float32(~(is_thing | ((label >= classes.SKY) & (label != classes.VOID) & (label != spared))))
     for u in range(surfaces.size):
         bears[u] = here[u] * (np.float32(0.3) * (before[u] + after[u]) + np.float32(0.4))
 
@@ -144,24 +181,30 @@ def lay_row(lying: Lying, v: int, light: F32) -> None:
     """Wet the road and lay the snow in row `v` of light, (4, columns)."""
     f, columns, surfaces = np.float32, light.shape[1], lying.surfaces[v]
     bears, cover, own = np.empty(columns, np.float32), np.empty(columns, np.float32), light[1].copy()
-    _bearing(surfaces, bears)
+    grit, tone = lying.grit[v % len(lying.grit)], np.empty(columns, np.float32)
+    wither_row(surfaces, lying.withering, light)
     if lying.water.first_row <= v < lying.water.last_row:
         veil_row(light, _maps_of(lying.water, v))
     if lying.uprights.first_row <= v < lying.uprights.last_row:
         maps = _maps_of(lying.uprights, v)
-        amount, relief = maps[AMOUNT], maps[RELIEF]
-        _wither(light, maps[WITHERING])
+        if v < len(lying.wood):
+            _strip(lying, v, maps, light)
+        _bearing(surfaces, classes.CAR, bears)
+        amount, relief = maps[uprights.AMOUNT], maps[uprights.RELIEF]
         for u in range(columns):
-            cover[u] = min(max(amount[u] + relief[u] * own[u], f(0)), f(1)) * bears[u]
-        _cover(light, cover, maps[TONE], lying.light, f(0))
+            share = (amount[u] + relief[u] * own[u]) * (f(1) + f(0.08) * grit[u])
+            cover[u] = min(max(share, f(0)), f(1)) * bears[u]
+            in_the_open = f(0.66) + f(0.25) * min(share, f(1.5))
+            tone[u] = f(_IN_CROWNS) if surfaces[u] == classes.VEGETATION else in_the_open
+        _cover(light, cover, tone, lying.light, f(0))
     if lying.ground.first_row <= v < lying.ground.last_row:
         maps, covered, per_road = _maps_of(lying.ground, v), lying.covered[v], lying.per_road
-        amount, relief = maps[AMOUNT], maps[RELIEF]
-        grit, tone = lying.grit[v % len(lying.grit)], maps[TONE]
+        amount, relief, tone = maps[ground.AMOUNT], maps[ground.RELIEF], maps[ground.TONE]
+        _bearing(surfaces, classes.VOID, bears)
         for u in range(columns):
             share = amount[u] + relief[u] * (min(own[u] * per_road, f(1.5)) - f(0.7))
             share = min(max(share * (f(1) + f(0.065) * grit[u]), f(0)), f(1))
             tone[u] *= f(1) + f(0.014) * grit[u]
             cover[u] = share * share * (f(3) - share - share) * bears[u]
             covered[u] = cover[u] > f(0.5)
-        _cover(light, cover, maps[TONE], lying.light, f(1))
+        _cover(light, cover, tone, lying.light, f(1))

@@ -30,6 +30,7 @@ class SnowSettings(Record):
     speed_m_per_s: Range[Speed]
     wind_m_per_s: Range[Wind]
     exposure_ms: Annotated[float, Field(ge=0, le=40)]
+    bare_trees: bool
     leaf_colour_loss_share: Share
     lamp_factor: Annotated[float, Field(ge=0, le=10)]
     invalid_below_transmission: Annotated[float, Field(ge=0.001, le=0.9)]

@@ -20,7 +20,7 @@ _KIND[classes.CAR : classes.TRAIN + 1] = _VEHICLE
 # By Cityscapes id: shared ground, parking and rails.
 _IS_LEVEL_VOID = np.isin(np.arange(256), (6, 9, 10)).astype(np.uint8)
 
-_KERB_M = 0.085
+MOST_RISE_M = 1.0
 _FARTHEST_M = 200.0
 _FORESHORTENING = 3.2  # Lumps stand up from the ground, so they look no flatter than this at any distance.
 _ZERO, _ONE = np.float32(0), np.float32(1)
@@ -40,7 +40,7 @@ class Survey(NamedTuple):
 
     kinds: U8
     verge_m: F32  # The distance from the nearest sidewalk or verge.
-    kerb: F32  # 1 on the face of a kerb.
+    rise_m: F32  # How tall a thing at the road's edge must be to reach the cell, up to `MOST_RISE_M`.
     clear: F32  # 0 beneath a vehicle, and less than 1 at the foot of anything else.
     inside: F32  # 1 on the ground, falling softly over its edge.
     off_road: F32  # Likewise, for the ground that is not road.
@@ -72,15 +72,15 @@ def _from_verge(kinds: U8, rows: Rows) -> F32:
 
 @kernel
 def _shelter(kinds: U8, rows: Rows) -> F32:
-    """Two planes: 1 on the face of a kerb, and 0 beneath a vehicle or at the foot of anything else."""
+    """`Survey.rise_m` and `Survey.clear`, as two planes."""
     height, columns = kinds.shape
     out, clear = np.empty((2, height, columns), np.float32), np.ones(columns, np.float32)
-    rise, pace = np.full(columns, np.float32(99)), np.ones(columns, np.float32)
+    most = np.float32(MOST_RISE_M)
+    rise, pace = np.full(columns, most), np.ones(columns, np.float32)
     for v in range(height - 1, -1, -1):
         for u in range(columns):
-            rise[u] = _ZERO if kinds[v, u] == ROAD else rise[u] + rows.cell_m[v]
-            face = min(max((np.float32(_KERB_M) - rise[u]) / rows.cell_m[v] + _ONE, _ZERO), _ONE)
-            out[0, v, u] = face * np.float32(kinds[v, u] == _WALK)
+            step = rows.cell_m[v] * np.float32(1 if kinds[v, u] <= GRASS else 3)
+            out[0, v, u] = rise[u] = _ZERO if kinds[v, u] == ROAD else min(rise[u] + step, most)
     for v in range(height):
         for u in range(columns):
             kind = kinds[v, u]
@@ -128,14 +128,14 @@ def rows_of(camera: Camera, band: range) -> Rows:
 
 def survey(kinds: U8, rows: Rows, cell: float) -> Survey:
     """`cell` is how many of the grid's cells go on two reference pixels."""
-    kerb, clear = _shelter(kinds, rows)
+    rise_m, clear = _shelter(kinds, rows)
     down, across = max(cell, 0.5), max(1.5 * cell, 0.5)
     inside = blur(is_ground(kinds).astype(np.float32), down, across)
     off_road = blur(((kinds == _WALK) | (kinds == GRASS)).astype(np.float32), down, across)
     return Survey(
         kinds=kinds,
         verge_m=_from_verge(kinds, rows),
-        kerb=blur(kerb, down, across),
+        rise_m=blur(rise_m, down, across),
         clear=blur(clear, 0.0, 2.5 * across),
         inside=inside,
         off_road=off_road / (inside + np.float32(1e-3)),

@@ -1,0 +1,163 @@
+"""Winter's trees: crowns shed their leaves, and branches grow out to where the leaves ended.
+
+A bare crown is still labelled vegetation, as it is in ACDC. Nobody knows what stood behind it, so sky shows
+through it only near the sky, and elsewhere a thicket of farther twigs.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from corruptions.core import classes
+from corruptions.core.arrays import F32, F64, U8, Mask
+from corruptions.core.exact import smoothstep
+from corruptions.core.jit import helper, kernel
+from corruptions.core.ranks import quantile
+from corruptions.core.spreading import spread
+from corruptions.effects.air.night.street import Street
+from corruptions.imaging.filters import blur, enlarged
+from corruptions.imaging.noise import hash_unit
+from corruptions.imaging.overlay import pixels_per_reference
+
+LEAF_LIGHT = 0.22  # What is lighter is sky or wall between the leaves.
+_HEDGE_M = 1.8, 3.4  # Below the first nothing is shed, and above the second all.
+_YELLOWNESS = 0.08, 0.2  # Green less blue, over green. Conifers and twigs have less than summer's leaves.
+_LACE_SHARE = 0.2, 0.4  # A crown through which this much sky shows is bare already.
+_MOST_OPEN = 0.86  # The share of the sky's light that passes the finest twigs.
+_MOST_TREES = 40
+_CROWN_RADIUS_M = 2.0, 5.0
+_SHORTEST_TWIG_PX = 7.0  # In reference pixels.
+_FORKS = 9  # Along each branch.
+_WIDTH_OVER_LENGTH = 0.024
+_FAINTEST_TWIG = 0.3  # Each that is drawn stands for several.
+_MOST_WAITING = 256
+
+
+class Crowns(NamedTuple):
+    """Two maps on a street's grid, and the branches in the frame's upper rows."""
+
+    shed: F32  # From 0 to 1. It reaches a little into the sky, as leaves do past their label.
+    open: F32  # The share of sky behind the branches.
+    wood: U8  # How much of each pixel they hide, with 255 for all.
+
+
+@helper
+def _draw_stretch(wood: U8, x: float, y: float, dx: float, dy: float, width: float) -> None:
+    """A soft line from (`x`, `y`) that runs on by (`dx`, `dy`)."""
+    (rows, columns), steep = wood.shape, abs(dy) > abs(dx)
+    along, across, run, drift = (y, x, dy, dx) if steep else (x, y, dx, dy)
+    slope, last, last_across = drift / run, (rows if steep else columns), (columns if steep else rows)
+    half = 0.5 * max(width, 1.0) * np.sqrt(1 + slope * slope) + 0.65
+    strength = min(max(width, _FAINTEST_TWIG), 1.0)
+    for i in range(max(int(min(along, along + run) + 1), 0), min(int(max(along, along + run) + 1), last)):
+        middle = across + (i - along) * slope
+        for j in range(max(int(middle - half + 1), 0), min(int(middle + half + 1), last_across)):
+            v, u = (np.uint32(i), np.uint32(j)) if steep else (np.uint32(j), np.uint32(i))
+            share = strength * min(max(0.77 * (half - abs(j - middle)), 0.0), 1.0)
+            wood[v, u] += np.uint8((255 - wood[v, u]) * share)
+
+
+@helper
+def _room_ahead(room: Mask, cell_px: float, x: float, y: float, dx: float, dy: float, most: float) -> float:
+    """How far a branch may grow before it leaves the crown. The frame's edge does not stop it."""
+    gone = 0.0
+    while gone < most:
+        v = min(max(int((y + gone * dy) / cell_px), 0), len(room) - 1)
+        if not room[v, min(max(int((x + gone * dx) / cell_px), 0), room.shape[1] - 1)]:
+            return gone
+        gone += cell_px
+    return most
+
+
+@kernel
+def _grow(trees: F64, room: Mask, cell_px: float, shortest_px: float, seed: int, wood: U8) -> None:
+    """Draw `trees`, whose rows hold the foot's column and row, the height and the crown's radius."""
+    waiting = np.empty((_MOST_WAITING, 6))  # Each branch's start, direction, length and width.
+    for tree in range(len(trees)):
+        x, y, height, radius = trees[tree]
+        waiting[0], count, drawn = (x, y, 0.0, -1.0, height, _WIDTH_OVER_LENGTH * height), 1, 0
+        while count:
+            count -= 1
+            x, y, dx, dy, length, width = waiting[count]
+            is_trunk, forks = drawn == 0, min(int(2 * length / shortest_px), _FORKS) * (1 if drawn else 2)
+            for fork in range(forks):
+                drawn += 4
+                bend = (hash_unit(seed, tree, drawn) - 0.5) * (0.16 if is_trunk else 0.6)
+                dx, dy = dx - bend * dy, dy + bend * dx - (0.3 if is_trunk else 0.07)  # Towards the light.
+                norm = 1 / np.sqrt(dx * dx + dy * dy)
+                dx, dy, left, step = dx * norm, dy * norm, 1 - (fork + 0.5) / forks, length / forks
+                _draw_stretch(wood, x, y, dx * step, dy * step, width * left)
+                x, y = x + dx * step, y + dy * step
+                wanted = length * (0.2 + 0.5 * left) * (0.55 + 0.6 * hash_unit(seed, tree, drawn + 1))
+                if wanted < shortest_px or count == _MOST_WAITING or (is_trunk and left > 0.88):
+                    continue
+                turn = 0.45 + 0.9 * hash_unit(seed, tree, drawn + 2)
+                turn *= (1 - fork % 2 * 2) * (1 if hash_unit(seed, tree, drawn + 3) < 0.8 else -1)
+                norm = 1 / np.sqrt(1 + turn * turn)
+                out_x, out_y = (dx - turn * dy) * norm, (dy + turn * dx) * norm
+                reach = _room_ahead(room, cell_px, x, y, out_x, out_y, min(wanted, 1.7 * radius))
+                if reach >= shortest_px:
+                    thick = min(0.75 * width * left, _WIDTH_OVER_LENGTH * reach)
+                    waiting[count] = x, y, out_x, out_y, reach, thick
+                    count += 1
+
+
+def _trees(street: Street, leaves: Mask, bare: Mask) -> F64:
+    """A tree for `_grow` in each tallest column that no other's crown takes. Such a one often has a trunk."""
+    heights = np.count_nonzero(leaves, axis=0) * (np.count_nonzero(bare, axis=0) > 2)
+    trees = []
+    while heights.any() and len(trees) < _MOST_TREES:
+        tallest = int(heights.argmax())
+        shown = np.flatnonzero(leaves[:, tallest])
+        per_m = street.camera.fy / quantile(street.z[shown, tallest], 0.5)
+        foot = max(float(shown[-1]), min(street.camera.horizon_v, shown[-1] + 3 * per_m))
+        height = (foot - shown[0]) * (1.3 if shown[0] < len(leaves) // 50 else 1.0)  # It may leave the frame.
+        radius = max(min(max(0.3 * height, _CROWN_RADIUS_M[0] * per_m), _CROWN_RADIUS_M[1] * per_m), 2.0)
+        heights[max(int(tallest - radius), 0) : int(tallest + radius) + 1] = 0
+        trees.append((tallest + 0.5, foot + 0.5, height, radius))
+    return np.array(trees, np.float64).reshape(-1, 4)
+
+
+def _deciduous(leaves: Mask, thumbnail: F32) -> F32:
+    """From 0 to 1 on coarse maps: how far the crown around each cell is one that sheds."""
+    green, blue = thumbnail[:, 1], thumbnail[:, 2]
+    lace = green > LEAF_LIGHT
+    yellowness = np.where(lace, np.float32(_YELLOWNESS[0]), (green - blue) / (green + np.float32(0.004)))
+    means = spread(np.stack([yellowness, lace]), leaves + np.float32(1e-4), 0.9, 0.8)
+    return (smoothstep(*_YELLOWNESS, means[0]) * (1 - smoothstep(*_LACE_SHARE, means[1]))).astype(np.float32)
+
+
+def _sky_behind(surfaces: U8) -> F32:
+    """From 1 beside the sky to 0 beside what else is in view. Over the frame there is probably sky."""
+    sky = (surfaces == classes.SKY).astype(np.float32)
+    hides = (surfaces == classes.VEGETATION) | (surfaces == classes.VOID)
+    hides |= (surfaces >= classes.POLE) & (surfaces <= classes.TRAFFIC_SIGN)
+    weights = np.where(hides, np.float32(1e-5), np.where(surfaces == classes.BUILDING, 2, 1))
+    sky[0, hides[0]], weights[0, hides[0]] = 0.7, 1
+    return spread(sky, weights.astype(np.float32), 0.82, 0.7)
+
+
+def in_leaf(street: Street) -> Crowns:
+    """Crowns of which none is bare."""
+    nothing = np.zeros(street.grid, np.float32)
+    return Crowns(nothing, nothing, np.zeros((0, street.scene.shape[1]), np.uint8))
+
+
+def bare_crowns(street: Street, thumbnail: F32, seed: int) -> Crowns:
+    """The crowns of a `street` whose light, on its grid, is the `thumbnail`."""
+    scene, surfaces, coarse = street.scene, street.surfaces, np.s_[::4, ::4]
+    leaves, sky = surfaces == classes.VEGETATION, surfaces == classes.SKY
+    sheds = _deciduous(leaves[coarse], thumbnail[::4, :, ::4]) * smoothstep(*_HEDGE_M, street.y[coarse])
+    small = np.stack([smoothstep(0.25, 0.6, sheds), smoothstep(0.1, 0.95, _sky_behind(surfaces[coarse]))])
+    shed, behind = (enlarged(plane[:, None].astype(np.float32), street.grid)[:, 0] for plane in small)
+    beside = cv2.dilate(leaves.view(np.uint8), np.ones((7, 7), np.uint8)).view(np.bool_)
+    shed *= beside
+    bare = leaves & (shed > 0.5)
+    rows = (int(np.flatnonzero(shed.any(axis=1)).max(initial=-2)) + 2) * scene.shape[0] // len(shed)
+    wood, cell_px = np.zeros((min(rows, scene.shape[0]), scene.shape[1]), np.uint8), scene.shape[0] / len(shed)
+    room = cv2.morphologyEx(leaves.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 7), np.uint8)).view(np.bool_)
+    shortest_px = max(_SHORTEST_TWIG_PX * pixels_per_reference(scene.shape), 3.0)
+    _grow(_trees(street, leaves, bare) * cell_px, room, cell_px, shortest_px, seed, wood)
+    outside = np.minimum(np.float32(1.5) * blur(sky.astype(np.float32), 1.5), 1)
+    return Crowns(shed, outside + (1 - outside) * np.float32(_MOST_OPEN) * behind, wood)
