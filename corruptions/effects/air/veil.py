@@ -20,6 +20,7 @@ from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.colour import LINEAR_OF_BYTE, luminance
 from corruptions.core.conditions import Condition
 from corruptions.core.jit import helper
+from corruptions.core.ranks import quantile
 from corruptions.core.seeding import Rng
 from corruptions.effects.air.edges import Edges, edges_of, fitted_row
 from corruptions.effects.air.gloom import row_scratch
@@ -51,8 +52,7 @@ _VIGNETTING = 0.3  # The air is 1 plus this times as bright in the middle of the
 _PATCH_LIGHT = 0.4  # Twice as dense is this much brighter.
 _CELL_PX = 8.0
 _WIRE_PX = 7.0  # What is darker than the sky and thinner than this is a wire or a twig.
-_FAINT_WIRE = 0.07  # A much fainter dip in the sky's light is noise or cloud.
-_WIRE_GAIN = 2.2  # A bright sky bleeds over a wire, which stands out more against a dull one.
+_WIRE_GAIN = 6.0  # A bright sky bleeds over a wire, which stands out more against a dull one.
 
 _DENSITY, _SKY_BLUE, _SKY_POSSIBLE, _BRIGHTNESS = range(4)
 
@@ -95,6 +95,7 @@ class Veil(NamedTuple):
     edges: Edges
     blue: U8  # Of the clean picture, which tells sky from twigs.
     wireless: U8  # The upper rows of that, with thin dark things closed over.
+    sky_noise: np.float32  # By how many steps the two differ in the open sky.
     gaps: U8  # `Weather.gaps_in_crowns`, which may have no rows.
     maps: WithTaps
     light: F32  # The air's own in each row, (rows, 3).
@@ -159,6 +160,11 @@ def _blue_and_wireless(scene: Scene, possible: F32) -> tuple[U8, U8]:
     return blue, np.asarray(closed, np.uint8)
 
 
+def _sky_noise(scene: Scene, blue: U8, wireless: U8) -> np.float32:
+    few = np.s_[: len(blue) : 7, ::7]
+    return np.float32(1 + 1.2 * quantile((wireless[few] - blue[few])[scene.depth[few] == FAR_M], 0.75, 3))
+
+
 def veil_of(scene: Scene, air: Air, least: float, gaps: U8 | None = None) -> Veil:
     """The `air` before a scene. A pixel is hidden if under `least` of it passes this and earlier air.
 
@@ -184,6 +190,7 @@ def veil_of(scene: Scene, air: Air, least: float, gaps: U8 | None = None) -> Vei
         edges=edges_of(scene),
         blue=blue,
         wireless=wireless,
+        sky_noise=_sky_noise(scene, blue, wireless),
         gaps=gaps if gaps is not None and first else np.zeros((0, 0), np.uint8),
         onset=np.float32(air.onset_share),
         maps=with_taps(maps, scene.shape),
@@ -226,11 +233,11 @@ def _repaint_sky(veil: Veil, v: int, maps: F32, kept: F32, added: F32) -> None:
     if v < len(veil.blue):
         sky_blue, possible, blue, wireless = maps[_SKY_BLUE], maps[_SKY_POSSIBLE], veil.blue[v], veil.wireless[v]
         for u in range(kept.size):
-            sky[u], clear[u] = LINEAR_OF_BYTE[blue[u]], LINEAR_OF_BYTE[wireless[u]]
+            sky[u] = LINEAR_OF_BYTE[blue[u]]
         for u in range(kept.size):
-            like_sky, dip = sky_share(sky[u] / sky_blue[u]), max(one - sky[u] / (clear[u] + np.float32(1e-4)), zero)
-            unhidden = max(one - np.float32(_WIRE_GAIN) * dip * dip / (dip + np.float32(_FAINT_WIRE)), zero)
-            sky[u], clear[u] = like_sky * possible[u], min(like_sky, unhidden)
+            around, like_sky = np.float32(wireless[u]), sky_share(sky[u] / sky_blue[u])
+            dip = max(around - np.float32(blue[u]) - veil.sky_noise, zero) / (around + one)
+            sky[u], clear[u] = like_sky * possible[u], min(like_sky, one / (one + np.float32(_WIRE_GAIN) * dip))
     if v < len(veil.gaps):
         gaps, onset = veil.gaps[v], veil.onset
         for u in range(kept.size):

@@ -4,6 +4,7 @@ A bare crown is still labelled vegetation, as it is in ACDC. Nobody knows what s
 through it only near the sky, and elsewhere a thicket of farther twigs.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -14,6 +15,7 @@ from corruptions.core.arrays import F32, F64, U8, Mask
 from corruptions.core.exact import smoothstep
 from corruptions.core.jit import helper, kernel
 from corruptions.core.ranks import quantile
+from corruptions.core.seeding import Rng
 from corruptions.core.spreading import spread
 from corruptions.effects.air.night.street import Street
 from corruptions.imaging.filters import blur, enlarged
@@ -24,14 +26,15 @@ LEAF_LIGHT = 0.22  # What is lighter is sky or wall between the leaves.
 _HEDGE_M = 1.8, 3.4  # Below the first nothing is shed, and above the second all.
 _YELLOWNESS = 0.08, 0.2  # Green less blue, over green. Conifers and twigs have less than summer's leaves.
 _LACE_SHARE = 0.2, 0.4  # A crown through which this much sky shows is bare already.
-_MOST_OPEN = 0.86  # The share of the sky's light that passes the finest twigs.
+_MOST_OPEN = 0.8  # The share of the sky's light that passes the finest twigs.
 _MOST_TREES = 40
-_CROWN_RADIUS_M = 2.0, 5.0
+_CROWN_RADIUS_M = 2.0, 9.0
 _SHORTEST_TWIG_PX = 7.0  # In reference pixels.
 _FORKS = 9  # Along each branch.
-_WIDTH_OVER_LENGTH = 0.024
+_WIDTH_OVER_LENGTH = 0.027
 _FAINTEST_TWIG = 0.3  # Each that is drawn stands for several.
 _MOST_WAITING = 256
+_THICKET_PX, _THICKET_TREES = 384, 40
 
 
 class Crowns(NamedTuple):
@@ -83,7 +86,7 @@ def _grow(trees: F64, room: Mask, cell_px: float, shortest_px: float, seed: int,
             is_trunk, forks = drawn == 0, min(int(2 * length / shortest_px), _FORKS) * (1 if drawn else 2)
             for fork in range(forks):
                 drawn += 4
-                bend = (hash_unit(seed, tree, drawn) - 0.5) * (0.16 if is_trunk else 0.6)
+                bend = (hash_unit(seed, tree, drawn) - 0.5) * (0.3 if is_trunk else 0.6)
                 dx, dy = dx - bend * dy, dy + bend * dx - (0.3 if is_trunk else 0.07)  # Towards the light.
                 norm = 1 / np.sqrt(dx * dx + dy * dy)
                 dx, dy, left, step = dx * norm, dy * norm, 1 - (fork + 0.5) / forks, length / forks
@@ -103,6 +106,20 @@ def _grow(trees: F64, room: Mask, cell_px: float, shortest_px: float, seed: int,
                     count += 1
 
 
+@cache
+def thicket(columns: int, scale: float) -> F32:
+    """Rows of tangled twigs that repeat, for a frame of this width and `scale`. They run from -1 to 1."""
+    side, rng = max(round(_THICKET_PX * scale), 8), Rng("snow", "thicket")
+    across, down, tall = rng.randoms(3, _THICKET_TREES) * side
+    trees = np.stack([side + across, 2 * side + down, 0.3 * side + 0.4 * tall, 0.3 * side + 0 * tall], axis=1)
+    wood = np.zeros((3 * side, 3 * side), np.uint8)
+    _grow(trees, np.ones((1, 1), np.bool_), float(side), max(_SHORTEST_TWIG_PX * scale, 3.0), 0, wood)
+    tile = wood.reshape(3, side, 3, side).sum(axis=(0, 2), dtype=np.int64)
+    low, high = quantile(tile, 0.08), quantile(tile, 0.92)
+    twigs = np.clip(2 * (tile - low) / max(high - low, 1) - 1, -1, 1).astype(np.float32)
+    return twigs.take(np.arange(columns), axis=1, mode="wrap")
+
+
 def _trees(street: Street, leaves: Mask, bare: Mask) -> F64:
     """A tree for `_grow` in each tallest column that no other's crown takes. Such a one often has a trunk."""
     heights = np.count_nonzero(leaves, axis=0) * (np.count_nonzero(bare, axis=0) > 2)
@@ -113,7 +130,7 @@ def _trees(street: Street, leaves: Mask, bare: Mask) -> F64:
         per_m = street.camera.fy / quantile(street.z[shown, tallest], 0.5)
         foot = max(float(shown[-1]), min(street.camera.horizon_v, shown[-1] + 3 * per_m))
         height = (foot - shown[0]) * (1.3 if shown[0] < len(leaves) // 50 else 1.0)  # It may leave the frame.
-        radius = max(min(max(0.3 * height, _CROWN_RADIUS_M[0] * per_m), _CROWN_RADIUS_M[1] * per_m), 2.0)
+        radius = max(min(max(0.36 * height, _CROWN_RADIUS_M[0] * per_m), _CROWN_RADIUS_M[1] * per_m), 2.0)
         heights[max(int(tallest - radius), 0) : int(tallest + radius) + 1] = 0
         trees.append((tallest + 0.5, foot + 0.5, height, radius))
     return np.array(trees, np.float64).reshape(-1, 4)
@@ -144,20 +161,21 @@ def in_leaf(street: Street) -> Crowns:
     return Crowns(nothing, nothing, np.zeros((0, street.scene.shape[1]), np.uint8))
 
 
-def bare_crowns(street: Street, thumbnail: F32, seed: int) -> Crowns:
-    """The crowns of a `street` whose light, on its grid, is the `thumbnail`."""
+def bare_crowns(street: Street, thumbnail: F32, clumps: F32, seed: int) -> Crowns:
+    """The crowns of a `street`. Its light is the `thumbnail`, and `clumps` is noise on the same grid."""
     scene, surfaces, coarse = street.scene, street.surfaces, np.s_[::4, ::4]
     leaves, sky = surfaces == classes.VEGETATION, surfaces == classes.SKY
     sheds = _deciduous(leaves[coarse], thumbnail[::4, :, ::4]) * smoothstep(*_HEDGE_M, street.y[coarse])
-    small = np.stack([smoothstep(0.25, 0.6, sheds), smoothstep(0.1, 0.95, _sky_behind(surfaces[coarse]))])
+    small = np.stack([sheds, smoothstep(0.0, 0.7, _sky_behind(surfaces[coarse]))])
     shed, behind = (enlarged(plane[:, None].astype(np.float32), street.grid)[:, 0] for plane in small)
     beside = cv2.dilate(leaves.view(np.uint8), np.ones((7, 7), np.uint8)).view(np.bool_)
-    shed *= beside
+    # Ragged, where it ends among evergreens.
+    shed = np.clip(6 * (shed * (1 + np.float32(0.22) * clumps) - np.float32(0.3)), 0, 1) * beside
     bare = leaves & (shed > 0.5)
     rows = (int(np.flatnonzero(shed.any(axis=1)).max(initial=-2)) + 2) * scene.shape[0] // len(shed)
     wood, cell_px = np.zeros((min(rows, scene.shape[0]), scene.shape[1]), np.uint8), scene.shape[0] / len(shed)
     room = cv2.morphologyEx(leaves.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 7), np.uint8)).view(np.bool_)
     shortest_px = max(_SHORTEST_TWIG_PX * pixels_per_reference(scene.shape), 3.0)
     _grow(_trees(street, leaves, bare) * cell_px, room, cell_px, shortest_px, seed, wood)
-    outside = np.minimum(np.float32(1.5) * blur(sky.astype(np.float32), 1.5), 1)
+    outside = np.minimum(np.float32(1.3) * blur(sky.astype(np.float32), 1.0), 1)
     return Crowns(shed, outside + (1 - outside) * np.float32(_MOST_OPEN) * behind, wood)

@@ -27,7 +27,7 @@ _CELL_PX = 2.0
 # These depths just hide paving, grass and, as slush, the road.
 _COVERING_MM, _COVERING_GRASS_MM, _COVERING_SLUSH_MM = 12.0, 20.0, 20.0
 _KERB_M = 0.085
-_BANK_M, _HALF_BANK_MM = 0.5, 40.0  # The height that the plough's banks approach, and the snow for half of it.
+_BANK_M, _HALF_BANK_MM = 0.55, 38.0  # The height that the plough's banks approach, and the snow for half of it.
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 # The planes of the result: how much snow lies, where 1 hides the ground; its light over that of open snow;
@@ -117,8 +117,8 @@ def _bank(rise_m: F32, bank_m: np.float32, noise: F32, out: F32) -> None:
     for u in range(tone.size):
         crest = _ONE + f(0.2) * patches[u] + f(0.13) * drifts[u] + f(0.1) * clods[u] + f(0.06) * chunks[u]
         up = rise_m[u] / (bank_m * min(max(crest, f(0.3)), f(1.6)) + f(0.01))
-        face = f(0.5) + f(0.56) * up + (f(0.13) - f(0.08) * up) * chunks[u]
-        behind = tone[u] * (_ONE - f(0.15) * _ramp(up, 1.7, 1.0))
+        face = f(0.36) + f(0.74) * up + (f(0.15) - f(0.07) * up) * (chunks[u] + f(0.5) * clods[u])
+        behind = tone[u] * (_ONE - f(0.22) * _ramp(up, 1.9, 1.0))
         tone[u] += strength * (behind + _ramp(up, 1.06, 0.94) * (face - behind) - tone[u])
 
 

@@ -19,6 +19,14 @@ def lumps() -> F32:
     return tiling_noise(Rng("snow", "lumps"), (_TILE, _TILE), (cells, cells - 3), 2, 0.55)
 
 
+def clumps_on(grid: tuple[int, int], rng: Rng) -> F32:
+    """Noise in lumps a few cells wide, and flatter than that."""
+    rows, columns = (
+        np.arange(size) * pace + rng.integer(0, 255) for size, pace in zip(grid, (3, 2), strict=True)
+    )
+    return lumps().take(rows, axis=0, mode="wrap").take(columns, axis=1, mode="wrap")
+
+
 @helper
 def lumps_in_row(tile: F32, first: float, step: float, down: float, out: F32) -> None:
     """The tile along a row, whose first cell, step and place down are in lumps. Too fine a one fades."""

@@ -14,7 +14,8 @@ from corruptions.effects.air.gloom import row_scratch, wither_row
 from corruptions.effects.air.night.street import Street
 from corruptions.effects.air.overcast import open_ground
 from corruptions.effects.air.snow import ground, uprights
-from corruptions.effects.air.snow.crowns import bare_crowns, in_leaf
+from corruptions.effects.air.snow.crowns import bare_crowns, in_leaf, thicket
+from corruptions.effects.air.snow.lumps import clumps_on
 from corruptions.effects.air.snow.records import SnowSettings
 from corruptions.effects.glass.rain.road import road_layer
 from corruptions.imaging.filters import WithTaps, blur, enlarge_row, with_taps
@@ -28,7 +29,7 @@ _GRIT_ROWS = 127
 _SLUSH = (1.07, 0.98, 0.8)  # The colour of a thin layer, over that of snow.
 _HALF_LADEN_MM = 30.0  # This much snow gives a crown, a roof or a car half of what it can bear.
 # Over the light of open snow: that of bark, of a thicket of twigs, and of the snow in a crown.
-_BARK, _THICKET, _IN_CROWNS = 0.055, 0.09, 0.68
+_BARK, _THICKET, _IN_CROWNS = 0.055, 0.075, 0.68
 _TWIGS = (1.1, 0.98, 0.84)  # Their colour.
 _ON_BRANCH_PX = 3.0  # The snow on a fully laden one, in reference pixels.
 
@@ -56,6 +57,7 @@ class Lying(NamedTuple):
     onset: np.float32
     withering: np.float32
     wood: U8  # That of `Crowns`.
+    thicket: F32
     on_branch_px: int
     gaps: U8  # Filled by `lay_row`: `Weather.gaps_in_crowns`.
     covered: Mask  # Filled by `lay_row`: where snow hides over half of the ground.
@@ -89,8 +91,9 @@ def lying_snow(
     water = road_layer(scene, thumbnail, open_ground(scene, street.grid), settings.wet_road, onset, seed)
     # The road mirrors winter's trees, which are no longer green.
     water[:, 0] = water[:, 2] = water[:, 1]
-    crowns = bare_crowns(street, thumbnail, seed) if settings.bare_trees else in_leaf(street)
-    standing = uprights.snow_on_uprights(street, thumbnail, crowns, load, seed)
+    clumps = clumps_on(street.grid, Rng("snow on crowns", seed))
+    crowns = bare_crowns(street, thumbnail, clumps, seed) if settings.bare_trees else in_leaf(street)
+    standing = uprights.snow_on_uprights(street, thumbnail, crowns, clumps, load)
     return Lying(
         water=_layer(scene, water, [1, 3]),
         uprights=_layer(scene, standing, [uprights.AMOUNT, uprights.RELIEF, uprights.SHED]),
@@ -99,6 +102,7 @@ def lying_snow(
         onset=np.float32(onset),
         withering=np.float32(onset * settings.leaf_colour_loss_share),
         wood=crowns.wood,
+        thicket=thicket(scene.shape[1], scene.scale),
         on_branch_px=max(round(_ON_BRANCH_PX * scene.scale), 1),
         gaps=np.zeros_like(crowns.wood),
         surfaces=scene.surfaces,
@@ -119,24 +123,26 @@ def _maps_of(layer: Layer, v: int) -> F32:
 def _strip(lying: Lying, v: int, maps: F32, light: F32) -> None:
     """Put wood and its snow in the place of the leaves in row `v`, and note the gaps between."""
     f, surfaces, gaps, load = np.float32, lying.surfaces[v], lying.gaps[v], lying.load
-    shed, behind, grit = maps[uprights.SHED], maps[uprights.OPEN], lying.grit[v % len(lying.grit)]
+    shed, behind, twigs = maps[uprights.SHED], maps[uprights.OPEN], lying.thicket[v % len(lying.thicket)]
     wood, above = lying.wood[v], lying.wood[max(v - lying.on_branch_px, 0)]
     reds, greens, blues, grain = light[0], light[1], light[2], light[GRAIN]
     per_white, plain, frost = f(1) / lying.light[1], np.empty_like(shed), np.empty_like(shed)
     for u in range(shed.size):
         label, branch = surfaces[u], f(wood[u]) * f(1 / 255)
-        is_crown = (label == classes.VEGETATION) | (label == classes.SKY)
-        shed[u] *= f(is_crown)
-        clear = min(behind[u] * (f(1) + f(0.2) * grit[u] * (f(1) - behind[u])), f(1))
-        gap = max(clear, f(0)) * (f(1) - branch)
-        gaps[u] = np.int32(f(1.5) + f(254) * gap * shed[u]) if shed[u] > f(0.5) else 0
-        # The leaves' light and shade remain as that of the thicket.
-        leaf = min(luminance(reds[u], greens[u], blues[u]) * per_white, f(0.3))
-        thicket = (f(_THICKET) + f(0.4) * leaf) * (f(1) + f(0.12) * grit[u])
+        # Labels may leave a seam of void between crown and sky.
+        is_sky = (label == classes.SKY) | ((label == classes.VOID) & (behind[u] > f(0.5)))
+        shed[u] = f(shed[u] > f(0.5)) if is_sky else shed[u] * f(label == classes.VEGETATION)
+        clear = behind[u] - twigs[u] * min(f(1.3) * behind[u], f(1.5) * (f(1) - behind[u]), f(0.36))
+        gap = min(max(clear, f(0)), f(1)) * (f(1) - branch)
+        gaps[u] = np.int32(f(1.5) + f(254) * gap * shed[u]) if shed[u] > f(0.2) else 0
+        # The leaves' light and shade remain as that of the thicket, whose nearer twigs catch the light.
+        leaf = min(luminance(reds[u], greens[u], blues[u]) * per_white, f(0.25))
+        tangle = (f(_THICKET) + f(0.55) * leaf) * (f(1) + f(0.4) * twigs[u])
         near = branch / (f(1.001) - gap)
         topmost = max(f(wood[u]) - f(above[u]), f(0)) / (f(wood[u]) + f(20))
-        frost[u] = load * (f(0.1) + near * (f(0.85) * topmost - f(0.1))) * f(_IN_CROWNS)
-        plain[u] = thicket + near * (f(_BARK) - thicket)
+        hoar = f(0.12) + f(0.11) * twigs[u]
+        frost[u] = load * (hoar + near * (f(0.85) * topmost - hoar)) * f(_IN_CROWNS)
+        plain[u] = tangle + near * (f(_BARK) - tangle)
         shed[u] *= lying.onset
     for c in range(3):
         channel, white, tint = light[c], lying.light[c], f(_TWIGS[c])
@@ -192,7 +198,7 @@ def lay_row(lying: Lying, v: int, light: F32) -> None:
         _bearing(surfaces, classes.CAR, bears)
         amount, relief = maps[uprights.AMOUNT], maps[uprights.RELIEF]
         for u in range(columns):
-            share = (amount[u] + relief[u] * own[u]) * (f(1) + f(0.08) * grit[u])
+            share = (amount[u] + relief[u] * own[u]) * (f(1) + f(0.04) * grit[u])
             cover[u] = min(max(share, f(0)), f(1)) * bears[u]
             in_the_open = f(0.66) + f(0.25) * min(share, f(1.5))
             tone[u] = f(_IN_CROWNS) if surfaces[u] == classes.VEGETATION else in_the_open

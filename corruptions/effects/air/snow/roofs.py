@@ -9,8 +9,9 @@ from corruptions.core.spreading import spread
 from corruptions.imaging.filters import blur_planes
 
 _LOWEST_ROOF_M, _TALLEST_ROOF_M = 0.45, 8.0
-_MOST_OF_HOUSE = 0.62  # Of the height from its skyline down to the horizon.
-_LIGHTEST_ROOF = 0.42  # Of tiles and slates under cloud, in the root of the green light.
+_SEAM_CELLS = 4  # Labels may leave a seam of void along the skyline.
+_MOST_OF_HOUSE = 0.7  # Of the height from its skyline down to the horizon.
+_LIGHTEST_ROOF = 0.47  # Of tiles and slates under cloud, in the root of the green light.
 _ALIKE = 0.13  # Two colours are one surface's up to this `_difference`.
 _MOST_RECURRING = 0.3  # A colour that has more of the house below is its wall's.
 
@@ -28,9 +29,13 @@ def _votes(surfaces: U8, root: F32, cell_m: F32, horizon: float) -> F32:
     rows, columns = surfaces.shape
     votes, colour = np.zeros((rows, columns), np.float32), np.empty(3, np.float32)
     for u in range(columns):
-        for top in range(1, rows - 4):
-            if surfaces[top - 1, u] != classes.SKY or surfaces[top, u] != classes.BUILDING:
+        last_sky = -rows
+        for top in range(rows - 4):
+            if surfaces[top, u] == classes.SKY:
+                last_sky = top
+            if surfaces[top, u] != classes.BUILDING or top - last_sky > _SEAM_CELLS:
                 continue
+            last_sky = -rows
             start = top + 1 if root[top + 1, 1, u] < 1.2 * root[top + 2, 1, u] else top + 2  # Past any sky.
             colour[:], eaves = root[start, :, u], start + 1
             while eaves < rows and surfaces[eaves, u] == classes.BUILDING:

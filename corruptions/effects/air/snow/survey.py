@@ -80,7 +80,13 @@ def _shelter(kinds: U8, rows: Rows) -> F32:
     for v in range(height - 1, -1, -1):
         for u in range(columns):
             step = rows.cell_m[v] * np.float32(1 if kinds[v, u] <= GRASS else 3)
-            out[0, v, u] = rise[u] = _ZERO if kinds[v, u] == ROAD else min(rise[u] + step, most)
+            rise[u] = _ZERO if kinds[v, u] == ROAD else min(rise[u] + step, most)
+        # Near the frame's lower edge, the road may show only to the side.
+        for u in range(1, columns if v > height * 3 // 4 else 0):
+            rise[u] = min(rise[u], rise[u - 1] + rows.cell_m[v])
+            rise[-1 - u] = min(rise[-1 - u], rise[-u] + rows.cell_m[v])
+        for u in range(columns):
+            out[0, v, u] = rise[u]
     for v in range(height):
         for u in range(columns):
             kind = kinds[v, u]

@@ -8,11 +8,9 @@ import numpy as np
 from corruptions.core import classes
 from corruptions.core.arrays import F32
 from corruptions.core.exact import smoothstep
-from corruptions.core.seeding import Rng
 from corruptions.effects.air.night.street import Street
 from corruptions.effects.air.night.traffic import Vehicle, vehicles_of
 from corruptions.effects.air.snow.crowns import LEAF_LIGHT, Crowns
-from corruptions.effects.air.snow.lumps import lumps
 from corruptions.effects.air.snow.roofs import roofs_of
 from corruptions.imaging.filters import blur, blur_planes, enlarged
 from corruptions.imaging.overlay import pixels_per_reference
@@ -54,8 +52,8 @@ def _on_car(car: Vehicle, load: float, clumps: F32) -> F32:
         screen = np.sqrt(np.sqrt(1 - smoothstep(0.2, 0.36, aside)))
         depth = depth + screen * np.maximum(_ON_SCREEN - tops / box.height, 0) * (tops < 0.2 * box.height)
     cells = (load * box.height * depth).astype(np.float32)
-    inside = cells * (1 + np.float32(0.07) * clumps) - (np.arange(box.height, dtype=np.float32)[:, None] - tops)
-    return own * np.clip(np.minimum(inside, 1.5 * cells), 0, 1 + np.minimum(inside / 12, 0.5).clip(0))
+    inside = cells * (1 + np.float32(0.045) * clumps) - (np.arange(box.height, dtype=np.float32)[:, None] - tops)
+    return own * np.clip(np.minimum(inside, 1.5 * cells), 0, 1 + np.clip(inside / (cells + 1), 0, 1) * (0.5 + 0.05 * clumps))
 
 
 def _on_cars(street: Street, load: float, clumps: F32) -> F32:
@@ -65,14 +63,6 @@ def _on_cars(street: Street, load: float, clumps: F32) -> F32:
             snow[car.box.window] += _on_car(car, load, clumps[car.box.window])
     snow[:-1] = np.maximum(snow[:-1], snow[1:] * (street.surfaces[:-1] != classes.CAR))  # Up to the very edge.
     return snow
-
-
-def _clumps(grid: tuple[int, int], rng: Rng) -> F32:
-    """Noise in lumps a few cells wide, and flatter than that."""
-    rows, columns = (
-        np.arange(size) * pace + rng.integer(0, 255) for size, pace in zip(grid, (3, 2), strict=True)
-    )
-    return lumps().take(rows, axis=0, mode="wrap").take(columns, axis=1, mode="wrap")
 
 
 def _on_leaves(green: F32, leaves: F32, cell: float) -> tuple[F32, F32]:
@@ -88,19 +78,18 @@ def _on_leaves(green: F32, leaves: F32, cell: float) -> tuple[F32, F32]:
     return amount - relief * (beneath - _DARKEST), relief
 
 
-def snow_on_uprights(street: Street, thumbnail: F32, crowns: Crowns, load: float, seed: int) -> F32:
+def snow_on_uprights(street: Street, thumbnail: F32, crowns: Crowns, clumps: F32, load: float) -> F32:
     """The four planes on a `street`'s grid, whose light is the `thumbnail`. A `load` of 1 is all it bears."""
     cell_m, cell = street.z / np.float32(street.camera.fy), 4 * pixels_per_reference(street.grid)
-    clumps = _clumps(street.grid, Rng("snow on crowns", seed))
     leaves = (street.surfaces == classes.VEGETATION).astype(np.float32)
     caps = blur(_caps(street, cell_m, _CAP_M * load), 0.3, cell) * (1 + np.float32(0.4) * clumps)
     on_leaves, relief = _on_leaves(np.ascontiguousarray(thumbnail[:, 1]), leaves, cell)
     on_leaves += np.float32(0.13) * clumps + caps
     roofs = roofs_of(street.surfaces, thumbnail, cell_m, street.camera.horizon_v)
-    roofs = blur(roofs, 0.5) * (1 + np.float32(0.04) * clumps)
+    roofs = blur(roofs, 0.5) * (1 + np.float32(0.05) * clumps)
 
     maps, laden = np.empty((street.grid[0], 4, street.grid[1]), np.float32), load * (1 - crowns.shed)
-    maps[:, AMOUNT] = np.where(leaves > 0, on_leaves, np.maximum(1.6 * roofs, 1.7 * caps)) * laden
+    maps[:, AMOUNT] = np.where(leaves > 0, on_leaves, np.maximum(2.3 * roofs, 1.7 * caps)) * laden
     maps[:, AMOUNT] += _on_cars(street, load, clumps) - np.float32(0.1) * leaves
     maps[:, RELIEF] = laden * leaves * relief
     maps[:, SHED], maps[:, OPEN] = crowns.shed, crowns.open
