@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from corruptions.core.arrays import F32, U8
+from corruptions.core.arrays import F32, U8, Mask
 
 AT_VISIBILITY = 2.995732273553991  # The optical depth that leaves 5%.
 
@@ -20,6 +20,8 @@ class Weather:
     transmission: F32 | None = field(default=None, compare=False, repr=False)
     # Likewise, the air's own light in each row, as (rows, 3).
     air_light: F32 | None = field(default=None, compare=False, repr=False)
+    # Where a flood or a sea lies. It mirrors the day, until an effect changes the light.
+    open_water: Mask | None = field(default=None, compare=False, repr=False)
     # Once trees have shed their leaves, for the upper rows: from 1 to 255, how much sky shows through a
     # pixel that was leaf or sky, and which holds only the wood's light until air is painted. Elsewhere 0.
     gaps_in_crowns: U8 | None = field(default=None, compare=False, repr=False)

@@ -9,13 +9,15 @@ levels:
   # How much of the `overcast` grade applies.
   overcast_share: [0, 0.85, 1, 1, 1, 1]
 # The fog is thinner within about this distance of the camera, where the street warms and shades it.
-thinning_m: 35
+thinning_m: 50
 # How much the fog's density varies across the frame, at most.
-patchiness_share: 0.15
+patchiness_share: 0.1
 # The fog's light at the horizon, as a share of the scene's sky's. It is brighter higher up, and in dull scenes.
 light_share: [0.3, 0.39]
 # How much of the colour of the scene's sky the fog takes. The rest is grey.
 sky_colour_share: 0.08
+# How much of their green and of their sunlight plants lose.
+leaf_colour_loss_share: 0.55
 # How brightly the lamps of moving vehicles and traffic lights shine. At 0 they are off.
 lamp_factor: 1
 # A pixel is invalid where less than this share of the scene's light gets through, unless it is sky.

@@ -6,12 +6,13 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field
 
+from corruptions.core.arrays import U8
 from corruptions.core.classes import SKY
 from corruptions.core.conditions import Condition
 from corruptions.core.jit import kernel
 from corruptions.core.records import Levels, MaskRule, Range, Record, Share, at
 from corruptions.core.seeding import Rng
-from corruptions.effects.air.gloom import CONTRAST, Paving, even_row, in_gloom, under_gloom
+from corruptions.effects.air.gloom import CONTRAST, Paving, even_row, in_gloom, under_gloom, wither_row
 from corruptions.effects.air.glow import lit_lamps
 from corruptions.effects.air.night.records import Lamp
 from corruptions.effects.air.overcast import Overcast
@@ -29,7 +30,7 @@ from corruptions.effects.base import Effect, Stage, Turn
 from corruptions.scene.scene import Frame, Scene
 from corruptions.sensor.film import Rows, read_row, record_row
 
-_WHITE_OVER_FOG = 1.0  # Lit by the fog alone, a white wall is no brighter than the horizon.
+_WHITE_OVER_FOG = 0.8  # Lit by the fog alone, a white wall is darker than the horizon.
 
 
 class FogLevels(Record):
@@ -44,6 +45,7 @@ class FogSettings(Record):
     patchiness_share: Annotated[float, Field(ge=0, le=0.9)]
     light_share: Range[LightShare]
     sky_colour_share: Share
+    leaf_colour_loss_share: Share
     lamp_factor: Annotated[float, Field(ge=0, le=10)]
     invalid_below_transmission: Annotated[float, Field(ge=0.001, le=0.9)]
     overcast: Overcast
@@ -56,11 +58,12 @@ class FogParameters(Record):
 
 
 @kernel
-def _paint(film: Rows, paving: Paving, veil: Veil) -> None:
+def _paint(film: Rows, paving: Paving, surfaces: U8, withering: np.float32, veil: Veil) -> None:
     light = np.empty((4, veil.hidden.shape[1]), np.float32)
     for v in range(len(veil.hidden)):
         read_row(film, v, 0, light)
         even_row(paving, v, light)
+        wither_row(surfaces[v], withering, light)
         veil_row(veil, v, light)
         record_row(film, v, 0, light)
 
@@ -121,7 +124,8 @@ class Fog(Effect[FogSettings, FogParameters]):
         cloud, air = at(self.settings.levels.overcast_share, severity), self._air(parameters, severity)
         film, paving = in_gloom(scene, self.settings.overcast, cloud, _WHITE_OVER_FOG * air.daylight(scene))
         veil = veil_of(scene, air, self.settings.invalid_below_transmission)
-        _paint(film.rows, paving, veil)
+        withering = np.float32(air.onset_share * self.settings.leaf_colour_loss_share)
+        _paint(film.rows, paving, scene.surfaces, withering, veil)
         changes = after_air(scene, film, cloud, air, veil)
         return Frame(
             image=film.image, labels=scene.labels, invalid=hidden_solids(scene, veil), changes=changes

@@ -10,6 +10,7 @@ from corruptions.core import classes, exact
 from corruptions.core.arrays import F32, U8, Mask
 from corruptions.core.colour import luminance, to_srgb
 from corruptions.core.jit import helper, kernel
+from corruptions.core.ranks import quantile
 from corruptions.core.spreading import spread
 from corruptions.effects.air.overcast import Overcast, cloud_to_add, clouded, open_ground, overcast_grade
 from corruptions.imaging.filters import WithTaps, blur, enlarge_row, resize_nearest, with_taps
@@ -30,14 +31,18 @@ _PAVING_GREYING = 0.6  # The share of its colour that paving loses even if the s
 _WITHERED = (1.14, 0.98, 0.78)  # The colour of winter's leaves and twigs, over grey.
 _LEAF_DIMMING = 4.0  # A leaf's light x becomes x / (1 + this * x).
 
-_GAIN, _FILL, _GREYING = range(3)
+_PAINT_FROM, _PAINT_GAIN = 1.25, 0.8  # What is this much lighter than the road wins back what the grade took.
+
+_GAIN, _FILL, _GREYING, _PER_ROAD = range(4)
 Grid = tuple[int, int]
 
 
 class Paving(NamedTuple):
     """How to even out the light on the paving."""
 
-    maps: WithTaps  # Small planes: a factor on its light, grey light to add, and the colour that it loses.
+    # Small planes: a factor on its light, grey light to add, the colour that it loses and, where markings
+    # are to stand out, one over the road's light.
+    maps: WithTaps
     first_row: int  # Of the frame. Nothing changes above it.
     scratch: F32
 
@@ -122,6 +127,11 @@ def evened_paving(
     usual = _graded(scene, grade, 1 + sunny * (_EVEN_SHARE - 1))
     dimming = loss_share * max(1 - _PALEST_OVER_WHITE * white / max(usual, 1e-4), 0.0)
     maps[first:, :_GREYING] *= 1 - np.float32(dimming) * np.maximum(ground[:, :1], grass[:, None])
+    if white < np.inf and (road := labels[first:] == classes.ROAD).any():
+        evened = (thumbnail[:, 1] * maps[first:, _GAIN] + maps[first:, _FILL])[::2, ::4]
+        maps[first:, _PER_ROAD] = road * np.float32(
+            loss_share / (quantile(evened[road[::2, ::4]], 0.7, 1) + 1e-3)
+        )
     return Paving(with_taps(maps, scene.shape), (first - 1) * scene.shape[0] // grid[0], row_scratch(scene))
 
 
@@ -141,11 +151,13 @@ def even_row(paving: Paving, v: int, light: F32) -> None:
     """Even out the paving in row `v` of light, (4, columns)."""
     if v < paving.first_row:
         return
-    here = paving.scratch[2, :3]
+    f, here = np.float32, paving.scratch[2]
     enlarge_row(paving.maps, v, paving.scratch[:2], here)
-    gain, fill, greying = here[_GAIN], here[_FILL], here[_GREYING]
+    gain, fill, greying, per_road = here[_GAIN], here[_FILL], here[_GREYING], here[_PER_ROAD]
     reds, greens, blues, grain = light[0], light[1], light[2], light[GRAIN]
     for u in range(gain.size):
+        paint = min(max(greens[u] * gain[u] * per_road[u] - f(_PAINT_FROM), f(0)), f(1))
+        gain[u] *= f(1) + f(_PAINT_GAIN) * paint
         fill[u] += luminance(reds[u], greens[u], blues[u]) * greying[u] * gain[u]
         grain[u] *= gain[u] * gain[u]
         gain[u] *= np.float32(1) - greying[u]

@@ -59,7 +59,10 @@ def lit_lamps(scene: Scene, rng: Rng) -> tuple[Lamp, ...]:
         for vehicle in vehicles_of(street)
         if vehicle.is_driving and -_MOST_ASIDE_M["head"] - 2 < vehicle.aside_m < _MOST_ASIDE_M["tail"] + 3
     ]
-    lamps = (*vehicle_lamps(street, vehicles, rng.fork("vehicles")), *signal_lamps(street, rng.fork("signals")))
+    lamps = (
+        *vehicle_lamps(street, vehicles, rng.fork("vehicles")),
+        *signal_lamps(street, rng.fork("signals")),
+    )
     return tuple(lamp for lamp in lamps if _is_safe(lamp, scene))
 
 

@@ -162,7 +162,7 @@ def _blue_and_wireless(scene: Scene, possible: F32) -> tuple[U8, U8]:
 
 def _sky_noise(scene: Scene, blue: U8, wireless: U8) -> np.float32:
     few = np.s_[: len(blue) : 7, ::7]
-    return np.float32(1 + 1.2 * quantile((wireless[few] - blue[few])[scene.depth[few] == FAR_M], 0.75, 3))
+    return np.float32(0.5 + 1.9 * quantile((wireless[few] - blue[few])[scene.depth[few] == FAR_M], 0.75, 3))
 
 
 def veil_of(scene: Scene, air: Air, least: float, gaps: U8 | None = None) -> Veil:
@@ -231,13 +231,21 @@ def _repaint_sky(veil: Veil, v: int, maps: F32, kept: F32, added: F32) -> None:
     zero, one = np.float32(0), np.float32(1)
     sky, clear = np.zeros_like(kept), np.zeros_like(kept)
     if v < len(veil.blue):
-        sky_blue, possible, blue, wireless = maps[_SKY_BLUE], maps[_SKY_POSSIBLE], veil.blue[v], veil.wireless[v]
+        sky_blue, possible, blue, wireless = (
+            maps[_SKY_BLUE],
+            maps[_SKY_POSSIBLE],
+            veil.blue[v],
+            veil.wireless[v],
+        )
         for u in range(kept.size):
             sky[u] = LINEAR_OF_BYTE[blue[u]]
         for u in range(kept.size):
             around, like_sky = np.float32(wireless[u]), sky_share(sky[u] / sky_blue[u])
             dip = max(around - np.float32(blue[u]) - veil.sky_noise, zero) / (around + one)
-            sky[u], clear[u] = like_sky * possible[u], min(like_sky, one / (one + np.float32(_WIRE_GAIN) * dip))
+            sky[u], clear[u] = (
+                like_sky * possible[u],
+                min(like_sky, one / (one + np.float32(_WIRE_GAIN) * dip)),
+            )
     if v < len(veil.gaps):
         gaps, onset = veil.gaps[v], veil.onset
         for u in range(kept.size):

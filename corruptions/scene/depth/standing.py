@@ -15,7 +15,8 @@ from corruptions.scene.depth.street import ground_nearness, side_nearness
 
 # By group: the height that it seldom exceeds, and its nearness as a share of what hides its foot.
 _TALLEST_M = np.full(256, 12.0, np.float32)
-_TALLEST_M[[classes.BUILDING, classes.VEGETATION]] = 26.0, 22.0
+_TALLEST_M[[classes.BUILDING, classes.VEGETATION]] = 26.0, 19.0
+_LOWEST_HOUSE_M = 8.0  # What seems lower under the open sky stands on falling ground, and is farther.
 _TALLEST_M[[classes.PERSON, classes.RIDER, classes.CAR]] = 2.6
 _BEHIND = np.full(256, 0.85, np.float32)
 _BEHIND[[classes.BUILDING, classes.VEGETATION, classes.POLE, classes.VOID]] = 0.65, 0.75, 1.0, 1.0
@@ -23,6 +24,8 @@ _BEHIND_TRAFFIC = (
     0.6  # The same for a pole, a hedge or the like above a vehicle or a person: it stands off the road.
 )
 _HIDDEN_FOOT_WEIGHT = 0.1
+_MOST_OVER_FOOT = 4.0
+_OVERHANG_WEIGHT = 0.004  # Of the part of a pole that leans or hangs before a wall or a crown.
 # By group: the share of a foot's say that passes to the next cell sideways.
 _SIDEWAYS = np.full(256, 0.88, np.float32)
 _SIDEWAYS[[classes.BUILDING, classes.VEGETATION]] = 0.985, 0.975
@@ -86,8 +89,13 @@ def _stood_up(groups: U8, ground: F32, users: F32, hidden: Mask, poles: F32) -> 
                 value *= _BEHIND_TRAFFIC if off_road else _BEHIND[group]
                 weight = min(weight, _HIDDEN_FOOT_WEIGHT)
                 if group == classes.POLE:
+                    if below == classes.BUILDING or below == classes.VEGETATION:
+                        weight = _OVERHANG_WEIGHT
                     by_width = poles[max(v - 2, 0) : v + 1, u].max()  # Its lowest row may be cut aslant.
                     value = min(value, np.sqrt(np.sqrt(value * by_width) * by_width))
+            elif group == classes.POLE and below == GROUND:
+                # One that is far too wide for this foot only leans over the ground behind it.
+                weight = _OVERHANG_WEIGHT if poles[v, u] > _MOST_OVER_FOOT * value else weight
             nearness[v, u], trust[v, u], below = value, weight, group
     return nearness, trust
 
@@ -124,6 +132,27 @@ def _gaps_in_crowns(groups: U8) -> Mask:
     return closed.view(np.bool_) & ((groups == classes.BUILDING) | (groups == classes.SKY))
 
 
+def _nearest_house(groups: U8, rise: F32) -> F32:
+    """For each column, the most nearness at which its skyline is as high as a house."""
+    sky = groups[::2] == classes.SKY
+    skyline = rise[np.minimum(2 * np.count_nonzero(sky, axis=0), len(rise) - 1), 0]
+    most = np.where(
+        sky[0], np.maximum(skyline, np.float32(0.02)) / np.float32(_LOWEST_HOUSE_M), np.float32(1)
+    )
+    return np.asarray(cv2.dilate(most[None], np.ones((1, 15), np.uint8)), np.float32)
+
+
+def _evened(groups: U8, nearness: F32) -> F32:
+    """Walls and crowns, smoothed across what stands before them. Fog would show each wrong foot as smoke."""
+    cells, root = groups[::4, ::4], np.sqrt(nearness[::4, ::4])
+    is_open = (cells == classes.SKY) | (cells == GROUND)
+    across = np.where(is_open[:, 1:], np.float32(0.3), np.float32(0.84))
+    for group in (classes.BUILDING, classes.VEGETATION):
+        even = np.square(spread(root, (cells == group) + np.float32(1e-5), 0.8, across))
+        np.copyto(nearness, enlarged(even[:, None], groups.shape)[:, 0], where=groups == group)
+    return nearness
+
+
 def _stood_on_ground(labels: U8, all_groups: U8, all_regions: U16, step: int, camera: Camera) -> F32:
     groups, regions = all_groups[::step, ::step].copy(), all_regions[::step, ::step].copy()
     gaps = _gaps_in_crowns(groups)  # Each leaf would else stand behind the wall that shows below it.
@@ -145,10 +174,12 @@ def _stood_on_ground(labels: U8, all_groups: U8, all_regions: U16, step: int, ca
     backdrop = (groups == classes.BUILDING) | (groups == classes.VEGETATION)
     usual = np.minimum(nearness, np.sqrt(nearness * sides))
     nearness = np.maximum(np.where((trust < 1) & backdrop, usual, nearness), least)
+    np.minimum(nearness, _nearest_house(groups, rise), out=nearness, where=groups == classes.BUILDING)
     # Averaging roots keeps a region's near end from prevailing.
     nearness = np.square(
         spread_within(regions, np.sqrt(nearness), trust, 0.99, _SIDEWAYS.take(groups[:, 1:]))
     )
+    nearness = _evened(groups, nearness)
     crowns = (groups == classes.VEGETATION).astype(np.float32)
     nearness += (
         crowns * blur(_too_far_back(groups, nearness), 0.0, 3.0) / (blur(crowns, 0.0, 3.0) + np.float32(1e-3))

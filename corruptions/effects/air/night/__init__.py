@@ -17,10 +17,10 @@ from corruptions.effects.air.night.exposure import exposure, lost
 from corruptions.effects.air.night.fixtures import street_lamps, wall_lamps
 from corruptions.effects.air.night.hour import Hour
 from corruptions.effects.air.night.lamps import Lamps
-from corruptions.effects.air.night.lighting import relighting
+from corruptions.effects.air.night.lighting import illumination, relighting
 from corruptions.effects.air.night.passes import Lighting, expose, relight
 from corruptions.effects.air.night.records import Colour, NightParameters, NightSettings
-from corruptions.effects.air.night.reflections import wet_streaks
+from corruptions.effects.air.night.reflections import open_water, repaint_water, wet_streaks
 from corruptions.effects.air.night.street import Street
 from corruptions.effects.air.night.traffic import signal_lamps, vehicle_lamps, vehicles_of
 from corruptions.effects.base import Effect, Stage, Turn
@@ -126,12 +126,17 @@ def _lit(street: Street, lamps: Lamps) -> Frame:
     film = street.scene.film(grade)
     relight(film.rows, night)
     changes = replace(_darkness(street.scene, lamps.hour), film=film)
-    return replace(Frame.clean(street.scene), image=film.image, changes=changes)
+    frame = replace(Frame.clean(street.scene), image=film.image, changes=changes)
+    if (water := open_water(street.scene)) is None:
+        return frame
+    film = street.scene.left_by(frame).followed().film()
+    repaint_water(street, lamps, water, illumination(street, lamps, lamps.shining()), film)
+    return replace(frame, image=film.image, changes=replace(changes, film=film))
 
 
 def _mirrored_in_water(street: Street, lamps: Lamps) -> Frame:
     scene = street.scene
-    if not scene.weather.wet_share:
+    if not scene.weather.wet_share and scene.weather.open_water is None:
         return Frame.clean(scene)
     film = scene.film()
     film.overlay(wet_streaks(street, lamps))

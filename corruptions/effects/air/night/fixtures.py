@@ -14,10 +14,11 @@ _ROW_FROM_M, _ROW_TO_M = -20.0, 260.0
 _WIDE_ROAD_M = 11.0  # A wider one has a row on either side.
 _MOST_OFFSET_M = 9.0
 _LAMP_POST_M = (5.0, 14.0)  # A lower pole bears a sign.
-_ODD_LAMP_CHANCE = 0.12  # That a lamp has been replaced by one of another kind.
+_STRENGTHS = 0.35, 2.0  # Lamps age, and differ in their make.
+_ODD_LAMP_CHANCE = 0.25  # That a lamp has been replaced by one of another kind.
 _WALL_LAMPS, _FAR_LAMPS = 7, 22
 _FAR_M = 55.0
-_WALL_COLOURS: tuple[Colour, ...] = ("warm", "warm", "led", "xenon", "sodium")
+_WALL_COLOURS: tuple[Colour, ...] = ("warm", "warm", "led", "xenon", "sodium", "mercury", "led")
 
 
 def lamp_at(
@@ -71,7 +72,9 @@ def _post_tops(street: Street) -> Iterator[tuple[float, float, float]]:
 def street_lamps(street: Street, colour: Colour, height_m: float, spacing_m: float, rng: Rng) -> list[Lamp]:
     """Lamps on the posts that show, and in rows over the road wherever no post is near."""
     camera, (left, right, veer) = street.camera, _course(street)
-    other: Colour = "led" if colour == "sodium" else "warm"
+    others: tuple[Colour, ...] = (
+        ("led", "warm", "mercury") if colour == "sodium" else ("warm", "sodium", "mercury")
+    )
     places = list(_post_tops(street))[:12]
     posts = [((u - camera.u0) * z / camera.fx, z) for u, _, z in places]
     wide = right - left > _WIDE_ROAD_M
@@ -79,15 +82,16 @@ def street_lamps(street: Street, colour: Colour, height_m: float, spacing_m: flo
     first = _ROW_FROM_M + spacing_m * rng.random()
     step = spacing_m * (0.75 if wide else 1.0)
     for number in range(int((_ROW_TO_M - first) / step)):
-        z = first + step * (number + rng.uniform(-0.1, 0.1))
+        z = first + step * (number + rng.uniform(-0.25, 0.25))
         z = z if abs(z) > 1 else 1.0
-        x = offsets[number % len(offsets)] + veer * z + rng.uniform(-0.6, 0.6)
+        x = offsets[number % len(offsets)] + veer * z + rng.uniform(-1.3, 1.3)
         if all(abs(z - post_z) > step / 2 or abs(x - post_x) > 7 for post_x, post_z in posts):
-            places.append((*camera.project(x, height_m + rng.uniform(-0.3, 0.3), z), z))
-    return [
-        lamp_at(street, "street", other if z > 40 and rng.chance(_ODD_LAMP_CHANCE) else colour, u, v, z, gain)
-        for (u, v, z), gain in zip(places, rng.uniforms(len(places), 0.7, 1.3), strict=True)
-    ]
+            places.append((*camera.project(x, height_m + rng.uniform(-0.8, 0.8), z), z))
+    lamps = []
+    for u, v, z in places:
+        tint = rng.choice(others) if z > 25 and rng.chance(_ODD_LAMP_CHANCE) else colour
+        lamps.append(lamp_at(street, "street", tint, u, v, z, rng.log_uniform(*_STRENGTHS)))
+    return lamps
 
 
 def wall_lamps(street: Street, colour: Colour, rng: Rng) -> list[Lamp]:

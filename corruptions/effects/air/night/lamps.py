@@ -12,6 +12,7 @@ from corruptions.core.arrays import F64, Mask
 from corruptions.effects.air.night.hour import Hour
 from corruptions.effects.air.night.photometry import Glows, Sources, illuminate
 from corruptions.effects.air.night.records import TINTS, Kind, Lamp
+from corruptions.imaging.noise import hash_unit
 from corruptions.scene.scene import Scene
 from corruptions.scene.weather import AT_VISIBILITY
 
@@ -26,13 +27,14 @@ class _Optics(NamedTuple):
 
 _DOWN, _BACK = (0.0, -1.0, 0.0), (0.0, 0.0, -1.0)
 _OPTICS: dict[Kind, _Optics] = {
-    "street": _Optics(0.0, _DOWN, (0.0, 0.5, 0.008), 0.25, 0.3),
+    "street": _Optics(0.0, _DOWN, (0.05, 0.62, 0.008), 0.23, 0.3),
     "wall": _Optics(45.0, _DOWN, (-0.8, 0.5, 0.1), 0.075, 1.0),
     "head": _Optics(5000.0, (0.0, -0.2, -0.98), (0.86, 0.99, 0.001), 0.15, 2.0),
     "tail": _Optics(4.0, _BACK, (0.0, 0.8, 0.02), 0.1, 40.0),
     "signal": _Optics(25.0, _BACK, (0.2, 0.9, 0.02), 0.11, 5.0),
 }
 _USUAL_PER_LUX, _USUAL_STREET_LUX = 0.048, 15.0
+_WARMER, _SHADING, _ASKEW = np.array((0.1, -0.03, -0.25)), 0.4, np.array((0.25, 0.0, 0.1))  # See `quirks`.
 _CORE_LIGHT = 22.0
 _LEAST_CORE_PX = 2.2  # In reference pixels: the lens draws no point smaller.
 _HIDING_SHARE = 0.8  # What is nearer than this share of a lamp's distance hides it.
@@ -78,8 +80,18 @@ class Lamps:
         return self._each([lamp.distance_m for lamp in self.on])
 
     @cached_property
+    def quirks(self) -> F64:
+        """From -1 to 1, three for each: how warm it is, how well it is shaded, and how it is aimed.
+
+        Only street and wall lamps have any, since a vehicle's come in pairs.
+        """
+        seed = self.hour.drawn.seed
+        drawn = [[hash_unit(seed + n, round(lamp.u), round(lamp.v)) for n in range(3)] for lamp in self.on]
+        return (2 * self._each(drawn, 3) - 1) * self.of_kind("street", "wall")[:, None]
+
+    @cached_property
     def tint(self) -> F64:
-        return self._each([TINTS[lamp.colour] for lamp in self.on], 3)
+        return self._each([TINTS[lamp.colour] for lamp in self.on], 3) * (1 + self.quirks[:, :1] * _WARMER)
 
     def of_kind(self, *kinds: Kind) -> Mask:
         return np.array([lamp.kind in kinds for lamp in self.on], np.bool_)
@@ -93,10 +105,11 @@ class Lamps:
             hour.drawn.lamp_height_m, hour.drawn.lamp_spacing_m
         )
         candela = self._each([lamp.strength * (_OPTICS[lamp.kind].candela or street) for lamp in self.on])
+        axis = self._each([_OPTICS[lamp.kind].axis for lamp in self.on], 3)
         return Sources(
             place=np.stack([x, y, z], axis=1).astype(np.float32),
             intensity=(hour.per_lux * candela[:, None] * self.tint).astype(np.float32),
-            axis=self._each([_OPTICS[lamp.kind].axis for lamp in self.on], 3).astype(np.float32),
+            axis=(axis + self.quirks[:, 2:] * _ASKEW).astype(np.float32),
             lobe=self._each([_OPTICS[lamp.kind].lobe for lamp in self.on], 3).astype(np.float32),
         )
 
@@ -141,6 +154,7 @@ class Lamps:
         size_m = self._each([_OPTICS[lamp.kind].glare_m for lamp in self.on]) * np.sqrt(np.sqrt(strength))
         # A near lamp is seen from farther off its beam's axis, so its glare grows less than its size.
         distance_m = np.sqrt(np.square(self.distance_m) + 100) * 0.8 + 4
+        size_m *= 1 + _SHADING * self.quirks[:, 1]
         return size_m * focal / distance_m * np.sqrt(self.shown)
 
     def cores(self) -> Glows:

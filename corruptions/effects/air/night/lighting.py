@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from corruptions.core import classes
 from corruptions.core.arrays import F32
 from corruptions.core.exact import clamp
+from corruptions.core.seeding import Rng
 from corruptions.effects.air.gloom import Paving, evened_paving, evened_thumbnail, gloomy_grade
 from corruptions.effects.air.night.albedo import ASPHALT, Albedo, to_albedo, with_additions, with_contrast
 from corruptions.effects.air.night.beams import BEAM_TINT, own_beams
@@ -15,13 +17,14 @@ from corruptions.effects.air.night.exposure import dark_sensor
 from corruptions.effects.air.night.hour import Hour
 from corruptions.effects.air.night.lamps import Lamps
 from corruptions.effects.air.night.passes import Lighting
-from corruptions.effects.air.night.photometry import illuminate
+from corruptions.effects.air.night.photometry import Sources, illuminate
 from corruptions.effects.air.night.reflections import dry_sheen
 from corruptions.effects.air.night.street import BONNET, Street
-from corruptions.effects.air.night.windows import lit_windows, with_window_glow
+from corruptions.effects.air.night.windows import lit_windows, shop_lights, with_window_glow
 from corruptions.effects.air.overcast import cloud_to_add
 from corruptions.effects.air.sky import find_sky
 from corruptions.imaging.filters import enlarged, with_taps
+from corruptions.imaging.noise import look_up, tiling_noise
 from corruptions.imaging.overlay import empty_layer
 from corruptions.sensor.film import Grade
 
@@ -36,11 +39,26 @@ _NORMALS[:, classes.VEGETATION] = 0.55, 0.1, -0.5
 _BOUNCED_SHARE, _BOUNCE_HALVES_M = 0.04, 9.0  # Of the road's light, on what stands beside it.
 _TOWN_HALVES_M = 45.0, 180.0  # Aside and ahead. Other streets have lamps too.
 _TAIL_GLASS_M, _TAIL_GLASS_LUX = 0.22, 170.0  # How far it reaches, and the light that it seems to be in.
-_VIGNETTING = 0.55
+_MOTTLING = 0.2
+_VIGNETTING = 0.75
 _MOST_LIGHT = 1.5  # Distances are guesses, so nothing upright is taken to be right beside a lamp.
+_MOST_ON_LEAVES = 9.0  # But for crowns, in which lamps do hang.
 
 
-def _illumination(street: Street, lamps: Lamps) -> F32:
+def _mottle(x: F32, y: F32, z: F32, seed: int) -> F32:
+    """A factor on the lamps' light, for the shade of crowns, posts and their own housings."""
+    noise = look_up(_shade_tile(), (x + y * np.float32(0.7)).ravel(), (z + y + seed % 997).ravel(), 1.5, 0.8)[
+        0
+    ]
+    return np.square(clamp(1 + np.float32(_MOTTLING) * noise.reshape(x.shape), 0.35, 1.5))
+
+
+@cache
+def _shade_tile() -> F32:
+    return tiling_noise(Rng("night", "shade"), (128, 128), (17, 16), octaves=3, gain=0.5)
+
+
+def illumination(street: Street, lamps: Lamps, sources: Sources) -> F32:
     """The light of a white surface in each cell, as an overlay's first planes."""
     hour = lamps.hour
     x, y, z = (np.ascontiguousarray(plane[_COARSE]) for plane in (street.x, street.y, street.z))
@@ -48,9 +66,11 @@ def _illumination(street: Street, lamps: Lamps) -> F32:
     normals = np.stack([plane.take(surfaces) for plane in _NORMALS], axis=1)
     normals[:, 0] *= clamp(x * np.float32(-0.3), -1.0, 1.0)
     light = empty_layer(x.shape)
-    illuminate(np.stack([x, y, z], axis=1), normals, lamps.shining(), light)
+    illuminate(np.stack([x, y, z], axis=1), normals, sources, light)
+    light *= _mottle(x, y, z, hour.drawn.seed)[:, None]
     up = normals[:, 1]
-    light /= (1 + (1 - up) * light[:, 1] * np.float32(1 / _MOST_LIGHT))[:, None]
+    most = np.where(surfaces == classes.VEGETATION, np.float32(_MOST_ON_LEAVES), np.float32(_MOST_LIGHT))
+    light /= (1 + (1 - up) * light[:, 1] / most)[:, None]
     open_sky = np.float32(0.4) + np.float32(0.25) * up + np.float32(0.3) * y / (y + np.float32(10))
     bounced = np.float32(_BOUNCED_SHARE) / (1 + np.square(y * np.float32(1 / _BOUNCE_HALVES_M)))
     bounced /= 1 + np.square(x / _TOWN_HALVES_M[0]) + np.square(z / _TOWN_HALVES_M[1])
@@ -112,14 +132,16 @@ def relighting(street: Street, lamps: Lamps) -> tuple[Grade, Lighting]:
 
 
 def _lighting(street: Street, lamps: Lamps, thumbnail: F32, paving: Paving, albedo: Albedo) -> Lighting:
-    scene, hour, green = street.scene, lamps.hour, thumbnail[:, 1]
-    gain = _illumination(street, lamps)
+    scene, hour = street.scene, lamps.hour
+    panes = lit_windows(street, thumbnail, hour)
+    sources = zip(lamps.shining(), shop_lights(street, panes), strict=True)
+    gain = illumination(street, lamps, Sources(*(np.concatenate(pair) for pair in sources)))
     # The sheen of dry asphalt has the asphalt's own grain, so it counts as light that falls on it.
     gain += dry_sheen(street, lamps) * np.float32(1 / ASPHALT)
     _light_tail_glass(street, lamps, thumbnail, gain)
     gain[:, :3] *= (albedo.factor * _vignette(street))[:, None]
     gain[:, 3] = 1 / albedo.most
-    sky, panes = find_sky(scene), lit_windows(street, green, hour)
+    sky = find_sky(scene)
     rows_with_sky = np.flatnonzero(sky.possible.any(axis=1))
     sky_rows = (int(rows_with_sky.max(initial=-2)) + 2) * scene.shape[0] // len(sky.possible)
     blue, possible = (enlarged(plane[:, None], street.grid) for plane in (sky.blue, sky.possible))

@@ -25,7 +25,8 @@ CORE_REACH = 5  # A lamp's core ends at this many times its radius.
 CLEAR = 16  # The `clarity` of a pixel whose own light is just at the mask's threshold.
 _GRAIN_PER_LIGHT = np.float32(0.01)
 _MOST_PAIRS, _PAIR_SPACING_PX = 5, 1.3
-_PANE_EDGE_PX = 4
+_PANE_EDGE_PX = 3
+_CURTAIN_TINT = (0.2, -0.03, -0.35)
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
@@ -69,6 +70,21 @@ class Exposure(NamedTuple):
 
 
 @helper
+def _room(seed: int, across: float, down: float) -> tuple[float, float]:
+    """The light at a place in a window, from 0 to 1 either way, and 1 if a blind or a curtain is there."""
+    if down < 1.5 * hash_unit(seed, 0, 0) - 0.8:
+        return 0.3, 1.0
+    if abs(across - 0.3 - 0.4 * hash_unit(seed, 1, 0)) > 0.12 + 0.6 * hash_unit(seed, 2, 0):
+        return 0.1 + 0.45 * value_noise(seed, 11 * across, 0.6 * down), 1.0
+    aside, below = across - hash_unit(seed, 3, 0), down - 0.5 * hash_unit(seed, 4, 0)
+    bulb = 1 / (0.12 + 14 * aside * aside + 30 * below * below)
+    furniture = min(
+        max(5 * (1.0 - down - 0.55 * value_noise(seed + 1, 4 * across, 2 * down)) + 0.4, 0.12), 1.0
+    )
+    return (0.25 + 0.7 * value_noise(seed + 2, 3 * across, 4 * down) + bulb) * furniture, 0.0
+
+
+@helper
 def _light_panes(panes: Panes, v: int, day: F32, light: F32) -> None:
     """A shop shows its wares, much brighter. In a room what is as dark as glass shines, and frames do not."""
     for n in range(len(panes.box)):
@@ -77,20 +93,23 @@ def _light_panes(panes: Panes, v: int, day: F32, light: F32) -> None:
             continue
         usual, frame, down = panes.glass[n, 0], panes.glass[n, 1], (v - top + 0.5) / (bottom - top)
         lit = min((v - top + 0.5) / _PANE_EDGE_PX, (bottom - v - 0.5) / _PANE_EDGE_PX, 1.0)
-        lit *= 1.3 - 0.9 * down  # Rooms are lit from the ceiling.
+        lit *= 1.25 - 0.7 * down  # Rooms are lit from the ceiling.
         for u in range(left, right):
             if panes.surfaces[v, u] != BUILDING:
                 continue
             green = max(day[1, u], _ZERO)
             shine = lit * min((u - left + 0.5) / _PANE_EDGE_PX, (right - u - 0.5) / _PANE_EDGE_PX, 1.0)
+            over = green / frame
             if panes.is_shop[n]:
+                shine /= 1 + 0.35 * over * over
+                shine *= 0.3 + 1.4 * value_noise(left, 2.5 * (u - left) / (bottom - top), 2.5 * down)
                 for c in range(3):
                     light[c, u] += shine * panes.light[n, c] * max(day[c, u], _ZERO) / (usual + 0.25 * green)
                 continue
-            over = green / frame
-            curtains = 0.35 + 1.3 * value_noise(left, 4 * (u - left) / (right - left), 1.5 * down)
+            room, curtain = _room(left + top, (u - left + 0.5) / (right - left), down)
+            shine *= room * (0.7 + 0.3 * min(green / usual, 2.0)) / (1 + over * over * over)
             for c in range(3):
-                light[c, u] += shine * panes.light[n, c] * curtains / (1 + over * over * over)
+                light[c, u] += shine * panes.light[n, c] * (1 + curtain * _CURTAIN_TINT[c])
 
 
 @helper
@@ -102,7 +121,7 @@ def _add_cores(cores: Glows, v: int, light: F32) -> None:
         if abs(down) >= CORE_REACH:
             continue
         column, row = int(middle), int(cores.place[n, 1])
-        squash = np.float32(1 + 0.7 * hash_unit(1, column, row))
+        squash = np.float32(1.1 + 0.8 * hash_unit(1, column, row))
         slant = np.float32(0.6 * hash_unit(2, column, row) - 0.3)
         reach = 1.5 * CORE_REACH * radius
         for u in range(max(int(middle - reach), 0), min(int(middle + reach) + 1, light.shape[1])):

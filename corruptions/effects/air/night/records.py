@@ -9,7 +9,7 @@ from corruptions.core.records import Levels, Range, Record, Share
 from corruptions.effects.air.overcast import Overcast
 
 Kind = Literal["street", "wall", "head", "tail", "signal"]
-Colour = Literal["sodium", "led", "warm", "xenon", "red", "amber", "green"]
+Colour = Literal["sodium", "led", "warm", "xenon", "mercury", "red", "amber", "green"]
 
 # As a camera that is balanced for about 4500 K records them. Sodium is that of ACDC's roads at night.
 TINTS: dict[Colour, Tint] = {
@@ -17,6 +17,7 @@ TINTS: dict[Colour, Tint] = {
     "led": (0.97, 1.0, 1.08),
     "warm": (1.25, 0.97, 0.58),
     "xenon": (0.92, 0.99, 1.3),
+    "mercury": (0.8, 1.07, 0.92),
     "red": (3.0, 0.06, 0.06),
     "amber": (2.2, 0.72, 0.04),
     "green": (0.08, 1.25, 0.85),

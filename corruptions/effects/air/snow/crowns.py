@@ -166,14 +166,17 @@ def bare_crowns(street: Street, thumbnail: F32, clumps: F32, seed: int) -> Crown
     scene, surfaces, coarse = street.scene, street.surfaces, np.s_[::4, ::4]
     leaves, sky = surfaces == classes.VEGETATION, surfaces == classes.SKY
     sheds = _deciduous(leaves[coarse], thumbnail[::4, :, ::4]) * smoothstep(*_HEDGE_M, street.y[coarse])
-    small = np.stack([sheds, smoothstep(0.0, 0.7, _sky_behind(surfaces[coarse]))])
+    small = np.stack([sheds, smoothstep(-0.08, 0.62, _sky_behind(surfaces[coarse]))])
     shed, behind = (enlarged(plane[:, None].astype(np.float32), street.grid)[:, 0] for plane in small)
     beside = cv2.dilate(leaves.view(np.uint8), np.ones((7, 7), np.uint8)).view(np.bool_)
     # Ragged, where it ends among evergreens.
     shed = np.clip(6 * (shed * (1 + np.float32(0.22) * clumps) - np.float32(0.3)), 0, 1) * beside
     bare = leaves & (shed > 0.5)
     rows = (int(np.flatnonzero(shed.any(axis=1)).max(initial=-2)) + 2) * scene.shape[0] // len(shed)
-    wood, cell_px = np.zeros((min(rows, scene.shape[0]), scene.shape[1]), np.uint8), scene.shape[0] / len(shed)
+    wood, cell_px = (
+        np.zeros((min(rows, scene.shape[0]), scene.shape[1]), np.uint8),
+        scene.shape[0] / len(shed),
+    )
     room = cv2.morphologyEx(leaves.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 7), np.uint8)).view(np.bool_)
     shortest_px = max(_SHORTEST_TWIG_PX * pixels_per_reference(scene.shape), 3.0)
     _grow(_trees(street, leaves, bare) * cell_px, room, cell_px, shortest_px, seed, wood)

@@ -27,7 +27,10 @@ _CELL_PX = 2.0
 # These depths just hide paving, grass and, as slush, the road.
 _COVERING_MM, _COVERING_GRASS_MM, _COVERING_SLUSH_MM = 12.0, 20.0, 20.0
 _KERB_M = 0.085
-_BANK_M, _HALF_BANK_MM = 0.55, 38.0  # The height that the plough's banks approach, and the snow for half of it.
+_BANK_M, _HALF_BANK_MM = (
+    0.55,
+    38.0,
+)  # The height that the plough's banks approach, and the snow for half of it.
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 # The planes of the result: how much snow lies, where 1 hides the ground; its light over that of open snow;
@@ -61,7 +64,9 @@ def _pressed(tracks: Tracks, v: int, first_m: float, cell_m: float, slant: float
 
 
 @helper
-def _traffic(tracks: Tracks, v: int, first_m: float, cell_m: float, slant: float, noise: F32, traffic: F32) -> None:
+def _traffic(
+    tracks: Tracks, v: int, first_m: float, cell_m: float, slant: float, noise: F32, traffic: F32
+) -> None:
     """A row's traffic. What runs aslant across several of its widths in one row cannot show, and fades."""
     f, profile, bands, streaks = np.float32, tracks.traffic, noise[_BANDS], noise[_STREAKS]
     drifts, patches, ruts, crossing = noise[_DRIFTS], noise[_PATCHES], noise[_RUTS], tracks.crossing[v]
@@ -105,7 +110,11 @@ def _beside_the_road(ground: Survey, v: int, depths: F32, noise: F32, rough: F32
         tone[u] = _ONE - f(0.3) * prints - f(0.07) * trodden
     for u in range(amount.size):
         face = _ramp(rise_m[u] - f(0.014) * (clods[u] + crumbs[u]), _KERB_M + 0.02, _KERB_M - 0.02)
-        bare = face * f(kinds[u] != GRASS) * _ramp(drifts[u] + f(0.5) * clods[u] - f(0.45) * on_paving, -2.0, -0.8)
+        bare = (
+            face
+            * f(kinds[u] != GRASS)
+            * _ramp(drifts[u] + f(0.5) * clods[u] - f(0.45) * on_paving, -2.0, -0.8)
+        )
         amount[u] = min(amount[u] * (_ONE + f(0.7) * rough[u]), f(1.6) + rough[u]) * (_ONE - bare)
 
 

@@ -137,10 +137,10 @@ def _strip(lying: Lying, v: int, maps: F32, light: F32) -> None:
         gaps[u] = np.int32(f(1.5) + f(254) * gap * shed[u]) if shed[u] > f(0.2) else 0
         # The leaves' light and shade remain as that of the thicket, whose nearer twigs catch the light.
         leaf = min(luminance(reds[u], greens[u], blues[u]) * per_white, f(0.25))
-        tangle = (f(_THICKET) + f(0.55) * leaf) * (f(1) + f(0.4) * twigs[u])
+        tangle = (f(_THICKET) + f(0.7) * leaf) * (f(1) + f(0.4) * twigs[u])
         near = branch / (f(1.001) - gap)
         topmost = max(f(wood[u]) - f(above[u]), f(0)) / (f(wood[u]) + f(20))
-        hoar = f(0.12) + f(0.11) * twigs[u]
+        hoar = f(0.19) + f(0.17) * twigs[u]
         frost[u] = load * (hoar + near * (f(0.85) * topmost - hoar)) * f(_IN_CROWNS)
         plain[u] = tangle + near * (f(_BARK) - tangle)
         shed[u] *= lying.onset
@@ -160,7 +160,8 @@ def _cover(light: F32, cover: F32, tone: F32, snow: F32, dirt: np.float32) -> No
         channel, white, tint = light[c], snow[c], dirt * np.float32(_SLUSH[c] - 1)
         for u in range(cover.size):
             channel[u] += cover[u] * (
-                white * tone[u] * (one + tint * max(one - cover[u] * cover[u], two * (clean - tone[u]))) - channel[u]
+                white * tone[u] * (one + tint * max(one - cover[u] * cover[u], two * (clean - tone[u])))
+                - channel[u]
             )
     for u in range(cover.size):
         grain[u] *= (one - cover[u]) * (one - cover[u])
@@ -177,7 +178,9 @@ def _bearing(surfaces: U8, spared: int, bears: F32) -> None:
     for u in range(surfaces.size):
         label = surfaces[u]
         is_thing = (label >= classes.POLE) & (label <= classes.TRAFFIC_SIGN)
-        here[u] = np.float32(~(is_thing | ((label >= classes.SKY) & (label != classes.VOID) & (label != spared))))
+        here[u] = np.float32(
+            ~(is_thing | ((label >= classes.SKY) & (label != classes.VOID) & (label != spared)))
+        )
     for u in range(surfaces.size):
         bears[u] = here[u] * (np.float32(0.3) * (before[u] + after[u]) + np.float32(0.4))
 
@@ -200,7 +203,7 @@ def lay_row(lying: Lying, v: int, light: F32) -> None:
         for u in range(columns):
             share = (amount[u] + relief[u] * own[u]) * (f(1) + f(0.04) * grit[u])
             cover[u] = min(max(share, f(0)), f(1)) * bears[u]
-            in_the_open = f(0.66) + f(0.25) * min(share, f(1.5))
+            in_the_open = f(0.56) + f(0.22) * min(share, f(1.5)) + f(0.7) * min(own[u], f(0.2))
             tone[u] = f(_IN_CROWNS) if surfaces[u] == classes.VEGETATION else in_the_open
         _cover(light, cover, tone, lying.light, f(0))
     if lying.ground.first_row <= v < lying.ground.last_row:

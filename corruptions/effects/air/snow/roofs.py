@@ -1,5 +1,6 @@
 """Where roofs are. Labels do not say, so the picture must."""
 
+import cv2
 import numpy as np
 
 from corruptions.core import classes
@@ -10,7 +11,7 @@ from corruptions.imaging.filters import blur_planes
 
 _LOWEST_ROOF_M, _TALLEST_ROOF_M = 0.45, 8.0
 _SEAM_CELLS = 4  # Labels may leave a seam of void along the skyline.
-_MOST_OF_HOUSE = 0.7  # Of the height from its skyline down to the horizon.
+_MOST_OF_HOUSE = 0.58  # Of the height from its skyline down to the horizon.
 _LIGHTEST_ROOF = 0.47  # Of tiles and slates under cloud, in the root of the green light.
 _ALIKE = 0.13  # Two colours are one surface's up to this `_difference`.
 _MOST_RECURRING = 0.3  # A colour that has more of the house below is its wall's.
@@ -65,9 +66,12 @@ def roofs_of(surfaces: U8, thumbnail: F32, cell_m: F32, horizon: float) -> F32:
     band = np.s_[: min(int(voted[-1]) + 4, len(root))]
     house, red, green = surfaces[band] == classes.BUILDING, root[band, 0], root[band, 1]
     links = (
-        np.float32(0.975) / (1 + np.square(np.diff(green, axis=axis) * 45) + np.square(np.diff(red - green, axis=axis) * 110))
+        np.float32(0.975)
+        / (1 + np.square(np.diff(green, axis=axis) * 45) + np.square(np.diff(red - green, axis=axis) * 110))
         for axis in (0, 1)
     )
     agreed = spread(votes[band], house + np.float32(1e-4), *links)
+    # A roof may be of its wall's colour, so no vote counts far beneath the eaves that others found.
+    house &= cv2.dilate(votes[band], np.ones((5, 25), np.uint8)) > 0
     roofs[band] = house * np.clip(6 * agreed - np.float32(1.3), 0, 1)
     return roofs

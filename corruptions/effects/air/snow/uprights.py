@@ -52,8 +52,12 @@ def _on_car(car: Vehicle, load: float, clumps: F32) -> F32:
         screen = np.sqrt(np.sqrt(1 - smoothstep(0.2, 0.36, aside)))
         depth = depth + screen * np.maximum(_ON_SCREEN - tops / box.height, 0) * (tops < 0.2 * box.height)
     cells = (load * box.height * depth).astype(np.float32)
-    inside = cells * (1 + np.float32(0.045) * clumps) - (np.arange(box.height, dtype=np.float32)[:, None] - tops)
-    return own * np.clip(np.minimum(inside, 1.5 * cells), 0, 1 + np.clip(inside / (cells + 1), 0, 1) * (0.5 + 0.05 * clumps))
+    inside = cells * (1 + np.float32(0.045) * clumps) - (
+        np.arange(box.height, dtype=np.float32)[:, None] - tops
+    )
+    return own * np.clip(
+        np.minimum(inside, 1.5 * cells), 0, 1 + np.clip(inside / (cells + 1), 0, 1) * (0.5 + 0.05 * clumps)
+    )
 
 
 def _on_cars(street: Street, load: float, clumps: F32) -> F32:
@@ -61,8 +65,10 @@ def _on_cars(street: Street, load: float, clumps: F32) -> F32:
     for car in vehicles_of(street):
         if car.is_car and car.box.width > 2:
             snow[car.box.window] += _on_car(car, load, clumps[car.box.window])
-    snow[:-1] = np.maximum(snow[:-1], snow[1:] * (street.surfaces[:-1] != classes.CAR))  # Up to the very edge.
-    return snow
+    snow[:-1] = np.maximum(
+        snow[:-1], snow[1:] * (street.surfaces[:-1] != classes.CAR)
+    )  # Up to the very edge.
+    return blur(snow, 0.6)
 
 
 def _on_leaves(green: F32, leaves: F32, cell: float) -> tuple[F32, F32]:

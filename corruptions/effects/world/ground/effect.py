@@ -195,7 +195,11 @@ class Ground(Effect[GroundSettings, GroundParameters]):
         if fill.dappling:
             light *= illumination.dapples(site, fill.dappling)
         level_m = rising.surface_level(site, cells, swell_m - fill.standing_m, self.settings.terrain_height_m)
-        return compose(site, view, fill, pixels, level_m, light, self._grading(scene, severity))
+        frame = compose(site, view, fill, pixels, level_m, light, self._grading(scene, severity))
+        if not isinstance(fill, water.Water):
+            return frame
+        weather = replace(scene.weather, open_water=frame.invalid)
+        return replace(frame, changes=replace(frame.changes, weather=weather))
 
     def _grading(self, scene: Scene, severity: float) -> Grading:
         levels, sensor = self.settings.levels, scene.sensor
