@@ -10,10 +10,10 @@ levels:
   slush_mm: [0, 5, 11, 22, 45, 100]
   # How many flakes of `flake_mm` a cubic metre holds. Smaller ones show only as the veil.
   flakes_count: [0, 3, 8, 18, 60, 170]
-  # How far the weather has set in: the grey sky, the veil, the wet road and the withered leaves.
+  # How far the weather has set in: the grey sky, the veil, the wet road and the bare trees.
   onset_share: [0, 1, 1, 1, 1, 1]
 # The air's light at the horizon, as a share of the scene's sky's. Open snow is nearly as bright.
-light_share: [0.38, 0.5]
+light_share: [0.44, 0.55]
 # The diameters of the flakes that show one by one. Most are small.
 flake_mm: [2.5, 8]
 # The car's speed, which draws flakes out from the point ahead.

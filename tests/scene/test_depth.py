@@ -115,3 +115,18 @@ def test_a_chain_shares_the_clean_streets_depth_and_another_scene_does_not():
     painted = Frame(image=black, labels=void, invalid=void == 0)
     assert scene.left_by(painted).left_by(painted).depth is scene.depth
     assert not np.array_equal(replace(scene.left_by(painted), label_ids=None).depth, scene.depth)
+
+
+def test_a_pole_does_not_cut_the_wall_behind_it_in_two():
+    scene, labels = open_square()
+    labels[222:226, :512], labels[:260, 508:516] = BUILDING, POLE  # Its left part seems to stand nearer.
+    depth = replace(scene, labels=labels).depth
+    assert depth[200, 100] < 0.9 * depth[200, 900]
+    assert depth[200, 500] / depth[200, 524] == pytest.approx(1, abs=0.05)
+
+
+def test_a_house_that_would_be_too_low_stands_on_falling_ground_farther_away():
+    scene, labels = open_square()
+    labels[:222] = SKY
+    house = stood(labels, scene.camera, BUILDING, across_m=-6, away_m=30, width_m=6, height_m=4)
+    assert np.median(replace(scene, labels=labels).depth[house]) > 50

@@ -298,6 +298,36 @@ def test_an_object_stands_in_the_same_lamplight():
     assert_allclose((sodium - unlit) / (led - unlit), np.divide(TINTS["sodium"], TINTS["led"]), atol=0.1)
 
 
+def test_open_water_mirrors_the_night_and_not_the_day():
+    unlit = (*CLEAR, "levels.lit_window_share=0")
+    poster, subject = upright(0, 45, 8, 5), night(*unlit)
+    flood = effect("ground", "kinds=[flood]", "levels.cover_share=1")
+
+    def contrast(scene, *more):
+        """Of the water before the poster, over that beside it."""
+        links = [Link("ground", flood, flood.sample(scene, Turn("flood"), Rng(0))), *more]
+        shown, far = light(render_chain(scene, links, 3)[0]), (Z > 13) & (Z < 30)
+        aside = abs(U - CAMERA.u0) / CAMERA.fx * 45
+        return shown[far & (aside < 3)].mean() / shown[far & (aside > 5) & (aside < 8)].mean()
+
+    scene = square((poster, classes.BUILDING, 255))
+    dark = night(
+        *CLEAR, "beam_lux=0", "levels.lit_window_share=0", "levels.street_lux=0", "levels.sky_lux=0.001"
+    )
+    source = lamp("wall", "green", 0, 3, 40)
+    assert contrast(scene) > 1.5
+    assert contrast(scene, Link("night", dark, with_lamps(dark, scene))) < 1.1
+    assert contrast(scene, Link("night", subject, with_lamps(subject, scene, source))) > 1.5
+
+
+def test_a_lit_room_is_not_flat():
+    panes = [upright(x, 45, 1.4, 6.2, 4.2) for x in np.arange(-19, 18, 3.0)]
+    scene = square(*((pane, classes.BUILDING, 40) for pane in panes))
+    shown = light(lit_by(night(*CLEAR, "levels.lit_window_share=1"), scene))
+    inner = [shown[ndimage.binary_erosion(pane, iterations=2)] for pane in panes]
+    assert np.median([np.quantile(room, 0.9) / np.quantile(room, 0.1) for room in inner]) > 2.5
+
+
 def test_snow_on_the_ground_stays_brighter_than_asphalt():
     scene, subject = street(0, SHAPE), night(*CLEAR)
     road, parameters = scene.labels == classes.ROAD, sample(subject, scene)

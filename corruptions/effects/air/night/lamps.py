@@ -27,7 +27,7 @@ class _Optics(NamedTuple):
 
 _DOWN, _BACK = (0.0, -1.0, 0.0), (0.0, 0.0, -1.0)
 _OPTICS: dict[Kind, _Optics] = {
-    "street": _Optics(0.0, _DOWN, (0.05, 0.62, 0.008), 0.23, 0.3),
+    "street": _Optics(0.0, _DOWN, (0.0, 0.56, 0.008), 0.23, 0.3),
     "wall": _Optics(45.0, _DOWN, (-0.8, 0.5, 0.1), 0.075, 1.0),
     "head": _Optics(5000.0, (0.0, -0.2, -0.98), (0.86, 0.99, 0.001), 0.15, 2.0),
     "tail": _Optics(4.0, _BACK, (0.0, 0.8, 0.02), 0.1, 40.0),

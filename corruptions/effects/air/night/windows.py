@@ -25,7 +25,7 @@ _ROOM_M = (3.0, 2.8)  # Panes within a cell this wide and tall are lit together.
 _OFFICE_SHARE, _ROOMS_IN_OFFICE = 0.4, 4
 _SHOP_BELOW_M, _SHOP_CHANCE_FACTOR = 3.2, 2.5
 # A pane is as bright as a white wall under this light.
-_ROOM_LUX, _SHOP_LUX, _SIGN_LUX = (2.0, 45.0), (8.0, 60.0), (8.0, 30.0)
+_ROOM_LUX, _SHOP_LUX, _SIGN_LUX = (3.5, 45.0), (8.0, 60.0), (8.0, 30.0)
 _SIGN_ABOVE_M, _SIGN_WIDTH_M, _SIGN_HEIGHT_M = (2.2, 6.5), (0.4, 14.0), (0.25, 1.8)
 _GAUDY = 3.0  # A sign's strongest channel over its weakest.
 _WALL_CELLS = 19

@@ -24,9 +24,9 @@ from corruptions.imaging.overlay import pixels_per_reference
 
 LEAF_LIGHT = 0.22  # What is lighter is sky or wall between the leaves.
 _HEDGE_M = 1.8, 3.4  # Below the first nothing is shed, and above the second all.
-_YELLOWNESS = 0.08, 0.2  # Green less blue, over green. Conifers and twigs have less than summer's leaves.
+_YELLOWNESS = -0.03, 0.1  # Green less blue, over green. Conifers and twigs have less than summer's leaves.
 _LACE_SHARE = 0.2, 0.4  # A crown through which this much sky shows is bare already.
-_MOST_OPEN = 0.8  # The share of the sky's light that passes the finest twigs.
+_MOST_OPEN = 0.7  # The share of the sky's light that passes the finest twigs.
 _MOST_TREES = 40
 _CROWN_RADIUS_M = 2.0, 9.0
 _SHORTEST_TWIG_PX = 7.0  # In reference pixels.
