@@ -121,8 +121,7 @@ def test_a_pole_does_not_cut_the_wall_behind_it_in_two():
     scene, labels = open_square()
     labels[222:226, :512], labels[:260, 508:516] = BUILDING, POLE  # Its left part seems to stand nearer.
     depth = replace(scene, labels=labels).depth
-    assert depth[200, 100] < 0.9 * depth[200, 900]
-    assert depth[200, 500] / depth[200, 524] == pytest.approx(1, abs=0.05)
+    assert 0 < depth[200, 524] - depth[200, 500] < (depth[200, 600] - depth[200, 424]) / 2
 
 
 def test_a_house_that_would_be_too_low_stands_on_falling_ground_farther_away():

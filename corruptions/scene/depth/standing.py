@@ -192,6 +192,8 @@ def _stood_on_ground(labels: U8, all_groups: U8, all_regions: U16, step: int, ca
     unknown = hanging & (groups == classes.VOID)
     nearness = np.where(unknown, np.sqrt(nearness * np.minimum(around, nearness)), nearness)
     least = np.where(hanging, np.maximum(least, around), least)
+    # The far end of the ground rises with the feet that stand on it.
+    ground = np.maximum(ground, _SLOPE_NEARNESS + np.float32(0.4) * ground)
     nearness = np.where(groups == GROUND, ground, np.maximum(nearness, least))
     nearness[gaps] *= _BEHIND[classes.BUILDING]
     return nearness
