@@ -43,7 +43,7 @@ def open_water(scene: Scene) -> Mask | None:
 def _ripples(street: Street, lamps: Lamps) -> F32:
     """Noise on the ground. Ripples stand up from it, so they shrink more slowly than perspective says."""
     tile = tiling_noise(Rng("ripples", lamps.hour.drawn.seed), (256, 256), (64, 61), octaves=2, gain=0.8)
-    scale = 1 / np.sqrt(street.z)
+    scale: F32 = np.reciprocal(np.sqrt(street.z))
     return look_up(tile, (street.x * scale).ravel(), scale.ravel(), *_RIPPLES)[0].reshape(street.grid)
 
 
@@ -72,7 +72,7 @@ def repaint_water(street: Street, lamps: Lamps, water: Mask, falling: F32, film:
     if not cells.any():
         return
     # Close by, the camera looks into the water more than at what it mirrors.
-    near = resize_nearest(scene.image, street.grid)[cells][-max(np.count_nonzero(cells) // 4, 1) :]
+    near = resize_nearest(scene.image, street.grid)[cells][-max(int(np.count_nonzero(cells)) // 4, 1) :]
     body = np.array([quantile(to_linear(near[:, c]), 0.3) for c in range(3)]) + 1e-3
     body = (_WATER_ALBEDO * body / luminance(*body)).astype(np.float32)
     level = np.repeat(cells.astype(np.float32)[:, None], 2, axis=1)

@@ -12,7 +12,7 @@ import numpy as np
 
 from corruptions.core import classes
 from corruptions.core.arrays import F32, F64, U8, Mask
-from corruptions.core.exact import smoothstep
+from corruptions.core.exact import clamp, smoothstep
 from corruptions.core.jit import helper, kernel
 from corruptions.core.ranks import quantile
 from corruptions.core.seeding import Rng
@@ -123,7 +123,7 @@ def thicket(columns: int, scale: float) -> F32:
 def _trees(street: Street, leaves: Mask, bare: Mask) -> F64:
     """A tree for `_grow` in each tallest column that no other's crown takes. Such a one often has a trunk."""
     heights = np.count_nonzero(leaves, axis=0) * (np.count_nonzero(bare, axis=0) > 2)
-    trees = []
+    trees: list[tuple[float, float, float, float]] = []
     while heights.any() and len(trees) < _MOST_TREES:
         tallest = int(heights.argmax())
         shown = np.flatnonzero(leaves[:, tallest])
@@ -152,7 +152,7 @@ def _sky_behind(surfaces: U8) -> F32:
     hides |= (surfaces >= classes.POLE) & (surfaces <= classes.TRAFFIC_SIGN)
     weights = np.where(hides, np.float32(1e-5), np.where(surfaces == classes.BUILDING, 2, 1))
     sky[0, hides[0]], weights[0, hides[0]] = 0.7, 1
-    return spread(sky, weights.astype(np.float32), 0.82, 0.7)
+    return smoothstep(-0.08, 0.62, spread(sky, weights.astype(np.float32), 0.82, 0.7)).astype(np.float32)
 
 
 def in_leaf(street: Street) -> Crowns:
@@ -165,12 +165,12 @@ def bare_crowns(street: Street, thumbnail: F32, clumps: F32, seed: int) -> Crown
     """The crowns of a `street`. Its light is the `thumbnail`, and `clumps` is noise on the same grid."""
     scene, surfaces, coarse = street.scene, street.surfaces, np.s_[::4, ::4]
     leaves, sky = surfaces == classes.VEGETATION, surfaces == classes.SKY
-    sheds = _deciduous(leaves[coarse], thumbnail[::4, :, ::4]) * smoothstep(*_HEDGE_M, street.y[coarse])
-    small = np.stack([sheds, smoothstep(-0.08, 0.62, _sky_behind(surfaces[coarse]))])
-    shed, behind = (enlarged(plane[:, None].astype(np.float32), street.grid)[:, 0] for plane in small)
-    beside = cv2.dilate(leaves.view(np.uint8), np.ones((7, 7), np.uint8)).view(np.bool_)
+    small = _deciduous(leaves[coarse], thumbnail[::4, :, ::4]), _sky_behind(surfaces[coarse])
+    sheds, behind = (enlarged(plane[:, None], street.grid)[:, 0] for plane in small)
+    tall = clamp((street.y - _HEDGE_M[0]) / (_HEDGE_M[1] - _HEDGE_M[0]), 0.0, 1.0) * leaves
+    sheds *= cv2.dilate((255 * tall).astype(np.uint8), np.ones((7, 7), np.uint8)) * np.float32(1 / 255)
     # Ragged, where it ends among evergreens.
-    shed = np.clip(6 * (shed * (1 + np.float32(0.22) * clumps) - np.float32(0.3)), 0, 1) * beside
+    shed = np.clip(6 * (sheds * (1 + np.float32(0.22) * clumps) - np.float32(0.3)), 0, 1)
     bare = leaves & (shed > 0.5)
     rows = (int(np.flatnonzero(shed.any(axis=1)).max(initial=-2)) + 2) * scene.shape[0] // len(shed)
     wood, cell_px = (
