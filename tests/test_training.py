@@ -291,7 +291,16 @@ def test_it_works_inside_albumentations_compose(monkeypatch):
         for key in ("image", "mask", "invalid"):
             assert_array_equal(sample[key][::2, ::2], expected[key][8:56, 40:88])
         assert sample["applied"] == expected["applied"]
+    assert "RandomCorruption(['rain']" in repr(albumentations.Compose([always()]))
     assert_array_equal(albumentations.Compose([always()])(image=SCENE.image)["image"], always()(SCENE.image))
+
+
+def test_labels_are_found_under_other_libraries_keys_and_never_passed_over():
+    expected = always()(SCENE.image, SCENE.labels)[1]
+    for key in ("gt_semantic_seg", "sem_seg"):
+        assert_array_equal(always()({"image": SCENE.image, key: SCENE.labels})[key], expected)
+    with pytest.raises(InputError, match=r"unless they are at \['seg'\]"):
+        always()(image=SCENE.image, seg=SCENE.labels)
 
 
 @pytest.mark.slow

@@ -160,7 +160,7 @@ def benchmark(
     jobs = frames.jobs()
     inputs = [path for job in jobs for path in (*job.sources, *job.renderer.library.folders)]
     # What a folder holds is one table, however many commands have added to it.
-    scored = (out,) if out else (frames, chosen.subsets, running)
+    scored = (out,) if out else (frames, chosen, running)
     outputs_of = partial(
         replace(places, report=places.report or DEFAULT_REPORT).checked,
         [*inputs, *(frames.real or ())],

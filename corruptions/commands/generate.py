@@ -104,7 +104,8 @@ def generate(
     recipe: Annotated[
         str,
         typer.Argument(
-            help="A shipped recipe's or an effect's name, a YAML file, or a manifest or bundle to rebuild."
+            help="A shipped recipe's or an effect's name, a YAML file, or what to rebuild: a manifest, a "
+            "bundle, or the path of a folder of manifests."
         ),
     ],
     out: Annotated[Path, typer.Option(help="An empty or new folder, or this run's own to resume it.")],
@@ -131,7 +132,9 @@ def generate(
             "scheduler": machines.scheduler,
             "progress": progress,
         }
-        if recipe.lower().endswith(".json") or is_bundle(recipe):
+        # A bare name is a recipe's even beside a folder of that name, such as this command's own --out.
+        is_folder = Path(recipe).name != recipe and Path(recipe).is_dir()
+        if recipe.lower().endswith(".json") or is_folder or is_bundle(recipe):
             _refuse_planning(plan, levels)
             summaries = generation.replay_levels(recipe, plan.source, out, **shared)
         else:

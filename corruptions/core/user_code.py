@@ -37,6 +37,10 @@ def import_user_code(where: str, blamed: str, folder: Path | None = None) -> Mod
     importlib.invalidate_caches()
     try:
         module = importlib.import_module(file.stem if file else where)
+    except SystemExit as error:
+        raise InputError(
+            f"{blamed}: it exits when imported; put its script under `if __name__ == '__main__'`"
+        ) from error
     except ModuleNotFoundError as error:
         raise InputError(f"{blamed}: {error}; install it, or give a file's path with its .py") from error
     if file and not (getattr(module, "__file__", None) and file.samefile(str(module.__file__))):

@@ -16,7 +16,7 @@ from corruptions.evaluation.reading.files import AnswerFiles, FrameReader
 from corruptions.evaluation.reading.matching import Submission
 from corruptions.evaluation.results.documents import Result
 from corruptions.evaluation.results.layouts import result_of
-from corruptions.evaluation.results.notes import explain_missing_confidences
+from corruptions.evaluation.results.notes import explain_missing_confidences, senseless_warnings
 from corruptions.evaluation.results.scores import Scores
 from corruptions.evaluation.road_users.census import take_census
 from corruptions.evaluation.road_users.close_ups import first_screen, with_panels
@@ -125,6 +125,9 @@ def record_reading(
     record = scores.models[scores.model]
     record.inputs = {**inputs, "excluded_frames": excluded, "resized_frames": resized}
     record.notes = list(dict.fromkeys([*notes, *record.notes]))
+    record.warnings += senseless_warnings(
+        scores, "the files' classes count from 1, are not Cityscapes', or are not as --label-ids says"
+    )
     explain_missing_confidences(record)
     scores.unofficial += [f"partial: {excluded} frame(s) are excluded"] if excluded else []
     scores.unofficial += [f"{resized} frame(s) were resized to their truth"] if resized else []

@@ -1,7 +1,7 @@
 """What a score was measured on, and whether it may stand beside the leaderboard's."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from corruptions.core.conditions import Condition
@@ -36,6 +36,7 @@ class SubsetInfo:
     release: str | None = None  # That made the frames.
     conditions: tuple[Condition, ...] = ()  # All that the level changes, the main quantity first.
     labelled: bool = True
+    mended: bool = False  # Whether some of its truth was changed by hand.
 
     @property
     def semantic(self) -> bool:
@@ -84,6 +85,7 @@ def header_infos(header: Header) -> dict[str, SubsetInfo]:
             release=header.release,
             conditions=header.conditions(name),
             labelled=header.labelled,
+            mended=bool(header.mended_from),
         )
         for name, entry in header.subsets.items()
     }
@@ -129,10 +131,15 @@ def data_reasons(infos: Mapping[str, SubsetInfo], frames: Mapping[str, int]) -> 
     )
 
 
+def bravo_subsets(names: Collection[str]) -> list[str]:
+    """Those of these subsets that BRAVO's means hold: its own, or all if none is."""
+    return [name for name in names if name in OFFICIAL_SUBSETS] or list(names)
+
+
 def index_reasons(infos: Mapping[str, SubsetInfo], frames: Mapping[str, int], sampled: bool) -> list[str]:
     """Why a BRAVO index on these subsets is not a leaderboard score."""
     named = {
-        "not among BRAVO's subsets": [name for name in frames if name not in OFFICIAL_SUBSETS],
+        "not among BRAVO's subsets": [name for name in bravo_subsets(frames) if name not in OFFICIAL_SUBSETS],
         "not scored": [name for name in OFFICIAL_SUBSETS if name not in frames],
     }
     if not any(info.labelled for info in infos.values()):

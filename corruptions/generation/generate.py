@@ -121,13 +121,15 @@ def replay_levels(
     scheduler: str | None = None,
     progress: Progress = no_progress,
 ) -> list[Summary]:
-    """Rebuild a `manifest` or a bundle, which may hold a sweep. Returns a `Summary` for each severity.
+    """Rebuild a `manifest`, a bundle, or a folder with a manifest for each level of a sweep.
 
-    `sources`, `out`, `library`, `layout`, `only`, `shard`, `workers`, `scheduler` and `progress` are as in
-    `replay`.
+    Returns a `Summary` for each severity. `sources`, `out`, `library`, `layout`, `only`, `shard`, `workers`,
+    `scheduler` and `progress` are as in `replay`.
     """
     sources, library = as_paths(sources), library or AssetLibrary()
     out, manifests, sweep = _checked_out(out, sources, library), [manifest_member(Path(manifest))], False
+    if levels := sweep_levels(Path(manifest)):
+        manifests, sweep = [manifest_member(level) for level in levels.values()], True
     if is_bundle(manifest):
         if library.folders:
             raise InputError("A bundle brings its own assets; leave out --objects, --textures and --flares")

@@ -93,7 +93,7 @@ class Recipe(Record):
         severity = self.severity if severity is None else severity
         if not 0 <= severity <= self.last_level:
             raise InputError(
-                f"The severity is {severity:g}; in the recipe {self.name} it must be from 0 to {self.last_level}"
+                f"The severity is {severity:g}; in {self.name} it must be from 0 to {self.last_level}"
             )
         return abs(round(float(severity), 4))
 

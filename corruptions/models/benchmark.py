@@ -159,7 +159,11 @@ def _finished_scores(runs: Sequence[ModelRun], plan: Programme, options: Options
     found = {}
     for run in runs:
         found[run.name] = run.scores(options.bootstrap, shared)
-        found[run.name].models[run.name].notes[:0] = plan.notes
+        record = found[run.name].models[run.name]
+        record.notes[:0] = plan.notes
+        worst = [own for own in record.details.values() if own.worst_frames]
+        if options.pictures and worst and not any(own.pictures for own in worst):
+            record.notes.append("There are no pictures, since these frames were scored with --no-pictures.")
     return found
 
 

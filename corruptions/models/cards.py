@@ -27,9 +27,15 @@ class ModelCard(Record):
     preprocessing: str
 
     @property
+    def covers_weights(self) -> bool:
+        """Whether the digest does, which a function's only does if their files are listed."""
+        return any(self.kind != "function" or not name.endswith(".py") for name in self.files)
+
+    @property
     def description(self) -> str:
         """The name, the start of the digest and the preprocessing, as one clause."""
-        digest = f" (SHA-256 {self.digest[:_SHOWN_DIGITS]})" if self.digest else ""
+        of = "" if self.covers_weights else " of its code"
+        digest = f" (SHA-256 {self.digest[:_SHOWN_DIGITS]}{of})" if self.digest else ""
         return f"{self.name}{digest} was given {self.preprocessing}"
 
 

@@ -31,7 +31,7 @@ from corruptions.report.scores.wording import counted, listed, severities_named
 
 METHODS_NAME = "methods.md"
 _MOST_CHANGES_NAMED = 8
-_SAID_ELSEWHERE = ("name", "description", "seed", "severity", "layout", "camera")
+_SAID_ELSEWHERE = ("name", "description", "seed", "severity", "layout")
 _CONFIDENCES = {
     "probability": "the top class's probability",
     "entropy": "1 less the entropy over its greatest possible value",
@@ -150,7 +150,7 @@ def _reading_text(settings: Mapping[str, Any]) -> str:
     """How a model's scores became a prediction."""
     if not settings:
         return ""
-    parts = []
+    parts = [] if settings["digests_cover_weights"] else ["Its weights are not recorded."]
     if output := settings["onnx_output"]:
         names = output if isinstance(output, list) else [output]
         parts.append(f"Its output {listed([name for name in names if name])} was scored.")

@@ -50,7 +50,18 @@ class OutputReader:
 
     def __call__(self, output: Any, image_shape: tuple[int, ...]) -> Scores:
         """The scores may share the output's memory."""
-        array = self._array(output)
+        scores = self._scores(self._array(output), image_shape)
+        grid = tuple(scores.values.shape[1:])
+        # A flat grid may be a fixed input's, into which an upright picture was squeezed.
+        upright = grid[0] > grid[1] > 1
+        if upright and _fits(grid[::-1], image_shape) and not _fits(grid, image_shape):
+            raise InputError(
+                f"The model {self.name} gave {grid[0]} rows and {grid[1]} columns for a picture of "
+                f"{image_shape[0]} and {image_shape[1]}; transpose its output"
+            )
+        return scores
+
+    def _scores(self, array: Any, image_shape: tuple[int, ...]) -> Scores:
         if self.kind == "classes" or (self.kind is None and _is_one_plane(array.shape)):
             return Scores(self._classes(array)[None], "classes")
         if isinstance(array, np.ndarray):

@@ -65,6 +65,8 @@ class Predictor:
 
         in_pytorch = any(model.heeds("precision") for model in models)
         presets = {m.preprocessing.preset for m in models if m.heeds("preprocess") and m.preprocessing}
+        confidence = self.inference.confidence
+        other_confidence = f", with {confidence} as its confidence" * (confidence != Inference().confidence)
         return {
             "models": [model.name for model in models],
             "precision": self.runtime.precision if in_pytorch else Runtime().precision,
@@ -74,7 +76,8 @@ class Predictor:
             "outputs": [{"kind": m.reader.kind, "class_axis": m.reader.class_axis} for m in models],
             "digests": [card.digest for card in self.cards],
             "preprocessing": [card.preprocessing for card in self.cards],
-            "description": "; ".join(card.description for card in self.cards),
+            "digests_cover_weights": all(card.covers_weights for card in self.cards),
+            "description": "; ".join(card.description for card in self.cards) + other_confidence,
         }
 
     def separately(self) -> list["Predictor"]:

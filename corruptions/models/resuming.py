@@ -142,8 +142,9 @@ class Earlier:
                 predict_again(subset, photograph.files.key, None, photograph.image)
         for contestant in contestants:
             unchecked = sum(own[0] is contestant for own in waiting) == len(contestant.run.probes) > 0
-            if unchecked and not all(contestant.run.settings.get("digests") or [None]):
-                self._refuse(
-                    contestant.run,
-                    "pictures of which none is given now, so nothing shows it to be this model",
+            if unchecked and not contestant.run.settings.get("digests_cover_weights"):
+                raise InputError(
+                    f"{self._out} holds {contestant.run.name}, scored on pictures of which none is given "
+                    "now, so nothing shows it to be this model; give the earlier --source or --real "
+                    "too, or choose another --out"
                 )

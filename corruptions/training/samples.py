@@ -17,9 +17,13 @@ from corruptions.core.errors import InputError
 Place = tuple[Any, ...]
 
 _IMAGE_KEYS = ("image", "img")
-_LABEL_KEYS = ("mask", "labels", "label", "target", "segmentation", "gt_seg_map", "annotation")
+_LABEL_KEYS = (
+    *("mask", "labels", "label", "target", "segmentation", "annotation"),
+    *("gt_seg_map", "gt_semantic_seg", "sem_seg"),  # Of mmsegmentation 1 and 0, and of Detectron2.
+)
 # Masks that hold no train ids: a detector's, with a plane for each instance, and ours.
 _OTHER_MASK_KEYS = ("masks", "invalid")
+_BOX_COLUMNS = 8  # A table of boxes has at most as many.
 
 
 def is_tv_tensor(value: Any, kind: str = "TVTensor") -> bool:
@@ -61,9 +65,23 @@ def _named(places: list[Place], keys: tuple[str, ...]) -> list[Place]:
     return next(filter(None, found), [])
 
 
+def _is_class_map(picture: Any) -> bool:
+    if isinstance(picture, Image.Image):
+        return picture.mode in ("L", "P")
+    return (
+        picture.ndim == 2
+        and min(picture.shape) > _BOX_COLUMNS
+        and str(picture.dtype).endswith(("uint8", "int64"))
+    )
+
+
+def _written(place: Place) -> str:
+    return "".join(f"[{step!r}]" for step in place)
+
+
 def _only(places: list[Place], kind: str, key: str) -> Place | None:
     if len(places) > 1:
-        listed = " and ".join("".join(f"[{step!r}]" for step in place) for place in places)
+        listed = " and ".join(map(_written, places))
         raise InputError(f"The sample has {kind} at {listed}; put the one to use under the key {key!r}")
     return places[0] if places else None
 
@@ -97,4 +115,10 @@ def find_parts(sample: Any) -> Parts:
     image_at = _only(_named(others, _IMAGE_KEYS) or typed or first or others, "images", "image")
     if image_at is None:
         raise InputError("The sample holds no image; give a PIL image, an array or a tensor, one at a time")
+    if not labels_at and (
+        maps := [own for own in others if own != image_at and _is_class_map(pictures[own])]
+    ):
+        raise InputError(
+            f"The sample has no labels, unless they are at {_written(maps[0])}; put them under the key 'mask'"
+        )
     return Parts(image_at, pictures[image_at], labels_at, pictures[labels_at] if labels_at else None)

@@ -100,6 +100,10 @@ class RandomCorruption:
     def __repr__(self) -> str:
         return f"RandomCorruption({list(self.effects)}, severity={self.severity}, p={self.p})"
 
+    def to_dict_private(self) -> dict[str, Any]:
+        """What Albumentations' `Compose` asks for when it is printed."""
+        return {"__class_fullname__": type(self).__name__, "effects": self.effects, "p": self.p}
+
     def add_targets(self, additional_targets: Mapping[str, str]) -> None:
         """Hear Albumentations' `additional_targets`. Where 'invalid' is one, it comes as bytes."""
         self._invalid_is_a_target |= "invalid" in additional_targets

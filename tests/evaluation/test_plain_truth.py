@@ -81,6 +81,23 @@ def test_conditions_whose_frames_share_names_are_told_apart_by_their_folders(tmp
     assert (metrics["trips_rain_miou_valid"], metrics["trips_night_miou_valid"]) == (1, 0)
 
 
+def test_classes_that_count_from_one_are_called_out(tmp_path, scored):
+    root = sorted_by(tmp_path / "trips", ["night", "rain"])
+    for shift in (0, 1):
+        for path in root.glob("*/labels/*.png"):
+            classes = np.minimum(np.asarray(Image.open(path)), 18) + shift
+            save(tmp_path / f"by{shift}", {f"{path.parts[-3]}/{path.name}": classes.astype(np.uint8)})
+        warnings = scored(tmp_path / f"by{shift}", "--truth", root)["warnings"]
+        assert ["count from 1" in warning for warning in warnings] == [True] * shift
+
+
+def test_masks_beside_plain_labels_are_never_passed_over(tmp_path, cli):
+    root = sorted_by(tmp_path / "trips", ["rain"]) / "rain"
+    shutil.copytree(root / "labels", root / "masks")
+    refused = cli("evaluate", shutil.copytree(root / "labels", tmp_path / "results"), "--truth", root)
+    assert refused.status == 2 and 'masks: "masks/{name}.png"' in refused.err
+
+
 def test_an_anomaly_set_is_scored_through_its_layout(tmp_path, scored):
     values = np.ones((72, 128), np.uint8)
     values[:20], values[40:50, 30:40] = 0, 7

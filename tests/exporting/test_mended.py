@@ -61,7 +61,7 @@ def test_predictions_of_the_generated_dataset_are_scored_on_the_mended_one(cli, 
         cli("evaluate", tmp_path / "predictions", "--truth", t) for t in (made / "data", tmp_path / "own")
     ]
     assert [outcome.status for outcome in scores] == [0, 0], scores[1].err
-    assert scores[0].out != scores[1].out
+    assert ["mended by hand" in " ".join(outcome.out.split()) for outcome in scores] == [False, True]
 
 
 def test_generate_never_paints_over_a_mended_mask(cli, made, data):

@@ -18,7 +18,9 @@ from corruptions import (
     load_predictor,
     load_recipe,
 )
+from corruptions.formats.manifest import read_manifest
 from corruptions.models.benchmark import benchmark_each
+from corruptions.models.options import Inference
 from corruptions.report.scores.contents import result_tables
 from corruptions.report.scores.view import View
 from tests.folders import snapshot
@@ -104,6 +106,46 @@ def test_real_sets_on_any_split_are_named_apart(source, tmp_path):
         benchmark(MODEL, [], real=real, workers=1)
     result = benchmark(MODEL, [], real=real, real_split="test", workers=1)
     assert list(result.subsets) == ["foggy_test", "plain_test"]
+
+
+def test_a_function_joins_a_folder_only_on_a_picture_that_it_has_seen(jobs, real, tmp_path):
+    named = load_predictor("tests.streets:colour_model")  # Its digest is of its code, and not of any weights.
+    benchmark(named, jobs[1], out=tmp_path, only=Filter(limit=1), **RUN)
+    assert "Its weights are not recorded." in (tmp_path / "methods.md").read_text()
+    with pytest.raises(InputError, match="give the earlier --source"):
+        benchmark(named, [], real=real, out=tmp_path, **RUN)
+
+
+def test_another_camera_and_confidence_are_stated(source, tmp_path):
+    predictor = load_predictor(colour_model, inference=Inference(confidence="entropy"))
+    job = Job(load_recipe("fog", ["camera.height_m=3"]), source)
+    result = benchmark(predictor, job, out=tmp_path, only=Filter(limit=1), **RUN)
+    assert "with entropy as its confidence" in " ".join(View.of(result).sources)
+    assert "with camera.height" in (tmp_path / "methods.md").read_text()
+
+
+def test_a_transposed_answer_and_a_script_that_exits_are_refused(tmp_path):
+    with pytest.raises(InputError, match="transpose its output"):
+        load_predictor(lambda image: colour_model(image).swapaxes(1, 2))(street(0).image)
+    (tmp_path / "script.py").write_text("raise SystemExit(0)")
+    with pytest.raises(InputError, match="exits when imported"):
+        load_predictor(f"{tmp_path / 'script.py'}:model")
+
+
+def test_bravos_means_hold_only_its_own_subsets(at_once, jobs):
+    alone = benchmark(MODEL, jobs[0], **RUN)
+    for level in (1, 4):
+        means = [own.levels[level].metrics["semantic_hmean"] for own in (alone, at_once[0])]
+        assert means[0] == means[1] is not None
+
+
+def test_a_folder_of_manifests_is_rebuilt_as_a_sweep(cli, jobs, source, tmp_path):
+    result = benchmark(MODEL, jobs[1], out=tmp_path / "run", only=Filter(limit=1), **RUN)
+    made = cli("generate", tmp_path / "run/manifests/fog", "--source", source, "--out", tmp_path / "frames")
+    assert made.status == 0, made.err
+    for level in (1, 4):
+        manifest = read_manifest(tmp_path / f"frames/severity-{level}")
+        assert manifest.dataset_id == result.levels[level].subsets["fog"].info.dataset_id
 
 
 def test_a_real_sets_printed_miou_is_its_own(real):

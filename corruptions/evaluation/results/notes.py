@@ -5,6 +5,7 @@ from corruptions.evaluation.results.scores import ModelRecord, Scores
 
 _FEW_LEVELS = 256  # As many as an 8-bit file can have.
 _FEW_SCENES = 20
+_SENSELESS_MIOU = 0.06  # Small trained models keep about 0.1 even in ACDC's nights.
 
 COUNTED_BY_EARLIER_RULES = (
     "An earlier release counted this, so its objects are found without a control, which flatters distant "
@@ -57,6 +58,15 @@ def interval_notes(scores: Scores) -> list[str]:
 def scoring_notes(scores: Scores) -> list[str]:
     """All that one model's `scores` call for."""
     return _prediction_notes(scores) + interval_notes(scores)
+
+
+def senseless_warnings(scores: Scores, causes: str) -> list[str]:
+    """For one model without clean frames to judge it by, if it is at chance in every subset and level."""
+    estimates = (scores.table.estimate(scores.model, *place, "miou_present") for place in scores.details)
+    best = max((own.value for own in estimates if own.defined), default=1)
+    if best >= _SENSELESS_MIOU:
+        return []
+    return [f"The predictions are near chance, with an mIoU of {100 * best:.1f}%. Likely causes: {causes}."]
 
 
 def explain_missing_confidences(record: ModelRecord) -> None:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from corruptions.evaluation.figures.traits import Figures
-from corruptions.evaluation.provenance import SubsetInfo
+from corruptions.evaluation.provenance import SubsetInfo, bravo_subsets
 from corruptions.evaluation.results import summaries
 from corruptions.evaluation.results.details import SubsetResult
 from corruptions.evaluation.results.table import ALL, MEAN, POOLED, RELATIVE, Level, Table
@@ -160,19 +160,23 @@ class Scores:
         of_bravo = {}
         for severity in self.severities if self.sweep or self.paired else ():
             there = {s: own for s in self.levels if (own := places.get((s, severity), places.get((s, None))))}
-            of_bravo[severity] = summaries.bravo_means(there)
+            of_bravo[severity] = self._bravo_means(there)
             self.table.add(
                 model, ALL, severity, summaries.plain_means(there, self.averaged) | of_bravo[severity]
             )
         if self.sweep:
             overall |= summaries.over_levels({s: own for s, own in of_bravo.items() if s})
         else:
-            overall |= summaries.bravo_means(means)
+            overall |= self._bravo_means(means)
         for subset, own in (means | {ALL: overall}).items():
             self.table.add(model, subset, MEAN, own | shared.get(subset, {}))
             if self.sweep or self.paired:
                 has_objects = bool(subset) and self.infos[subset].has_objects
                 self.table.add(model, subset, RELATIVE, summaries.relative(own, has_objects=has_objects))
+
+    def _bravo_means(self, subsets: Mapping[str, Figures]) -> Figures:
+        held = self.levels if self.earlier_rules else bravo_subsets(self.levels)
+        return summaries.bravo_means({name: own for name, own in subsets.items() if name in held})
 
     def pooled(self, subset: str) -> bool:
         """Whether a subset's objects are counted by distance."""

@@ -12,7 +12,7 @@ from corruptions.core.arrays import U8, U16
 from corruptions.evaluation.figures.levels import clean_figures
 from corruptions.evaluation.options import Bootstrap
 from corruptions.evaluation.provenance import images_digest
-from corruptions.evaluation.results.notes import explain_missing_confidences
+from corruptions.evaluation.results.notes import explain_missing_confidences, senseless_warnings
 from corruptions.evaluation.results.scores import NEAR_CHANCE_MIOU, Scores
 from corruptions.evaluation.scorer import Scorer
 
@@ -64,11 +64,16 @@ class ModelRun:
         miou = clean_figures(clean, None)["miou_present", ""].value if clean else np.nan
         if not miou < NEAR_CHANCE_MIOU:
             return None
-        first = "another --preprocess, " if self.settings.get("preprocess") else "another normalisation, "
         return (
             f"{self.name} is near chance on the clean scenes, with an mIoU of {100 * miou:.1f}%, so its "
-            f"scores say little. Likely causes: it wants {first}BGR or another --height; its classes are not "
-            "Cityscapes' train ids with void last; or its weights are not loaded."
+            f"scores say little. Likely causes: {self._causes_of_chance()}."
+        )
+
+    def _causes_of_chance(self) -> str:
+        first = "another --preprocess" if self.settings.get("preprocess") else "another normalisation"
+        return (
+            f"it wants {first}, BGR or another --height; its classes are not Cityscapes' train ids with void "
+            "last; or its weights are not loaded"
         )
 
     def scores(self, bootstrap: Bootstrap | None, subsets: Collection[str] | None = None) -> Scores:
@@ -82,7 +87,8 @@ class ModelRun:
         record = scores.models[self.name]
         images = (image for subset in subsets for image, _ in self.digests.get(subset, {}).values())
         record.inputs = {"name": self.name, **self.settings, "images_digest": images_digest(images)}
-        record.warnings += filter(None, [self.chance_warning()])
+        on_clean = self.chance_warning()
+        record.warnings += [on_clean] if on_clean else senseless_warnings(scores, self._causes_of_chance())
         explain_missing_confidences(record)
         if left_out := sorted(self.planned.keys() - subsets):
             record.notes.append(f"Left out, since not every model has finished them: {', '.join(left_out)}.")

@@ -8,7 +8,7 @@ from corruptions.evaluation.figures.bootstrap import Measure, mean_estimate
 from corruptions.evaluation.figures.traits import MEANS, TRAITS, family
 from corruptions.evaluation.results.ranking import Placing, harm_figure, main_figure, placings
 from corruptions.evaluation.results.table import ALL, MEAN, RELATIVE
-from corruptions.report.scores.costs import FULL_SHADE_DROP, ONE_SCENE, by_class
+from corruptions.report.scores.costs import FULL_SHADE_DROP, ON_ALL_PIXELS, ONE_SCENE, by_class
 from corruptions.report.scores.objects import distance_table, found_note
 from corruptions.report.scores.sentences import averaged_text, mean_text
 from corruptions.report.scores.tables import Cell, Figure, Rows, Table, shown
@@ -53,7 +53,9 @@ def _certainty(placed: list[Placing]) -> str:
     parts = [f"Too close to call: {_pairs_text(close, len(leads))}."] if close else []
     parts += [f"Without a paired interval: {_pairs_text(unknown, len(leads))}."] if unknown else []
     if len(leads) > len(close + unknown):
-        each = f"{'Every other' if parts else 'Each'} model's lead over the next"
+        each = (
+            f"{'Every other' if parts or len(leads) < len(placed) - 1 else 'Each'} model's lead over the next"
+        )
         parts.append(f"{each if len(placed) > 2 else 'Its lead'} is beyond chance.")
     return " ".join(parts)
 
@@ -157,6 +159,9 @@ def _subset_tables(view: View, order: list[str]) -> list[Table]:
         )
 
     harm: Rows = [[s, TRAITS[figures[s]].column, *(ranked(s, model) for model in order)] for s in subsets]
+    masked = [s for s in subsets if scores.levels[s] == [None] and view.measure(s, MEAN, "hidden").value]
+    whole = [s for s in masked if s in scores.subsets_with("miou_whole")]
+    harm += [[s, "on all pixels", *(view.cell(s, MEAN, "miou_whole", model=m) for m in order)] for s in whole]
     drops: Rows = [
         [s, *(view.cell(s, MEAN, "miou_drop", model=model) for model in order)] for s in scores.paired
     ]
@@ -171,6 +176,7 @@ def _subset_tables(view: View, order: list[str]) -> list[Table]:
     ]
     note = f"Each subset ranks the models by the figure that measures its harm{view.when()}."
     note += " Ranks are in parentheses."
+    note += f" {ON_ALL_PIXELS}" if whole else ""
     note += f" {found_note(view)}" if "objects_found" in figures.values() else ""
     return [
         Table("by_subset", "Each subset's ranking", ("subset", "figure", *models), harm, note, view.pixels),

@@ -15,7 +15,10 @@ from corruptions.report.scores.view import View
 from corruptions.report.scores.wording import DROP_MEANS, NO_PIXEL
 
 FULL_SHADE_DROP = 0.6
-_WHOLE = "'On all pixels' is the mIoU with the hidden ones, where the labels still hold under the mask."
+ON_ALL_PIXELS = (
+    "'On all pixels' is the mIoU with the hidden ones, where the labels still hold under the mask. That is "
+    "the one that ACDC's own benchmark gives."
+)
 ONE_SCENE = "A class that lies mostly in one scene has no interval."
 
 
@@ -54,7 +57,7 @@ def cost_table(view: View) -> Table:
         notes += [f"The mean is of {averaged_text(view)}.", mean_text(view)] if with_mean else []
     elif by_shared_classes:
         notes.append("There are no clean predictions, so the order is by the classes that all subsets have.")
-    notes += [_WHOLE] if any(_whole(view, subset, MEAN) for subset in semantic) else []
+    notes += [ON_ALL_PIXELS] if any(_whole(view, subset, MEAN) for subset in semantic) else []
     notes += [found_note(view)] if scores.subsets_with("objects_found") else []
     columns = (
         "subset",
@@ -99,7 +102,7 @@ def _level_table(view: View) -> Table:
     notes = [
         "'Clean there' is the clean prediction's mIoU on the same pixels.",
         view.companions_note(list(dict.fromkeys(s for s, _ in places))),
-        _WHOLE * any(row[-1] for row in rows),
+        ON_ALL_PIXELS * any(row[-1] for row in rows),
     ]
     return Table("drops", "What each level costs", columns, rows, " ".join(filter(None, notes)), view.pixels)
 

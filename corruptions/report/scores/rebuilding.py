@@ -32,6 +32,8 @@ class Rebuilding:
         return {}
 
     def _words(self, info: SubsetInfo) -> Iterable[str]:
+        if info.mended:
+            return ()
         mark = f'"dataset_id":"{info.dataset_id}"'
         if manifest := next((path for path in self._manifests if has_mark(path, [mark])), None):
             return str(manifest), *self.inputs

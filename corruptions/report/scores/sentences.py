@@ -26,7 +26,7 @@ def mean_text(view: View) -> str:
     others = [name for name, info in scores.infos.items() if name not in scores.averaged and info.semantic]
     masked = [name for name in others if not scores.infos[name].labels_hold]
     real = [name for name in others if name not in masked]
-    parts = [f"{listed(masked)}, whose changes lie under the mask"] if masked else []
+    parts = [f"{listed(masked)}, whose masks hold objects or new ground"] if masked else []
     parts += [f"{listed(real)}, for want of clean frames"] if real else []
     return f"The mean leaves out {', and '.join(parts)}." if parts else ""
 

@@ -191,6 +191,8 @@ class View:
                     None
                 )
         lines = [f"Recipe{'s' * (len(own) > 1)} {listed(list(own))} {how}." for how, own in recipes.items()]
+        if mended := [name for name, info in self.scores.infos.items() if info.mended]:
+            lines.append(f"Truth was mended by hand in the dataset of {listed(mended)}.")
         # A sweep has one for each level, which its table `levels` lists.
         if not self.scores.sweep and (ids := dataset_ids(self.scores)):
             lines.append(f"Dataset{'s' * (len(ids) > 1)} {listed(ids)}.")

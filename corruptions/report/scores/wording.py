@@ -17,7 +17,8 @@ FOUND_MEANS = TRAITS["objects_found"].meaning
 DROP_MEANS = TRAITS["miou_drop"].meaning
 BRAVO_MEANS = (
     "Semantic joins mIoU, calibration and how well confidence sorts right from wrong pixels. OOD is how well "
-    "low confidence marks unknown objects. The index joins both; for all three, higher is better."
+    "low confidence marks unknown objects. The index joins both; for all three, higher is better. "
+    "They hold BRAVO's own subsets alone, where any is scored."
 )
 BRAVO_CAUTION = (
     "BRAVO's mIoU is not the one above: it counts a class that is only predicted as 0, even if the mask hid "

@@ -236,8 +236,8 @@ def _ranking_sentence(view: View, places: Sequence[Endurance]) -> str:
     verdict = f" {'; '.join(pairs)}." if pairs else " No model surely lasts longer than the next." * judged
     return (
         f"In {first.subset}, each model loses half of the people {reach_text(first.within_m)} that it finds "
-        f"on clean frames: {'; '.join(steps)}.{verdict}"
-    )
+        f"on clean frames: {'; '.join(steps)}.{verdict} {view.companions_note([first.subset])}"
+    ).strip()
 
 
 def rankings_by_urgency(view: View, group: Group) -> list[list[Endurance]]:

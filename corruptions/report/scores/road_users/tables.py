@@ -98,6 +98,7 @@ def _breaking_table(view: View) -> Table:
 
 
 def _ranking_table(view: View) -> Table:
+    groups = GROUPS if view.details else GROUPS[:1]
     sure = {True: "yes", False: "no", None: None}
     rows: Rows = [
         [
@@ -109,7 +110,7 @@ def _ranking_table(view: View) -> Table:
             point_text(view, place.point),
             sure[place.surely_beyond_next],
         ]
-        for group in GROUPS
+        for group in groups
         for places in rankings_by_urgency(view, group)
         for place in places
     ]
@@ -122,7 +123,7 @@ def _ranking_table(view: View) -> Table:
         "loses half",
         "surely later than the next",
     )
-    unranked = dict.fromkeys(note for group in GROUPS for note in unranked_notes(view, group))
+    unranked = dict.fromkeys(note for group in groups for note in unranked_notes(view, group))
     meaning = " ".join([_BREAKING_MEANS, "A model that finds only the easiest has fewer to lose.", *unranked])
     return Table(
         "breaking_points", "The models, by where they lose half", columns, rows, _note(view, meaning)
