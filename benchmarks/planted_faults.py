@@ -2,8 +2,8 @@
 
     python benchmarks/planted_faults.py SWEEP... --source CITYSCAPES
 
-Give it sweeps that `generate` wrote from single effects. Each frame at severities 2 to 5 is audited as it is,
-and then once for each kind of fault, in memory. The auditor gets no manifest: it has the subset's name alone.
+Give it sweeps that `generate` wrote. Each frame at severities 2 to 5 is audited as it is, and then once for
+each kind of fault, in memory. The auditor has the subset's name alone or, for a chain, its effects' rules.
 The exit status is 1 after a false alarm, or if an effect falls short of 90%.
 """
 
@@ -22,6 +22,7 @@ from corruptions.audit.conventions import Convention, conventions_of
 from corruptions.audit.decoding import decode
 from corruptions.audit.evidence import gather_evidence
 from corruptions.audit.findings import HIDDEN, UNTOUCHED
+from corruptions.audit.frames import read_scene
 from corruptions.audit.inventory import take_inventory
 from corruptions.audit.reference import Reference
 from corruptions.audit.weighing import weigh_evidence
@@ -122,11 +123,13 @@ def plant(
     assert files.row is not None
     name = f"{level}/{files.key}"
     rng = np.random.RandomState(int(files.row.digests["image"][:8], 16))
-    evidence = gather_evidence(image, Reference(scene.image, scene.labels), convention)
+    evidence = gather_evidence(image, Reference(scene.image, scene.labels, scene), convention)
     alarms = [f.message for f in weigh_evidence(files.key, evidence, mask, labels) if f.level == "fault"]
     yield Trial(effect, UNALTERED, " ".join([name, *alarms]), 0, bool(alarms))
     telling = telling_pixels(image, scene.image, mask)
-    for kind, wrong in wrong_masks(mask, read_mask(other.members["mask"]), rng, drops="rain" in effect):
+    for kind, wrong in wrong_masks(
+        mask, read_mask(other.members["mask"]), rng, drops=effect.endswith("rain") and "+" not in effect
+    ):
         if (differs := wrong != mask).any():
             faults = [f for f in weigh_evidence(files.key, evidence, wrong, None) if f.level == "fault"]
             mapped = np.zeros_like(mask)
@@ -144,17 +147,18 @@ def trials_of(sweep: Path, sources: list[Path], effects: list[str] | None) -> It
     for level in take_inventory(sweep):
         assert level.manifest is not None
         bare = [replace(files, row=None) for files in level.frames]
-        conventions = conventions_of(replace(level, manifest=None, frames=bare), None)
+        by_name = conventions_of(replace(level, manifest=None, frames=bare), None)
+        stated = conventions_of(level, None)
         for index, files in enumerate(level.frames if level.manifest.severity >= 2 else ()):
             assert files.row is not None
-            [effect] = level.manifest.subsets[files.subset.name].effects
+            chain = level.manifest.subsets[files.subset.name].effects
+            effect, convention = " + ".join(chain), (by_name if len(chain) == 1 else stated)[index]
             if effects and effect not in effects:
                 continue
             later = level.frames[index:] + level.frames[:index]
             other = next(f for f in later if f.subset == files.subset and f.row.scene != files.row.scene)
-            yield from plant(
-                effect, files, other, scenes[files.row.scene].read(), conventions[index], level.name
-            )
+            scene = read_scene(scenes[files.row.scene], [convention])
+            yield from plant(effect, files, other, scene, convention, level.name)
 
 
 def _median_share(trials: list[Trial], whole: str) -> str:

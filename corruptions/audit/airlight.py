@@ -13,8 +13,7 @@ import cv2
 import numpy as np
 
 from corruptions.audit.patches import (
-    PATCH_PX,
-    Patches,
+    DEPENDENT_PX,
     PatchFit,
     per_pixel,
     reduction,
@@ -23,7 +22,7 @@ from corruptions.audit.patches import (
 from corruptions.audit.reference import Reference, Scale
 from corruptions.audit.regions import at_size, dilated, eroded, resized
 from corruptions.core.arrays import F32, F64, U8, Mask
-from corruptions.core.classes import CAR, CLASS_COUNT, SKY, TERRAIN, TRAFFIC_LIGHT
+from corruptions.core.classes import CAR, CLASS_COUNT, SKY, TRAFFIC_LIGHT
 from corruptions.core.colour import LINEAR_OF_BYTE
 
 _THICK = 0.3  # A patch whose slope is steeper says too little of the veil's light.
@@ -31,7 +30,6 @@ _GAIN_ERROR = 0.45  # The share by which a patch's gain may differ from that of 
 # No wall stays much brighter than the veil. So above this share of its light, the error grows at this rate.
 _FLATTENED_FROM, _FLATTENING = 0.4, 4.0
 _PATCH_ERROR = 0.004  # Of the veil's light, however plain the patch.
-_DEPENDENT_PX = 2.0  # Neighbouring pixels share their noise, so this many count as one sample.
 _DEPENDENT_PATCHES = 8.0  # Likewise for patches, which share their surface and their depth.
 _FEWEST_PATCHES = 12
 
@@ -52,7 +50,7 @@ _LAMP_OVER_VEIL = 1.06
 _GLOW_SHARE = 0.05  # Of the frame's height: how far a lamp glows.
 _BARE_WITHIN_SHARE = 0.02  # Likewise: how far from bare leaves or wall any snow on them lies.
 # Of the transmission at the mask's edge. Air near the camera may be darker, which adds to a thing's contrast.
-_HIDDEN_MARGIN, _UNTOUCHED_MARGIN = 0.14, 0.7
+_SURELY_HIDDEN, _SEEMINGLY_HIDDEN, _SURELY_UNTOUCHED = 0.65, 0.86, 1.7
 
 
 @dataclass(frozen=True)
@@ -76,35 +74,38 @@ class Airlight:
         )
         unknown = (count < _FEWEST_IN_WINDOW) | ~among
         least_own[unknown] = most_own[unknown] = np.nan
-        noise = np.float32(_DEPENDENT_PX * self.noise**2) * np.maximum(count, 1)
+        noise = np.float32(DEPENDENT_PX * self.noise**2) * np.maximum(count, 1)
         error = np.float32(_STANDARD_ERRORS) * np.sqrt(np.square(count * self.error) + noise)
         return (contrast - error) / most_own, (np.abs(contrast) + error) / least_own
 
-    def contradictions(self, mask: Mask, unjudged: Mask, covered: Mask, edge: float) -> tuple[Mask, Mask]:
-        """The valid pixels that get less than `edge` through, and the invalid ones that get more.
+    def hidden(self, valid: Mask, judged: Mask, covered: Mask, edge: float) -> tuple[Mask, Mask]:
+        """The valid pixels that seem to get less than `edge` through, and those that surely do.
 
         Snow may lie on what is `covered`, and is as bright as the veil. It can hide all the ground, but not
         all of a wall or a crown.
         """
-        valid, invalid = (
-            at_size(side & ~unjudged, self.contrast.shape, wholly=True) for side in (~mask, mask)
-        )
-        hidden = self.transmission(valid & ~self.glowing)[1] < edge * (1 - _HIDDEN_MARGIN)
-        if (covered := hidden & at_size(covered, hidden.shape)).any():
-            most = self.transmission(valid | invalid)[1]
-            showing = dilated((most > edge) | self.ground, round(_BARE_WITHIN_SHARE * len(hidden)))
-            hidden &= ~(covered & showing)
-        untouched = self.transmission(invalid)[0] > edge * (1 + _UNTOUCHED_MARGIN)
-        return at_size(hidden, mask.shape), at_size(untouched, mask.shape)
+        shape = self.contrast.shape
+        most = self.transmission(at_size(valid, shape, wholly=True) & ~self.glowing)[1]
+        covered = at_size(covered, shape)
+        hidden, surely = most < edge * _SEEMINGLY_HIDDEN, (most < edge * _SURELY_HIDDEN) & ~covered
+        if (hidden & covered).any():
+            showing = (self.transmission(at_size(judged, shape, wholly=True))[1] > edge) | self.ground
+            hidden &= ~(covered & dilated(showing, round(_BARE_WITHIN_SHARE * len(hidden))))
+        return at_size(hidden, valid.shape), at_size(surely, valid.shape)
+
+    def untouched(self, invalid: Mask, edge: float) -> Mask:
+        """The invalid pixels that get more than `edge` through."""
+        least = self.transmission(at_size(invalid, self.contrast.shape, wholly=True))[0]
+        return at_size(least > edge * _SURELY_UNTOUCHED, invalid.shape)
 
 
-def fit_airlight(image: U8, light: F32, scene: Reference, gains: tuple[float, float]) -> Airlight | None:
+def fit_airlight(
+    image: U8, light: F32, patches: PatchFit, scene: Reference, gains: tuple[float, float]
+) -> Airlight | None:
     """None if no part of the frame is thickly veiled. The scene's grade multiplies its light by `gains`."""
     clean = scene.at(reduction(light.shape))
     light = resized(light, clean.light.shape)
-    if min(light.shape) < 4 * PATCH_PX:
-        return None
-    if (samples := _Samples.of(Patches(light, clean.light).fit(), clean)) is None:
+    if (samples := _Samples.of(patches, clean)) is None:
         return None
     fitted, fit_error = _smooth_field(samples)
     veil, error = per_pixel(np.exp(fitted), light.shape), per_pixel(fit_error, light.shape)
@@ -116,13 +117,9 @@ def fit_airlight(image: U8, light: F32, scene: Reference, gains: tuple[float, fl
         noise=samples.noise,
         least_own=1 - most_gain * own,
         most_own=1 - np.float32(gains[0]) * own,
-        ground=_ground(clean),
+        ground=clean.ground,
         glowing=_near_lamps(resized(image, light.shape), veil, clean.labels),
     )
-
-
-def _ground(clean: Scale) -> Mask:
-    return clean.paved | (clean.labels == TERRAIN)
 
 
 def _near_lamps(image: U8, veil: F32, labels: U8) -> Mask:
@@ -152,9 +149,9 @@ class _Samples:
     def of(cls, fit: PatchFit, clean: Scale) -> "_Samples | None":
         light = np.maximum(fit.frame_mean, 1e-4)
         scatter, sky = np.sqrt(fit.scatter) / light, shares(eroded(clean.labels == SKY, 2)) == 1
-        slope_error = np.maximum(scatter, _PATCH_ERROR) * light * np.sqrt(_DEPENDENT_PX / fit.xx)
+        slope_error = np.maximum(scatter, _PATCH_ERROR) * light * np.sqrt(DEPENDENT_PX / fit.xx)
         solid = (np.abs(fit.slope) + 2 * slope_error < _THICK) & (fit.scene_mean < light / 2) & ~sky
-        known = sky | (solid & (shares(_ground(clean)) == 0))
+        known = sky | (solid & (shares(clean.ground) == 0))
         if np.count_nonzero(known) < _FEWEST_PATCHES:
             return None
         noise = float(np.median(scatter[known]))

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corruptions.audit.bands import CELL_PX, ROUNDING_NOISE
+from corruptions.audit.patches import DEPENDENT_PX
 from corruptions.audit.regions import dilated, eroded
 from corruptions.core.arrays import F64, U8, Mask
 
@@ -18,7 +19,6 @@ UNJUDGED, VALID, OUTSIDE_EDGE, INSIDE_EDGE, INVALID = range(5)
 _GUARD_PX = 1  # Detail is measured over 3x3 pixels, so those beside the edge see both sides.
 FEWEST_PX = 48  # For one regression.
 _OVER_ROUNDING = 2.0
-_DEPENDENT_PX = 2.0  # Neighbouring pixels share their noise, so this many count as one sample.
 STEEPEST = 1.6
 VEIL_MARGIN = 0.04  # No gain is fitted under a veil, so there is none of its error.
 STANDARD_ERRORS = 3.0
@@ -45,7 +45,7 @@ class Regression:
         count, unshaded, xy, ss, sy, yy, ww = np.moveaxis(pooled, 2, 0)
         xx, xy = (ss, sy) if shaded else (unshaded, xy)
         count, xx, yy, ww, unshaded = (np.maximum(total, 1e-6) for total in (count, xx, yy, ww, unshaded))
-        noise, samples = ROUNDING_NOISE * ww, count / _DEPENDENT_PX
+        noise, samples = ROUNDING_NOISE * ww, count / DEPENDENT_PX
         residual = np.maximum(yy - xy * xy / xx, 0)
         return cls(
             enough=count >= FEWEST_PX * pool,

@@ -34,11 +34,12 @@ class Veil:
     least_valid: float
     most_invalid: float
     at_edge: float  # Of the mask, where the effects do nothing else to contrast.
+    thickest: float  # The least transmission at which any effect's mask ends.
     alone: bool  # No other effect, and no compression, adds to what it does.
 
     @property
     def thick(self) -> bool:
-        return self.at_edge < _THICK_BELOW
+        return self.thickest < _THICK_BELOW
 
     @property
     def gains(self) -> tuple[float, float]:
@@ -69,6 +70,11 @@ class Convention:
     empty: bool = False  # No effect of the frame has a mask.
     degraded: bool = False  # An effect without a mask may have done anything to the pixels.
     unruled: tuple[str, ...] = ()  # Effects that do not say where their masks end.
+
+    @property
+    def gain_unknown(self) -> bool:
+        """Whether it is a chain that leaves no telling how much detail an untouched pixel has."""
+        return self.chained and bool(self.veil or self.below_signal_to_noise or self.degraded)
 
 
 def conventions_of(inventory: Inventory, opacity: float | None) -> list[Convention]:
@@ -140,7 +146,11 @@ def _veil(rules: list[MaskRule], opacity: float | None) -> Veil | None:
     edges = [max(1 - (_USUAL_OPACITY if limit is None else limit), 1e-3) for limit in limits]
     least, most = zip(*(rule.contrast_factor or _UNSTATED_CONTRAST for rule in rules), strict=True)
     return Veil(
-        math.prod(edges) * math.prod(least), max(edges) * math.prod(most), max(edges), len(rules) == 1
+        least_valid=math.prod(edges) * math.prod(least),
+        most_invalid=max(edges) * math.prod(most),
+        at_edge=max(edges),
+        thickest=min(edges),
+        alone=len(rules) == 1,
     )
 
 

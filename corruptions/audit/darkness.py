@@ -8,11 +8,21 @@ scene's own light sinks below a limit, its valid side is the brighter one all al
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from corruptions.audit.patches import Patches, PatchFit, beyond_chance, pixels_of, reduction, shares, sides_of
+from corruptions.audit.patches import (
+    DEPENDENT_PX,
+    Patches,
+    PatchFit,
+    beyond_chance,
+    pixels_of,
+    reduction,
+    shares,
+    sides_of,
+)
 from corruptions.audit.reference import Reference
-from corruptions.audit.regions import dilated, resized
+from corruptions.audit.regions import dilated, eroded, resized
 from corruptions.core.arrays import F32, F64, Mask
 from corruptions.core.classes import POLE, VEGETATION
 
@@ -22,7 +32,6 @@ _BLACK_PERCENTILE = 0.1
 # A patch's plane takes up some of the noise, which demosaicing spreads, and the plainest patches have less.
 _MISSED_VARIANCE = 1.4
 _SAMPLED_BAND_PX, _SAMPLED_EVERY_PX = 16, 64  # The rows in which the noise is measured at full size.
-_DEPENDENT_PX = 2.0  # Neighbouring pixels share their noise, so this many count as one sample.
 _STANDARD_ERRORS = 2.0
 _LARGEST_ERROR = 0.35  # Of the threshold, for a patch to be tested.
 _MOST_UNEXPLAINED = 1.3  # Times the noise's variance. More is an edge of the light, or a lit window.
@@ -33,6 +42,13 @@ _UNSMEARED = 0.72  # The share of the frame's width, about its middle.
 _BRIGHTEST_LEAF = 0.1  # In linear light.
 # The shares of a right mask's patches that may be suspects.
 _CHANCE, _CHANCE_AT_EDGE, _CHANCE_IN_GLARE = 0.025, 0.05, 0.2
+
+# The light is followed out from the mask in shells of this width. A mask is smoothed over about one.
+_SHELL_PX, _SHELLS = 3, 14
+_FEWEST_IN_SHELL_PX = 1500
+_LIT = 0.1  # In linear light. A brighter invalid pixel is under glare.
+_SCENE_LIGHTS = (0.004, 0.1)  # Beyond these, the scene's light makes no odds to what is lost.
+_LEAST_RISE, _STEEPER = 0.15, 2.5  # Of the logarithm of the scene's light; over the rise at the edge.
 
 
 @dataclass(frozen=True)
@@ -88,7 +104,7 @@ class Darkness:
 
     def _brighter_inside(self, outside: PatchFit, inside: PatchFit, along_edge: Mask) -> Mask:
         """The patches whose invalid pixels are brighter than their valid ones, in frame and scene alike."""
-        variance = _DEPENDENT_PX * self._reduced_variance(inside)
+        variance = DEPENDENT_PX * self._reduced_variance(inside)
         variance *= 1 / np.maximum(outside.count, 1) + 1 / np.maximum(inside.count, 1)
         step = (outside.frame_mean - inside.frame_mean) / np.sqrt(variance)
         tested = along_edge & (np.abs(step) > _STANDARD_ERRORS)
@@ -107,7 +123,33 @@ class Darkness:
         """The scene's own light over the noise, and its standard error."""
         own = np.maximum(fit.scene_mean - self.scene_black, fit.scene_mean / 4) / self._deviation(fit)
         scatter = np.maximum(fit.scatter, self._reduced_variance(fit))
-        return fit.slope * own, np.sqrt(_DEPENDENT_PX * scatter / fit.xx) * own
+        return fit.slope * own, np.sqrt(DEPENDENT_PX * scatter / fit.xx) * own
+
+
+def dark_rim(mask: Mask, unjudged: Mask, light: F32, clean_light: F32) -> Mask:
+    """The valid rim that a mask lacks, if it ends short of the outlines of the dark things that it covers.
+
+    A threshold on light is crossed most often where the light changes fastest. So on average the light rises
+    most steeply right at the mask's edge, in frame and scene alike, whatever the lamps and the noise are.
+    """
+    dark = mask & (light < _LIT)
+    outside = cv2.distanceTransform((~dark).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
+    sampled = np.s_[::2, ::2]
+    shells = np.ceil(np.minimum(outside[sampled] / _SHELL_PX, _SHELLS)).astype(np.intp)
+    judged = ~(unjudged | eroded(mask, _SHELL_PX) | (mask & ~dark))[sampled] & (shells < _SHELLS)
+    shells = shells[judged]
+    counts = np.bincount(shells, minlength=_SHELLS)
+    known = int(np.argmin(np.append(4 * counts >= _FEWEST_IN_SHELL_PX, False)))
+    if known < 4:
+        return np.zeros_like(mask)
+    tones = np.log(np.clip(clean_light[sampled][judged], *_SCENE_LIGHTS)), np.sqrt(light[sampled][judged])
+    means = np.array([np.bincount(shells, tone)[:known] / counts[:known] for tone in tones])
+    scene, frame = means[:, 2:] - means[:, :-2]  # The rise across each shell, from the first outside.
+    steepest = int(scene.argmax())
+    plain = scene[steepest] > _LEAST_RISE and frame[steepest] > 0
+    if not (plain and all(rise[steepest] > _STEEPER * rise[0] for rise in (scene, frame))):
+        return np.zeros_like(mask)
+    return (outside <= _SHELL_PX * (steepest + 0.5)) & ~mask & ~unjudged
 
 
 def measure_darkness(light: F32, scene: Reference) -> Darkness | None:

@@ -9,14 +9,18 @@ from corruptions.audit.darkness import Darkness, measure_darkness
 from corruptions.audit.detail import Detail, measure_detail, measure_pasted
 from corruptions.audit.glare import Glare, find_glare, white_pixels
 from corruptions.audit.outlines import Sides, sides_of_layers, sides_of_solids
-from corruptions.audit.patches import reduction
+from corruptions.audit.patches import PATCH_PX, Patches, PatchFit, reduction
 from corruptions.audit.reference import Reference, luminance
 from corruptions.audit.regions import resized
 from corruptions.audit.scenes import Signature, signature
+from corruptions.audit.visibility import Visibility, fit_visibility
 from corruptions.core.arrays import F32, U8, Mask
+from corruptions.core.classes import BUILDING, FENCE, WALL
 from corruptions.imaging.filters import resize_nearest
 
 _LEAST_GAIN = 0.02
+_MOSTLY_BARE = {BUILDING, WALL, FENCE}
+_FEWEST_PATCHES_ACROSS = 4
 
 
 @dataclass(frozen=True)
@@ -66,13 +70,34 @@ class Evidence:
         return find_glare(self.image, self.light, self.white, self.scene, exposure)
 
     @cached_property
+    def _patches(self) -> PatchFit | None:
+        """The regressions by which a thick veil is judged."""
+        veil, clean = self.convention.veil, self.scene.at(reduction(self.light.shape))
+        if not (veil and veil.thick) or min(clean.light.shape) < _FEWEST_PATCHES_ACROSS * PATCH_PX:
+            return None
+        return Patches(resized(self.light, clean.light.shape), clean.light).fit()
+
+    @cached_property
     def airlight(self) -> Airlight | None:
-        veil = self.convention.veil
-        return (
-            fit_airlight(self.image, self.light, self.scene, veil.gains)
-            if veil and veil.thick and veil.alone
-            else None
-        )
+        if not ((veil := self.convention.veil) and veil.alone and self._patches):
+            return None
+        return fit_airlight(self.image, self.light, self._patches, self.scene, veil.gains)
+
+    @cached_property
+    def visibility(self) -> Visibility | None:
+        if not ((veil := self.convention.veil) and self._patches):
+            return None
+        return fit_visibility(self.light, self._patches, self.scene, veil.thickest, self.snowy)
+
+    @cached_property
+    def snowy(self) -> Mask:
+        """Where lying snow may take the scene's detail, or add to it."""
+        return self.scene.of_classes(set(self.convention.covered_classes) - _MOSTLY_BARE)
+
+    @cached_property
+    def plain_detail(self) -> Detail | None:
+        """With no gain fitted or assumed, and coarse enough to outlast noise and blur."""
+        return measure_detail(self.image, self.light, self.scene, veil=1, step=reduction(self.light.shape))
 
     @cached_property
     def darkness(self) -> Darkness | None:
@@ -95,6 +120,6 @@ def gather_evidence(image: U8, scene: Reference, convention: Convention) -> Evid
     """Set a frame against its scene, which is resized to fit it."""
     shape = (image.shape[0], image.shape[1])
     if scene.labels.shape != shape:
-        scene = Reference(resized(scene.image, shape), resize_nearest(scene.labels, shape))
+        scene = Reference(resized(scene.image, shape), resize_nearest(scene.labels, shape), scene.street)
         convention = replace(convention, veil=convention.veil and convention.veil.resampled())
     return Evidence(image, scene, convention)

@@ -52,11 +52,18 @@ def audit_frames(tasks: Sequence[Task]) -> list[Outcome]:
     """Audit frames that share a scene, which is read once."""
     scene = problem = None
     try:
-        scene = tasks[0].scene.read() if tasks[0].scene else None
+        if files := tasks[0].scene:
+            scene = read_scene(files, [task.convention for task in tasks])
     except InputError as error:
         problem = str(error)
-    reference = Reference(scene.image, scene.labels) if scene else None
+    reference = Reference(scene.image, scene.labels, scene) if scene else None
     return [_audit_frame(task, scene, reference, problem) for task in tasks]
+
+
+def read_scene(files: SceneFiles, conventions: Sequence[Convention]) -> Scene:
+    """With its instances, which make its depth better, if a frame is judged by that."""
+    by_depth = any(convention.veil and convention.veil.thick for convention in conventions)
+    return files.read(["instances"] if by_depth and "instances" in files.members else [])
 
 
 def _audit_frame(

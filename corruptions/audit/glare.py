@@ -14,7 +14,7 @@ from scipy import ndimage
 
 from corruptions.audit.bands import STRONG_GLARE
 from corruptions.audit.reference import Reference
-from corruptions.audit.regions import around, components, dilated, eroded
+from corruptions.audit.regions import around, components, dilated, eroded, parts_touching, placed
 from corruptions.core.arrays import F32, I64, U8, Mask
 from corruptions.core.classes import SKY, VEGETATION, VOID
 from corruptions.core.colour import LINEAR_OF_BYTE
@@ -35,6 +35,9 @@ _EDGE_BYTE = 254  # A little whiter than any mask asks for.
 # The light that a clean frame's byte stands for, if its camera compressed the highlights as much as any does.
 _SCENE_LIGHT = LINEAR_OF_BYTE + np.float32(1.6) * np.maximum(LINEAR_OF_BYTE - np.float32(0.5), 0) ** 2
 _EDGE_PX = 2.0  # How far off the edge of a core may be, where all of it can be shown to be burnt.
+_BRIGHTENED_RADII = 0.25  # And how much farther, if the scene under it may be brighter than it was.
+_NEXT_TO_NOTHING = 0.1  # Of white, in linear light.
+_HARD_CLIP_RADII = 0.02  # With the pixels above, how far that much light moves the edge of the white.
 # A glowing sky's own light is unknown, but the more slowly its white fades to this byte, the more of it
 # is its own. The burnt radius is the white's, over the ratio of the two radii to at most this power.
 _FADED_BYTE, _FADING_POWER = 245, 1.65
@@ -52,19 +55,27 @@ _MOST_GAP_RATIO, _LEAST_GAP_PX = 1.35, 6
 
 @dataclass(frozen=True)
 class Glare:
-    burnt: Mask  # The white pixels that the glare alone accounts for.
     lit: Mask  # Where glare is so strong that its rays and the camera's compression spoil the detail.
+    burnt: Mask | None = None  # The white pixels that the glare alone accounts for, if its falloff fits.
+    over_dark: Mask | None = None  # The clipped ones to which the scene adds next to nothing.
 
-    def left_valid(self, mask: Mask, white: Mask) -> Mask:
+    def left_valid(self, mask: Mask, white: Mask, *, alone: bool) -> Mask:
         """The burnt pixels that the mask surely lacks.
 
-        In a white sky little can be shown to be burnt, and the light's place is that much less sure.
+        In a white sky little can be shown to be burnt, and the light's place is that much less sure. Unless
+        the glare is `alone`, another effect may have brightened what lies under it.
         """
+        out = np.zeros_like(mask)
+        if self.burnt is None or self.over_dark is None:
+            return out
         radius, marked = (np.sqrt(np.count_nonzero(p) / np.pi) for p in (self.burnt, mask & white))
         leeway = _EDGE_PX + max(marked - radius, 0) / 8
-        out = eroded(self.burnt, 1)
-        if window := around(out, int(leeway) + 1):
-            out[window] &= cv2.distanceTransform((~mask[window]).view(np.uint8), cv2.DIST_L2, 5) > leeway
+        core = eroded(self.burnt, 1 if alone else 1 + round(_BRIGHTENED_RADII * radius))
+        if window := around(core | self.over_dark, int(leeway) + 1):
+            away = cv2.distanceTransform((~mask[window]).view(np.uint8), cv2.DIST_L2, 5)
+            out[window] = core[window] & (away > leeway)
+            if alone:
+                out[window] |= self.over_dark[window] & (away > _EDGE_PX + _HARD_CLIP_RADII * radius)
         return out
 
 
@@ -100,9 +111,12 @@ def find_glare(image: U8, luminance: F32, white: Mask, reference: Reference, exp
     scene = cv2.LUT(cv2.extractChannel(clean, channel), np.float32(exposure) * _SCENE_LIGHT)
     sky = dilated(labels == SKY, _SKYLINE_PX) | (labels == VEGETATION) | (labels == VOID)
     sky &= clean[..., 2] > _LEAST_SKY_BLUE
+    lit = cv2.scaleAdd(reference.light, -exposure, luminance) > STRONG_GLARE
     for _ in range(4):  # The patch leans towards the sky, so its middle is only a first guess.
         if (outlines := _burnt_outlines(light, scene, sky, centre, reach)) is None:
-            return None
+            # It may be a white thing, or a faint sun. That lights nothing but the sky around it.
+            glowing = parts_touching(lit | patch, patch)
+            return Glare(glowing & dilated(reference.of_classes((SKY, VOID)), _SKYLINE_PX))
         before, centre = centre, outlines[0].mean(axis=0)
         if np.hypot(*(centre - before)) < 1:
             break
@@ -112,8 +126,9 @@ def find_glare(image: U8, luminance: F32, white: Mask, reference: Reference, exp
         for outline in outlines[1:]
     )
     burnt[window] = ((on_sky & sky) | on_solids) & patch[window]
-    lit = cv2.scaleAdd(reference.light, -exposure, luminance) > STRONG_GLARE
-    return Glare(burnt, lit)
+    clipped = eroded(patch[window] & (image[window].min(axis=2) == 255), 1)
+    dark = cv2.LUT(clean.max(axis=2), np.float32(exposure) * LINEAR_OF_BYTE) < _NEXT_TO_NOTHING
+    return Glare(lit, burnt, placed(clipped & dark, window, white.shape))
 
 
 def offset_in_sky(mask: Mask, white: Mask, scene: Reference) -> tuple[int, int] | None:

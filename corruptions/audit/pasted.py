@@ -35,25 +35,30 @@ def misplaced_parts(mask: Mask, identical: Mask) -> Mask:
     return out
 
 
-def unmarked_things(image: U8, clean: U8, mask: Mask) -> Mask:
+def unmarked_pixels(image: U8, clean: U8, mask: Mask) -> Mask:
+    """The pixels of pasted things that the mask lacks, be they whole things or a rim."""
+    beside = dilated(mask, _BESIDE_PX)
+    return _unmarked_things(image, clean, mask, beside) | _unmarked_rims(image, clean, mask, beside)
+
+
+def _unmarked_things(image: U8, clean: U8, mask: Mask, beside: Mask) -> Mask:
     """Plain changes, at least 3 px across, that lie off the mask and are no shadow of anything in it."""
     plain = reaching(cv2.absdiff(image, clean), _PLAIN_BYTES)
-    if not (cores := eroded(plain & ~dilated(mask, _BESIDE_PX), 1)).any():
+    if not (cores := eroded(plain & ~beside, 1)).any():
         return cores
-    plain &= ~parts_touching(plain, dilated(mask, _BESIDE_PX))  # Such as a see-through part of an object.
+    plain &= ~parts_touching(plain, beside)  # Such as a see-through part of an object.
     brighter = reaching(cv2.subtract(image, clean), _PLAIN_BYTES)
     unexplained = cores & plain & (eroded(brighter, 1) | ~_within_shadow_reach(mask))
     return plain & dilated(unexplained, _BESIDE_PX)
 
 
-def unmarked_rims(image: U8, clean: U8, mask: Mask) -> Mask:
+def _unmarked_rims(image: U8, clean: U8, mask: Mask, beside: Mask) -> Mask:
     """Where the frame is plainly darker all the way round a part of the mask, which no shadow makes it."""
-    out, darker = np.zeros_like(mask), reaching(cv2.subtract(clean, image), _PLAIN_BYTES)
-    beside = dilated(mask, _BESIDE_PX)
-    widened = dilated(beside, _BESIDE_PX)
+    out, widened = np.zeros_like(mask), dilated(beside, _BESIDE_PX)
     if window := around(widened, 0):
         numbers, areas = components(widened[window])
-        band, dark = (widened & ~beside)[window], darker[window]
+        band = widened[window] & ~beside[window]
+        dark = reaching(cv2.subtract(clean[window], image[window]), _PLAIN_BYTES)
         whole, darkened = (np.bincount(numbers[part], minlength=areas.size) for part in (band, band & dark))
         enclosed = (darkened > _ENCLOSING_SHARE * whole) & (whole >= _SHORTEST_BAND_PX)
         out[window] = enclosed[numbers] & dark & ~mask[window]

@@ -13,6 +13,7 @@ from corruptions.audit.regions import at_size, eroded, resized
 from corruptions.core.arrays import F32, F64, Mask
 
 PATCH_PX = 8
+DEPENDENT_PX = 2.0  # Neighbouring pixels share their noise, so this many count as one sample.
 _ROWS = 512  # Larger frames are reduced to about this.
 _FEWEST_PX = 8  # In one regression.
 _STANDARD_ERRORS = 4.7

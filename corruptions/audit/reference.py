@@ -10,8 +10,10 @@ import numpy as np
 from corruptions.audit.regions import dilated, resized
 from corruptions.audit.scenes import Signature, signature
 from corruptions.core.arrays import F32, U8, Mask
-from corruptions.core.classes import paved
+from corruptions.core.classes import TERRAIN, paved
 from corruptions.core.colour import LINEAR_OF_BYTE
+from corruptions.imaging.filters import resize_nearest
+from corruptions.scene.scene import Scene
 
 _LUMINANCE = np.array([[0.2126, 0.7152, 0.0722]], np.float32)
 _BLACK_PERCENTILE = 2  # Haze and flare lift a scene's black, and no shadow takes that light away.
@@ -34,6 +36,18 @@ class Reference:
 
     image: U8
     labels: U8
+    street: Scene | None = None  # All that is known of it, at its own size.
+
+    @cached_property
+    def distance_m(self) -> F32 | None:
+        """From the camera to what each pixel shows, by the scene's estimated depth."""
+        if self.street is None:
+            return None
+        camera, (rows, columns) = self.street.camera, self.street.shape
+        across = (np.arange(columns, dtype=np.float32) - np.float32(camera.u0)) / np.float32(camera.fx)
+        down = (np.arange(rows, dtype=np.float32) - np.float32(camera.v0)) / np.float32(camera.fy)
+        slant = np.sqrt(1 + np.square(across) + np.square(down)[:, None])
+        return resize_nearest(self.street.depth * slant, self.labels.shape)
 
     @cached_property
     def signature(self) -> Signature:
@@ -83,6 +97,10 @@ class Scale:
     @cached_property
     def paved(self) -> Mask:
         return paved(self.labels)
+
+    @cached_property
+    def ground(self) -> Mask:
+        return self.paved | (self.labels == TERRAIN)
 
     @cached_property
     def kerbs(self) -> Mask:

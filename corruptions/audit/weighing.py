@@ -5,6 +5,9 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
+from corruptions.audit.borders import misplaced_border
+from corruptions.audit.conventions import Veil
+from corruptions.audit.darkness import dark_rim
 from corruptions.audit.detail import Detail
 from corruptions.audit.evidence import Evidence
 from corruptions.audit.findings import HIDDEN, UNTOUCHED, Finding, finding, located
@@ -13,11 +16,11 @@ from corruptions.audit.glare import offset_in_sky
 from corruptions.audit.labels import check_labels, pasted_things, relabelled_things
 from corruptions.audit.masks import contradictions
 from corruptions.audit.outlines import outlined
-from corruptions.audit.pasted import identical_pixels, misplaced_parts, unmarked_rims, unmarked_things
+from corruptions.audit.pasted import identical_pixels, misplaced_parts, unmarked_pixels
 from corruptions.audit.regions import dilated, eroded, parts_touching, without_specks
 from corruptions.audit.scenes import SAME_SCENE, likeness, likeness_outside
 from corruptions.core.arrays import REFERENCE_HEIGHT, U8, Mask
-from corruptions.core.classes import SKY, VOID
+from corruptions.core.classes import VOID
 
 # A smaller patch of contradiction is not reported. Smaller frames scale it down, as far as chance allows.
 _SMALLEST_REFERENCE_PX = 150
@@ -58,8 +61,9 @@ def _check_scene(key: str, evidence: Evidence, mask: Mask | None) -> list[Findin
     )
     if (
         convention.unruled
+        or convention.gain_unknown
         or convention.degraded
-        or (convention.chained and (little_left or convention.veil or convention.below_signal_to_noise))
+        or (convention.chained and little_left)
     ):
         return []
     pair = evidence.signature, evidence.scene.signature
@@ -76,44 +80,25 @@ def _why_not_judged(evidence: Evidence) -> str | None:
     convention = evidence.convention
     if convention.unruled:
         return f"The effect {convention.unruled[0]} does not say where its mask ends; give --opacity."
-    if convention.below_signal_to_noise and convention.degraded:
-        return (
-            "A later effect has changed the noise in which the scene was lost, so the mask cannot be judged."
-        )
-    if (evidence.darkness if convention.below_signal_to_noise else evidence.detail) is None:
-        return "The frame keeps too little of its scene's detail to judge the mask."
-    return None
+    if convention.gain_unknown:
+        measured = evidence.plain_detail is not None
+    else:
+        measured = (evidence.darkness if convention.below_signal_to_noise else evidence.detail) is not None
+    return None if measured else "The frame keeps too little of its scene's detail to judge the mask."
 
 
 def _check_mask(key: str, evidence: Evidence, mask: Mask, unjudged: Mask) -> list[Finding]:
-    convention, labels = evidence.convention, evidence.scene.labels
+    convention = evidence.convention
     if convention.spared_classes:
         unjudged |= _around_classes(evidence, convention.spared_classes) & ~mask
-    if convention.flakes_above_opacity:
-        unjudged |= narrow_parts(mask)
-    covered = _around_classes(evidence, convention.covered_classes)
-    if convention.chained:  # Snow can take contrast or, on the brightest leaves, add to it.
-        unjudged |= covered
-    if convention.degraded:  # That the scene does not show proves nothing.
-        unjudged |= ~eroded(mask, round(_SMEARED_REFERENCE_PX * labels.shape[0] / REFERENCE_HEIGHT))
-    shaded = np.zeros_like(mask)
     if edge := convention.below_signal_to_noise:
-        assert evidence.darkness is not None
-        if convention.chained:  # Another effect may take half of a valid pixel's light, or mask a bright one.
-            hidden, untouched = evidence.darkness.lost(mask, unjudged, edge / 2), np.zeros_like(mask)
-        else:
-            hidden, untouched = evidence.darkness.contradictions(mask, unjudged, edge)
+        hidden, untouched = _against_darkness(evidence, mask, unjudged, edge)
+        shaded = np.zeros_like(mask)
     else:
-        assert evidence.detail is not None
-        hidden, untouched, shaded = _against_detail(
-            evidence, evidence.detail, mask, unjudged | (covered & ~mask)
-        )
-    if convention.veil and evidence.airlight:
-        thick, thin = evidence.airlight.contradictions(mask, unjudged, covered, convention.veil.at_edge)
-        thin = larger_than_flakes(thin) if convention.flakes_above_opacity else thin
-        hidden, untouched = hidden | _unless_few(thick), untouched | _unless_few(thin)
-    if (opacity := convention.flakes_above_opacity) and not convention.chained:
-        untouched |= _unless_few(specks_without_flakes(mask, evidence.light, evidence.scene, opacity))
+        hidden, untouched, shaded = _by_day(evidence, mask, unjudged)
+    if convention.gain_unknown and (detail := evidence.plain_detail):
+        outside, inside = misplaced_border(detail, mask, unjudged | dilated(evidence.snowy, _LABEL_ERROR_PX))
+        hidden, untouched = hidden | outside, untouched | inside
     if convention.spared_classes and not convention.chained:
         spared = eroded(evidence.scene.of_classes(convention.spared_classes), _LABEL_ERROR_PX - 1)
         untouched |= _unless_few(mask & spared)
@@ -124,11 +109,64 @@ def _check_mask(key: str, evidence: Evidence, mask: Mask, unjudged: Mask) -> lis
     )
 
 
+def _by_day(evidence: Evidence, mask: Mask, unjudged: Mask) -> tuple[Mask, Mask, Mask]:
+    """The valid pixels that are hidden, and the invalid ones that are untouched or only shaded."""
+    convention = evidence.convention
+    if convention.flakes_above_opacity:
+        unjudged = unjudged | narrow_parts(mask)
+    if convention.degraded:  # That the scene does not show proves nothing.
+        unjudged = unjudged | ~eroded(mask, round(_SMEARED_REFERENCE_PX * len(mask) / REFERENCE_HEIGHT))
+    covered = _around_classes(evidence, convention.covered_classes)
+    # Snow can take contrast or, on the brightest leaves, add so much that it shows through a drop.
+    snow = covered if convention.chained else covered & ~mask
+    hidden, untouched, shaded = np.zeros((3, *mask.shape), np.bool_)
+    if evidence.detail:
+        hidden, untouched, shaded = _against_detail(evidence, evidence.detail, mask, unjudged | snow)
+    if convention.veil and convention.veil.thick:
+        thick, thin = _against_air(evidence, convention.veil, mask, unjudged, covered)
+        hidden, untouched = hidden | _unless_few(thick), untouched | _unless_few(thin)
+    if (opacity := convention.flakes_above_opacity) and not convention.chained:
+        near = evidence.visibility.near if evidence.visibility else None
+        untouched |= _unless_few(
+            specks_without_flakes(mask, evidence.light, evidence.scene, opacity, near, evidence.snowy)
+        )
+    return hidden, untouched, shaded
+
+
 def _around_classes(evidence: Evidence, train_ids: tuple[int, ...]) -> Mask:
     """The pixels that may be of these classes, as those without a label may."""
     if not train_ids:
         return np.zeros(evidence.scene.labels.shape, np.bool_)
     return dilated(evidence.scene.of_classes((*train_ids, VOID)), _LABEL_ERROR_PX)
+
+
+def _against_darkness(evidence: Evidence, mask: Mask, unjudged: Mask, edge: float) -> tuple[Mask, Mask]:
+    """The valid pixels that are lost in noise, and the invalid ones that are not."""
+    convention, nothing = evidence.convention, np.zeros_like(mask)
+    rim = dark_rim(mask, unjudged, evidence.light, evidence.scene.light)
+    # A later effect without a mask has changed the noise in which the scene was lost.
+    if convention.degraded or not (darkness := evidence.darkness):
+        return rim, nothing
+    if convention.chained:  # Another effect may take half of a valid pixel's light, or mask a bright one.
+        return darkness.lost(mask, unjudged, edge / 2) | rim, nothing
+    lost, showing = darkness.contradictions(mask, unjudged, edge)
+    return lost | rim, showing
+
+
+def _against_air(
+    evidence: Evidence, veil: Veil, mask: Mask, unjudged: Mask, covered: Mask
+) -> tuple[Mask, Mask]:
+    """The valid pixels that a thick veil hides, and the invalid ones that it does not."""
+    suspects, hidden, untouched = np.zeros((3, *mask.shape), np.bool_)
+    valid = ~(unjudged | (mask if veil.alone else dilated(mask, _LABEL_ERROR_PX)))
+    if airlight := evidence.airlight:
+        suspects, hidden = airlight.hidden(valid, ~unjudged, covered, veil.at_edge)
+        untouched = airlight.untouched(mask & ~unjudged, veil.at_edge)
+        if evidence.convention.flakes_above_opacity:
+            untouched = larger_than_flakes(untouched)
+    if visibility := evidence.visibility:
+        hidden = hidden | visibility.hidden(valid, suspects, alone=veil.alone)
+    return hidden, untouched
 
 
 def _against_detail(
@@ -138,10 +176,8 @@ def _against_detail(
     convention, glare, clean = evidence.convention, evidence.glare, evidence.scene.image
     smallest = max(_SMALLEST_REFERENCE_PX * (mask.shape[0] / REFERENCE_HEIGHT) ** 2, _SMALLEST_PX)
     if glare:
-        detail, unjudged = replace(detail, faint=True), unjudged | glare.lit
-    elif evidence.white is not None and mask.any() and not (mask & ~dilated(evidence.white, 1)).any():
-        # A sun whose falloff could not be fitted. Its glow still drowns the wires and grain of a bright sky.
-        unjudged = unjudged | (_around_classes(evidence, (SKY,)) & ~mask)
+        unjudged = unjudged | glare.lit
+        detail = detail if glare.burnt is None else replace(detail, faint=True)
     empty = not mask.any()  # A thin object fills no cell, so then look at its own pixels alone.
     unchanged = np.zeros_like(mask) if detail.unchanged is None else detail.unchanged
     found = contradictions(detail, mask, unjudged | dilated(unchanged, 1) if empty else unjudged, convention)
@@ -155,8 +191,9 @@ def _against_detail(
         untouched |= misplaced_parts(mask, identical)
         if convention.most_opacity <= 0.5:
             window = detail.window
-            parts = evidence.image[window], clean[window], (mask | unjudged)[window]
-            hidden[window] |= unmarked_things(*parts) | unmarked_rims(*parts)
+            hidden[window] |= unmarked_pixels(
+                evidence.image[window], clean[window], (mask | unjudged)[window]
+            )
     if hidden.any() or untouched.any():
         sides = evidence.sides
         if detail.pasted_into and hidden.any():  # There, other patches along the mask are sure enough.
@@ -177,8 +214,10 @@ def _against_glare(
 ) -> tuple[Mask, Mask]:
     """The valid pixels that glare burns out, and the invalid ones that it does not."""
     glare, burnt, unburnt = evidence.glare, np.zeros_like(mask), np.zeros_like(mask)
+    if glare and glare.burnt is None:
+        glare = None
     if glare:
-        burnt = without_specks(glare.left_valid(mask, white), _FEWEST_CERTAIN_PX)
+        burnt = without_specks(glare.left_valid(mask, white, alone=alone), _FEWEST_CERTAIN_PX)
     if not alone:
         return burnt, unburnt
     on_light = parts_touching(mask, white & glare.lit if glare else white)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from corruptions.audit.labels import relabelled_things
-from corruptions.audit.pasted import unmarked_rims
+from corruptions.audit.pasted import unmarked_pixels
 from corruptions.core.classes import CAR
 
 
@@ -10,8 +10,8 @@ def test_darkness_all_round_a_mask_is_no_shadow_but_darkness_below_and_beside_it
     mask[30:80, 50:100] = True
     shaded, larger = clean.copy(), clean.copy()
     shaded[30:110, 20:130] = larger[18:92, 38:112] = 50
-    assert not unmarked_rims(shaded, clean, mask).any()
-    found = unmarked_rims(larger, clean, mask)
+    assert not unmarked_pixels(shaded, clean, mask).any()
+    found = unmarked_pixels(larger, clean, mask)
     assert found[26, 70] and found[84, 70] and not (found & mask).any()
 
 

@@ -68,7 +68,7 @@ def night():
 
 def lensrain():
     """Drops so far out of focus that their opacity changes by 2% from one pixel to the next."""
-    distance = np.hypot((COLUMNS + 7) % 64 - 31.5, (ROWS + 5) % 64 - 31.5)
+    distance = np.hypot((COLUMNS + 7) % 96 - 47.5, (ROWS + 5) % 96 - 47.5)  # With clear glass between.
     opacity = np.clip(0.5 + 0.02 * (20 - distance), 0, 1)
     return 0.97 * (1 - opacity) * LIGHT + 0.1 * opacity + 0.003, opacity > 0.5
 

@@ -1,0 +1,89 @@
+"""Each kind of evidence on its own, in frames that are painted here from the textbook's formula."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from corruptions.audit.borders import misplaced_border
+from corruptions.audit.darkness import dark_rim
+from corruptions.audit.detail import measure_detail
+from corruptions.audit.flakes import specks_without_flakes
+from corruptions.audit.glare import find_glare, white_pixels
+from corruptions.audit.patches import Patches
+from corruptions.audit.reference import Reference, luminance
+from corruptions.audit.regions import dilated, eroded
+from corruptions.audit.visibility import fit_visibility
+from corruptions.core.classes import BUILDING, SKY
+from tests.audit.helpers import SHAPE, disc
+from tests.audit.test_weather import COLUMNS, ROWS, noise, recorded
+
+NOTHING = np.zeros(SHAPE, bool)
+WALL = Reference(recorded(0.05 * np.exp(0.5 * noise(1, 1.5))), np.full(SHAPE, BUILDING, np.uint8))
+DISTANCE_M = (5 + COLUMNS / 4).astype(np.float32)
+THROUGH = 0.05 ** (DISTANCE_M**2 / (DISTANCE_M + 20) / (100**2 / 120))  # 5% at 100 m.
+
+
+def in_fog(believed_m):
+    """The wall recedes to 133 m. The air's own light is uneven, and the grade's gain is 1.6."""
+    air = 0.4 + 0.05 * noise(2, 40)
+    light = (1.6 * THROUGH * WALL.light + (1 - THROUGH) * air + 0.002 * noise(3)).astype(np.float32)
+    scene = Reference(WALL.image, WALL.labels)
+    vars(scene)["distance_m"] = believed_m
+    return fit_visibility(light, Patches(light, scene.light).fit(), scene, 0.05, NOTHING)
+
+
+def test_the_visibility_is_read_from_how_contrast_fades():
+    visibility = in_fog(DISTANCE_M)
+    assert visibility.reach[0, 380] == pytest.approx(1, abs=0.07)
+    assert not visibility.hidden(THROUGH > 0.05, NOTHING, alone=True).any()
+    hidden = visibility.hidden(~NOTHING, NOTHING, alone=True)
+    assert hidden[:, 450:].all() and not hidden[THROUGH > 0.05].any()
+
+
+def test_a_wrong_depth_blames_no_pixel_that_shows_the_scene():
+    visibility = in_fog(np.where(disc(300, 128, 40), np.float32(300), DISTANCE_M))
+    assert visibility.reach[128, 300] > 2
+    assert not visibility.hidden(THROUGH > 0.05, NOTHING, alone=True).any()
+
+
+def test_a_speck_must_fit_its_flake():
+    flake = disc(200, 100, 3)
+    opacity = 0.9 * ndimage.gaussian_filter(flake.astype(float), 0.7)
+    light = (WALL.light + 0.2 + 0.002 * noise(4)) * (1 - opacity) + 0.5 * opacity
+
+    def wrong(mask):
+        return specks_without_flakes(mask, light.astype(np.float32), WALL, 0.5, None, NOTHING)
+
+    assert not wrong(opacity > 0.5).any()
+    for mask in (dilated(flake, 3), np.roll(flake, 5, axis=1), disc(300, 50, 7) | disc(90, 150, 7)):
+        assert np.array_equal(wrong(mask), mask)
+
+
+def test_a_nights_mask_ends_at_the_outlines_of_dark_things():
+    dark = noise(5, 9) > 0
+    clean = (np.where(dark, 0.01, 0.08) * np.exp(0.1 * noise(6))).astype(np.float32)
+    light = (0.1 * clean + 0.003 + 0.0004 * noise(7)).astype(np.float32)
+    assert not dark_rim(dark, NOTHING, light, clean).any()
+    assert not dark_rim(eroded(dark, 2), NOTHING, light, clean).any()
+    rim = dark_rim(eroded(dark, 8), NOTHING, light, clean)
+    assert rim.sum() > 0.4 * (dark & ~eroded(dark, 8)).sum() and dark[rim].mean() > 0.95
+
+
+def test_a_sun_whose_falloff_cannot_be_fitted_still_lights_the_sky():
+    sky = ROWS < 120
+    scene = Reference(recorded(np.where(sky, 0.6, WALL.light)), np.where(sky, SKY, BUILDING).astype(np.uint8))
+    image = recorded(np.where(disc(250, 60, 15), 1, np.where(sky, 0.9, scene.light)))
+    glare = find_glare(image, luminance(image), white_pixels(image, lossy=False), scene, 1.0)
+    assert glare.burnt is None and np.array_equal(glare.lit, sky)
+
+
+def test_a_chains_mask_is_held_against_its_neighbours_whatever_the_gain():
+    drops = np.hypot(COLUMNS % 96 - 47.5, ROWS % 96 - 47.5) < 26
+    gain = np.exp(0.6 * noise(8, 40))
+    image = recorded(np.where(drops, 0.1 + 0.01 * noise(9, 2), gain * WALL.light) + 0.002 * noise(10))
+    detail = measure_detail(image, luminance(image), WALL, veil=1, step=1)
+    assert not np.any(misplaced_border(detail, drops, NOTHING))
+    hidden, untouched = misplaced_border(detail, eroded(drops, 7), NOTHING)
+    assert hidden.any() and drops[hidden].all() and not untouched.any()
+    hidden, untouched = misplaced_border(detail, dilated(drops, 7), NOTHING)
+    assert untouched.any() and not drops[untouched].any() and not hidden.any()
