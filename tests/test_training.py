@@ -299,8 +299,17 @@ def test_labels_are_found_under_other_libraries_keys_and_never_passed_over():
     expected = always()(SCENE.image, SCENE.labels)[1]
     for key in ("gt_semantic_seg", "sem_seg"):
         assert_array_equal(always()({"image": SCENE.image, key: SCENE.labels})[key], expected)
-    with pytest.raises(InputError, match=r"unless they are at \['seg'\]"):
-        always()(image=SCENE.image, seg=SCENE.labels)
+    for labels in (SCENE.labels, SCENE.labels.astype(np.int32)[None], Image.fromarray(SCENE.labels)):
+        with pytest.raises(InputError, match=r"unless they are at \['seg'\]"):
+            always()(image=SCENE.image, seg=labels)
+
+
+def test_two_transforms_with_one_seed_do_not_fire_in_step():
+    transforms = always("rain", p=0.5), always("flare", p=0.5)
+    fired = {
+        tuple(bool(own(image=SCENE.image)["applied"]["effect"]) for own in transforms) for _ in range(24)
+    }
+    assert len(fired) == 4
 
 
 @pytest.mark.slow

@@ -48,7 +48,9 @@ class Draws:
     Any other copy, such as one for a pool's task, is numbered by the object that it was made from.
     """
 
-    def __init__(self, seed: int | None) -> None:
+    def __init__(self, seed: int | None, name: str) -> None:
+        """The `name` keeps two transforms with one seed from firing in step."""
+        self._name = name
         self._seed, self._calls, self._copies = seed, 0, 0
         self._starts = _new_counters(seed)
         self._start = 0  # In a worker, how many have had its place, itself included.
@@ -96,4 +98,4 @@ class Draws:
             torch = sys.modules.get("torch")
             return Rng(*address, int(torch.randint(1 << 62, ())) if torch else random.getrandbits(62))
         self._calls += 1
-        return Rng(self._seed, *address, self._calls)
+        return Rng(self._seed, self._name, *address, self._calls)

@@ -12,6 +12,7 @@ from typing import Any
 from PIL import Image
 
 from corruptions.core.errors import InputError
+from corruptions.core.tensors import as_array, size_of
 
 # The keys and positions that lead to a value.
 Place = tuple[Any, ...]
@@ -23,7 +24,6 @@ _LABEL_KEYS = (
 )
 # Masks that hold no train ids: a detector's, with a plane for each instance, and ours.
 _OTHER_MASK_KEYS = ("masks", "invalid")
-_BOX_COLUMNS = 8  # A table of boxes has at most as many.
 
 
 def is_tv_tensor(value: Any, kind: str = "TVTensor") -> bool:
@@ -65,14 +65,10 @@ def _named(places: list[Place], keys: tuple[str, ...]) -> list[Place]:
     return next(filter(None, found), [])
 
 
-def _is_class_map(picture: Any) -> bool:
-    if isinstance(picture, Image.Image):
-        return picture.mode in ("L", "P")
-    return (
-        picture.ndim == 2
-        and min(picture.shape) > _BOX_COLUMNS
-        and str(picture.dtype).endswith(("uint8", "int64"))
-    )
+def _is_class_map(picture: Any, image: Any) -> bool:
+    """Whether it is one plane of integers with the image's size."""
+    values = as_array("The sample's map", picture)
+    return values.dtype.kind in "iu" and values.squeeze().shape == size_of(image)
 
 
 def _written(place: Place) -> str:
@@ -115,10 +111,9 @@ def find_parts(sample: Any) -> Parts:
     image_at = _only(_named(others, _IMAGE_KEYS) or typed or first or others, "images", "image")
     if image_at is None:
         raise InputError("The sample holds no image; give a PIL image, an array or a tensor, one at a time")
-    if not labels_at and (
-        maps := [own for own in others if own != image_at and _is_class_map(pictures[own])]
-    ):
-        raise InputError(
-            f"The sample has no labels, unless they are at {_written(maps[0])}; put them under the key 'mask'"
-        )
+    for place in () if labels_at else others:
+        if place != image_at and _is_class_map(pictures[place], pictures[image_at]):
+            raise InputError(
+                f"The sample has no labels, unless they are at {_written(place)}; give them the key 'mask'"
+            )
     return Parts(image_at, pictures[image_at], labels_at, pictures[labels_at] if labels_at else None)

@@ -95,7 +95,7 @@ class RandomCorruption:
                 own.checked_severity(bound)
             own = with_layout(own if seed is None else own.with_seed(seed), layout)
             self._subsets.append((effect, Renderer(own, library), subset))
-        self._draws = Draws(None if seed is None else own.seed)
+        self._draws = Draws(None if seed is None else own.seed, " ".join(self.effects))
 
     def __repr__(self) -> str:
         return f"RandomCorruption({list(self.effects)}, severity={self.severity}, p={self.p})"
