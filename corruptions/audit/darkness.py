@@ -8,7 +8,6 @@ scene's own light sinks below a limit, its valid side is the brighter one all al
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from corruptions.audit.patches import (
@@ -22,7 +21,7 @@ from corruptions.audit.patches import (
     sides_of,
 )
 from corruptions.audit.reference import Reference
-from corruptions.audit.regions import dilated, eroded, resized
+from corruptions.audit.regions import dilated, resized
 from corruptions.core.arrays import F32, F64, Mask
 from corruptions.core.classes import POLE, VEGETATION
 
@@ -42,13 +41,6 @@ _UNSMEARED = 0.72  # The share of the frame's width, about its middle.
 _BRIGHTEST_LEAF = 0.1  # In linear light.
 # The shares of a right mask's patches that may be suspects.
 _CHANCE, _CHANCE_AT_EDGE, _CHANCE_IN_GLARE = 0.025, 0.05, 0.2
-
-# The light is followed out from the mask in shells of this width. A mask is smoothed over about one.
-_SHELL_PX, _SHELLS = 3, 14
-_FEWEST_IN_SHELL_PX = 1500
-_LIT = 0.1  # In linear light. A brighter invalid pixel is under glare.
-_SCENE_LIGHTS = (0.004, 0.1)  # Beyond these, the scene's light makes no odds to what is lost.
-_LEAST_RISE, _STEEPER = 0.15, 2.5  # Of the logarithm of the scene's light; over the rise at the edge.
 
 
 @dataclass(frozen=True)
@@ -124,32 +116,6 @@ class Darkness:
         own = np.maximum(fit.scene_mean - self.scene_black, fit.scene_mean / 4) / self._deviation(fit)
         scatter = np.maximum(fit.scatter, self._reduced_variance(fit))
         return fit.slope * own, np.sqrt(DEPENDENT_PX * scatter / fit.xx) * own
-
-
-def dark_rim(mask: Mask, unjudged: Mask, light: F32, clean_light: F32) -> Mask:
-    """The valid rim that a mask lacks, if it ends short of the outlines of the dark things that it covers.
-
-    A threshold on light is crossed most often where the light changes fastest. So on average the light rises
-    most steeply right at the mask's edge, in frame and scene alike, whatever the lamps and the noise are.
-    """
-    dark = mask & (light < _LIT)
-    outside = cv2.distanceTransform((~dark).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
-    sampled = np.s_[::2, ::2]
-    shells = np.ceil(np.minimum(outside[sampled] / _SHELL_PX, _SHELLS)).astype(np.intp)
-    judged = ~(unjudged | eroded(mask, _SHELL_PX) | (mask & ~dark))[sampled] & (shells < _SHELLS)
-    shells = shells[judged]
-    counts = np.bincount(shells, minlength=_SHELLS)
-    known = int(np.argmin(np.append(4 * counts >= _FEWEST_IN_SHELL_PX, False)))
-    if known < 4:
-        return np.zeros_like(mask)
-    tones = np.log(np.clip(clean_light[sampled][judged], *_SCENE_LIGHTS)), np.sqrt(light[sampled][judged])
-    means = np.array([np.bincount(shells, tone)[:known] / counts[:known] for tone in tones])
-    scene, frame = means[:, 2:] - means[:, :-2]  # The rise across each shell, from the first outside.
-    steepest = int(scene.argmax())
-    plain = scene[steepest] > _LEAST_RISE and frame[steepest] > 0
-    if not (plain and all(rise[steepest] > _STEEPER * rise[0] for rise in (scene, frame))):
-        return np.zeros_like(mask)
-    return (outside <= _SHELL_PX * (steepest + 0.5)) & ~mask & ~unjudged
 
 
 def measure_darkness(light: F32, scene: Reference) -> Darkness | None:

@@ -16,6 +16,7 @@ from corruptions.audit.patches import DEPENDENT_PX, PatchFit, cut, reduction, sh
 from corruptions.audit.reference import Reference
 from corruptions.audit.regions import around, eroded, resized
 from corruptions.core.arrays import F32, F64, Mask
+from corruptions.core.classes import VEGETATION
 from corruptions.imaging.filters import resize_nearest
 from corruptions.scene.depth import FAR_M
 
@@ -109,7 +110,8 @@ def fit_visibility(
     clean = scene.at(reduction(light.shape))
     distances = cut(resize_nearest(distance_m, clean.labels.shape))
     nearest, farthest = distances.min(axis=2), distances.max(axis=2)
-    peak, ground = np.minimum(cut(clean.light).max(axis=2) / _BRIGHTEST, 1), shares(clean.ground) > 0
+    peak = np.minimum(cut(clean.light).max(axis=2) / _BRIGHTEST, 1)
+    ground, leaves = shares(clean.ground) > 0, shares(clean.labels == VEGETATION)
     error = np.sqrt(DEPENDENT_PX * patches.scatter / patches.xx)
     usable = (farthest < np.minimum(_ONE_DISTANCE * nearest, FAR_M)) & (peak < 1)
     usable &= error < _LARGEST_SLOPE_ERROR
@@ -118,7 +120,8 @@ def fit_visibility(
         return None
     chosen = tuple(indices[:: count // _MOST_PATCHES + 1] for indices in np.nonzero(usable))
     tone = np.log(np.clip(patches.scene_mean, _DARKEST, _BRIGHTEST) / _USUAL_LIGHT)
-    terms = np.stack([tone**0, tone, tone**2 / 4, peak, peak**2, ground, ground * tone], axis=-1)
+    kinds = (ground, ground * tone, leaves, leaves * tone)
+    terms = np.stack([tone**0, tone, tone**2 / 4, peak, peak**2, *kinds], axis=-1)
     middle_m = (nearest + farthest)[chosen] / 2
     if not (fitted := _fit(patches.slope[chosen], error[chosen], middle_m, terms[chosen], edge)):
         return None

@@ -7,7 +7,6 @@ from scipy import ndimage
 
 from corruptions.audit.borders import misplaced_border
 from corruptions.audit.conventions import Veil
-from corruptions.audit.darkness import dark_rim
 from corruptions.audit.detail import Detail
 from corruptions.audit.evidence import Evidence
 from corruptions.audit.findings import HIDDEN, UNTOUCHED, Finding, finding, located
@@ -18,6 +17,7 @@ from corruptions.audit.masks import contradictions
 from corruptions.audit.outlines import outlined
 from corruptions.audit.pasted import identical_pixels, misplaced_parts, unmarked_pixels
 from corruptions.audit.regions import dilated, eroded, parts_touching, without_specks
+from corruptions.audit.rims import dark_rim, far_rim
 from corruptions.audit.scenes import SAME_SCENE, likeness, likeness_outside
 from corruptions.core.arrays import REFERENCE_HEIGHT, U8, Mask
 from corruptions.core.classes import VOID
@@ -166,6 +166,7 @@ def _against_air(
             untouched = larger_than_flakes(untouched)
     if visibility := evidence.visibility:
         hidden = hidden | visibility.hidden(valid, suspects, alone=veil.alone)
+        hidden |= far_rim(mask, unjudged, evidence.light, visibility.reach)
     return hidden, untouched
 
 

@@ -5,13 +5,13 @@ import pytest
 from scipy import ndimage
 
 from corruptions.audit.borders import misplaced_border
-from corruptions.audit.darkness import dark_rim
 from corruptions.audit.detail import measure_detail
 from corruptions.audit.flakes import specks_without_flakes
 from corruptions.audit.glare import find_glare, white_pixels
 from corruptions.audit.patches import Patches
 from corruptions.audit.reference import Reference, luminance
 from corruptions.audit.regions import dilated, eroded
+from corruptions.audit.rims import dark_rim, far_rim
 from corruptions.audit.visibility import fit_visibility
 from corruptions.core.classes import BUILDING, SKY
 from tests.audit.helpers import SHAPE, disc
@@ -67,6 +67,15 @@ def test_a_nights_mask_ends_at_the_outlines_of_dark_things():
     assert not dark_rim(eroded(dark, 2), NOTHING, light, clean).any()
     rim = dark_rim(eroded(dark, 8), NOTHING, light, clean)
     assert rim.sum() > 0.4 * (dark & ~eroded(dark, 8)).sum() and dark[rim].mean() > 0.95
+
+
+def test_a_fogs_mask_ends_at_the_outlines_of_far_things():
+    far = noise(5, 12) > 0
+    reach, light = np.where(far, np.float32(1.05), np.float32(0.6)), np.where(far, 0.39, 0.3)
+    assert not far_rim(far, NOTHING, light, reach).any()
+    rim = far_rim(eroded(far, 8), NOTHING, light, reach)
+    assert rim.any() and far[rim].mean() > 0.95
+    assert not far_rim(eroded(far, 8), NOTHING, np.where(eroded(far, 8), 0.39, 0.3), reach).any()
 
 
 def test_a_sun_whose_falloff_cannot_be_fitted_still_lights_the_sky():
