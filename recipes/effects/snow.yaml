@@ -13,7 +13,7 @@ levels:
   # How far the weather has set in: the grey sky, the veil, the wet road and the bare trees.
   onset_share: [0, 1, 1, 1, 1, 1]
 # The air's light at the horizon, as a share of the scene's sky's. Open snow is nearly as bright.
-light_share: [0.44, 0.55]
+light_share: [0.41, 0.52]
 # The diameters of the flakes that show one by one. Most are small.
 flake_mm: [2.5, 8]
 # The car's speed, which draws flakes out from the point ahead.

@@ -60,6 +60,12 @@ def _vote(edges: Edges, v: int, doubtful: I64, line: F32) -> None:
     for column in doubtful:
         u = np.uint32(column)
         own, ring = depth[v, u], np.uint32(crowns[row, u // step])
+        farthest = zero
+        for n in range(_VOTERS):
+            other = depth[ys[ring, n], np.uint32(min(max(column + rings[ring, n, 1], 0), columns - 1))]
+            farthest = max(farthest, other if other < _FAR else zero)
+        if farthest <= own * _STEP_RATIO:  # Most have nowhere to go, which spares comparing their colours.
+            continue
         stay, stayers, leave, leavers, beyond = np.float32(_OWN_VOTE), one, zero, zero, zero
         red, green, blue = np.int32(image[v, u, 0]), np.int32(image[v, u, 1]), np.int32(image[v, u, 2])
         for n in range(_VOTERS):

@@ -31,7 +31,7 @@ _PAVING_GREYING = 0.6  # The share of its colour that paving loses even if the s
 _WITHERED = (1.14, 0.98, 0.78)  # The colour of winter's leaves and twigs, over grey.
 _LEAF_DIMMING = 4.0  # A leaf's light x becomes x / (1 + this * x).
 
-_PAINT_FROM, _PAINT_GAIN = 1.25, 0.8  # What is this much lighter than the road wins back what the grade took.
+_PAINT_FROM, _PAINT_GAIN = 1.3, 0.8  # What is this much lighter than the road wins back what the grade took.
 
 _GAIN, _FILL, _GREYING, _PER_ROAD = range(4)
 Grid = tuple[int, int]
@@ -130,7 +130,7 @@ def evened_paving(
     if white < np.inf and (road := labels[first:] == classes.ROAD).any():
         evened = (thumbnail[:, 1] * maps[first:, _GAIN] + maps[first:, _FILL])[::2, ::4]
         maps[first:, _PER_ROAD] = road * np.float32(
-            loss_share / (quantile(evened[road[::2, ::4]], 0.7, 1) + 1e-3)
+            (loss_share - 0.3 * loss_share * sunny) / (quantile(evened[road[::2, ::4]], 0.7, 1) + 1e-3)
         )
     return Paving(with_taps(maps, scene.shape), (first - 1) * scene.shape[0] // grid[0], row_scratch(scene))
 

@@ -247,10 +247,10 @@ def _repaint_sky(veil: Veil, v: int, maps: F32, kept: F32, added: F32) -> None:
                 min(like_sky, one / (one + np.float32(_WIRE_GAIN) * dip)),
             )
     if v < len(veil.gaps):
-        gaps, onset = veil.gaps[v], veil.onset
+        gaps, per_step = veil.gaps[v], veil.onset / np.float32(254)
         for u in range(kept.size):
-            bare = onset * np.float32(gaps[u] > 0)
-            sky[u] += bare * ((np.float32(gaps[u]) - one) * np.float32(1 / 254) - sky[u])
+            bare = np.float32(gaps[u] > 0)
+            sky[u] += bare * ((np.float32(gaps[u]) - one) * per_step - sky[u])
             clear[u] += bare * (one - clear[u])
     for u in range(kept.size):
         added[u] += max(one - added[u], zero) * sky[u] * clear[u]

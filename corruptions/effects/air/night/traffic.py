@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from corruptions.effects.air.night.fixtures import lamp_at
 from corruptions.effects.air.night.records import Colour, Lamp
 from corruptions.effects.air.night.street import Box, Street, regions
 from corruptions.imaging.filters import resize_nearest
+from corruptions.scene.scene import Scene
 
 _MOST_VEHICLES, _MOST_SIGNALS = 24, 16
 _CAR_HEIGHT_M, _CAR_WIDTH_M, _LORRY_WIDTH_M = 1.5, 1.8, 2.4
@@ -37,6 +39,9 @@ class Vehicle(NamedTuple):
     face_width: float
     is_side_on: bool
     is_driving: bool  # As far as its place tells.
+
+
+_found: WeakKeyDictionary[Scene, list[Vehicle]] = WeakKeyDictionary()
 
 
 def _peeled(own: Mask, box: Box, horizon_v: float) -> Iterator[tuple[Box, Mask]]:
@@ -110,7 +115,9 @@ def _vehicle(street: Street, box: Box, own: Mask) -> Vehicle:
 
 def vehicles_of(street: Street) -> list[Vehicle]:
     """The largest vehicles, and the largest of them first."""
-    return [_vehicle(street, box, own) for box, own in _outlines(street)]
+    if street.scene not in _found:
+        _found[street.scene] = [_vehicle(street, box, own) for box, own in _outlines(street)]
+    return _found[street.scene]
 
 
 def _redness(pixels: U8) -> I64:

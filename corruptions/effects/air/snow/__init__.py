@@ -27,7 +27,7 @@ from corruptions.sensor.film import Film, Rows, read_row, record_row
 _WHITE, _LYING, _FALLING = 1.0, 0.92, 1.15
 _FALLING_IN_BEAMS = 6.0  # At night the car's own lamps light the flakes before it.
 _THINNING_M, _PATCHINESS_SHARE, _SKY_COLOUR_SHARE = 25.0, 0.2, 0.05
-_ZENITH_GAIN = 1.0  # White ground lights the cloud from below, so the sky is more even than in fog.
+_ZENITH_GAIN = 0.7  # White ground lights the cloud from below, so the sky is more even than in fog.
 
 
 @kernel

@@ -27,12 +27,13 @@ _HEDGE_M = 1.8, 3.4  # Below the first nothing is shed, and above the second all
 _YELLOWNESS = -0.03, 0.1  # Green less blue, over green. Conifers and twigs have less than summer's leaves.
 _LACE_SHARE = 0.2, 0.4  # A crown through which this much sky shows is bare already.
 _MOST_OPEN = 0.66  # The share of the sky's light that passes the finest twigs.
+_LEAST_OPEN = 0.3  # With far less sky behind it, a bare crown would be a flat patch on a wall.
 _MOST_TREES = 40
 _CROWN_RADIUS_M = 2.0, 9.0
-_SHORTEST_TWIG_PX = 7.0  # In reference pixels.
+_SHORTEST_TWIG_PX = 13.0, 7.0  # In reference pixels: of a tree, and of the thicket that stands for the rest.
 _FORKS = 9  # Along each branch.
 _WIDTH_OVER_LENGTH = 0.027
-_FAINTEST_TWIG = 0.3  # Each that is drawn stands for several.
+_FAINTEST_TWIG = 0.42  # Each that is drawn stands for several.
 _MOST_WAITING = 256
 _THICKET_PX, _THICKET_TREES = 384, 40
 
@@ -48,17 +49,19 @@ class Crowns(NamedTuple):
 @helper
 def _draw_stretch(wood: U8, x: float, y: float, dx: float, dy: float, width: float) -> None:
     """A soft line from (`x`, `y`) that runs on by (`dx`, `dy`)."""
-    (rows, columns), steep = wood.shape, abs(dy) > abs(dx)
+    f, (rows, columns), steep, flat = np.float32, wood.shape, abs(dy) > abs(dx), wood.reshape(-1)
     along, across, run, drift = (y, x, dy, dx) if steep else (x, y, dx, dy)
-    slope, last, last_across = drift / run, (rows if steep else columns), (columns if steep else rows)
-    half = 0.5 * max(width, 1.0) * np.sqrt(1 + slope * slope) + 0.65
-    strength = min(max(width, _FAINTEST_TWIG), 1.0)
+    last, last_across, pace, pace_across = (
+        (rows, columns, columns, 1) if steep else (columns, rows, 1, columns)
+    )
+    slope, strength = f(drift / run), f(min(max(width, _FAINTEST_TWIG), 1.0))
+    half = f(0.5 * max(width, 1.0)) * np.sqrt(f(1) + slope * slope) + f(0.55)
     for i in range(max(int(min(along, along + run) + 1), 0), min(int(max(along, along + run) + 1), last)):
-        middle = across + (i - along) * slope
-        for j in range(max(int(middle - half + 1), 0), min(int(middle + half + 1), last_across)):
-            v, u = (np.uint32(i), np.uint32(j)) if steep else (np.uint32(j), np.uint32(i))
-            share = strength * min(max(0.77 * (half - abs(j - middle)), 0.0), 1.0)
-            wood[v, u] += np.uint8((255 - wood[v, u]) * share)
+        middle = f(across) + f(i - along) * slope
+        for j in range(max(int(middle - half + f(1)), 0), min(int(middle + half + f(1)), last_across)):
+            at = np.uint64(i * pace + j * pace_across)
+            share = strength * min(max(f(0.85) * (half - abs(f(j) - middle)), f(0)), f(1))
+            flat[at] += np.uint8(f(255 - flat[at]) * share)
 
 
 @helper
@@ -83,6 +86,8 @@ def _grow(trees: F64, room: Mask, cell_px: float, shortest_px: float, seed: int,
         while count:
             count -= 1
             x, y, dx, dy, length, width = waiting[count]
+            if y < -length or x < -length or x > wood.shape[1] + length:
+                continue
             is_trunk, forks = drawn == 0, min(int(2 * length / shortest_px), _FORKS) * (1 if drawn else 2)
             for fork in range(forks):
                 drawn += 4
@@ -113,7 +118,7 @@ def thicket(columns: int, scale: float) -> F32:
     across, down, tall = rng.randoms(3, _THICKET_TREES) * side
     trees = np.stack([side + across, 2 * side + down, 0.3 * side + 0.4 * tall, 0.3 * side + 0 * tall], axis=1)
     wood = np.zeros((3 * side, 3 * side), np.uint8)
-    _grow(trees, np.ones((1, 1), np.bool_), float(side), max(_SHORTEST_TWIG_PX * scale, 3.0), 0, wood)
+    _grow(trees, np.ones((1, 1), np.bool_), float(side), max(_SHORTEST_TWIG_PX[1] * scale, 3.0), 0, wood)
     tile = wood.reshape(3, side, 3, side).sum(axis=(0, 2), dtype=np.int64)
     low, high = quantile(tile, 0.08), quantile(tile, 0.92)
     twigs = np.clip(2 * (tile - low) / max(high - low, 1) - 1, -1, 1).astype(np.float32)
@@ -150,7 +155,7 @@ def _sky_behind(surfaces: U8) -> F32:
     sky = (surfaces == classes.SKY).astype(np.float32)
     hides = (surfaces == classes.VEGETATION) | (surfaces == classes.VOID)
     hides |= (surfaces >= classes.POLE) & (surfaces <= classes.TRAFFIC_SIGN)
-    weights = np.where(hides, np.float32(1e-5), np.where(surfaces == classes.BUILDING, 2, 1))
+    weights = np.where(hides, np.float32(1e-5), np.where(surfaces == classes.BUILDING, 7, 1))
     sky[0, hides[0]], weights[0, hides[0]] = 0.7, 1
     return smoothstep(-0.08, 0.62, spread(sky, weights.astype(np.float32), 0.82, 0.7)).astype(np.float32)
 
@@ -169,6 +174,7 @@ def bare_crowns(street: Street, thumbnail: F32, clumps: F32, seed: int) -> Crown
     sheds, behind = (enlarged(plane[:, None], street.grid)[:, 0] for plane in small)
     tall = clamp((street.y - _HEDGE_M[0]) / (_HEDGE_M[1] - _HEDGE_M[0]), 0.0, 1.0) * leaves
     sheds *= cv2.dilate((255 * tall).astype(np.uint8), np.ones((7, 7), np.uint8)) * np.float32(1 / 255)
+    sheds *= clamp(behind * np.float32(1 / _LEAST_OPEN), 0.0, 1.0)
     # Ragged, where it ends among evergreens.
     shed = np.clip(6 * (sheds * (1 + np.float32(0.22) * clumps) - np.float32(0.3)), 0, 1)
     bare = leaves & (shed > 0.5)
@@ -178,7 +184,7 @@ def bare_crowns(street: Street, thumbnail: F32, clumps: F32, seed: int) -> Crown
         scene.shape[0] / len(shed),
     )
     room = cv2.morphologyEx(leaves.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 7), np.uint8)).view(np.bool_)
-    shortest_px = max(_SHORTEST_TWIG_PX * pixels_per_reference(scene.shape), 3.0)
+    shortest_px = max(_SHORTEST_TWIG_PX[0] * pixels_per_reference(scene.shape), 3.0)
     _grow(_trees(street, leaves, bare) * cell_px, room, cell_px, shortest_px, seed, wood)
     outside = np.minimum(np.float32(1.3) * blur(sky.astype(np.float32), 1.0), 1)
     return Crowns(shed, outside + (1 - outside) * np.float32(_MOST_OPEN) * behind, wood)

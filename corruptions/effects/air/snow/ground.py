@@ -23,7 +23,7 @@ from corruptions.effects.air.snow.tracks import REACH_M, STEPS_PER_M, Tracks, tr
 from corruptions.imaging.overlay import grid_shape, pixels_per_reference
 from corruptions.scene.scene import Scene
 
-_CELL_PX = 2.0
+_CELL_PX = 3.0
 # These depths just hide paving, grass and, as slush, the road.
 _COVERING_MM, _COVERING_GRASS_MM, _COVERING_SLUSH_MM = 12.0, 20.0, 20.0
 _KERB_M = 0.085
@@ -223,7 +223,7 @@ def snow_on_ground(scene: Scene, lying_mm: float, slush_mm: float, seed: int) ->
     camera, rng = scene.camera.scaled_to(grid, stated=scene.shape, squeezed=True), Rng("snow tracks", seed)
     rows = rows_of(camera, range(grid[0])[band])
     tracks = tracks_of(kinds[band] == ROAD, camera, rows.z.astype(np.float64), rng)
-    ground = survey(kinds[band], rows, _CELL_PX * pixels_per_reference(grid))
+    ground = survey(kinds[band], rows, 2 * pixels_per_reference(grid))
     depths = [lying_mm / _COVERING_MM, lying_mm / _COVERING_GRASS_MM, slush_mm / _COVERING_SLUSH_MM]
     depths.append(_BANK_M * lying_mm * lying_mm / (lying_mm * lying_mm + _HALF_BANK_MM * _HALF_BANK_MM))
     _lay(ground, rows, tracks, np.array(depths, np.float32), lumps(), rng.uniform(0, 64), maps[band])

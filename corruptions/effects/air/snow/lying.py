@@ -18,7 +18,7 @@ from corruptions.effects.air.snow.crowns import bare_crowns, in_leaf, thicket
 from corruptions.effects.air.snow.lumps import clumps_on
 from corruptions.effects.air.snow.records import SnowSettings
 from corruptions.effects.glass.rain.road import road_layer
-from corruptions.imaging.filters import WithTaps, blur, enlarge_row, with_taps
+from corruptions.imaging.filters import WithTaps, blur, enlarge_row, enlarged, with_taps
 from corruptions.scene.scene import Scene
 from corruptions.sensor.film import GRAIN, Film, veil_row
 
@@ -88,7 +88,9 @@ def lying_snow(
     """`amounts` are the millimetres of snow and of slush, and the share of winter that has set in."""
     (lying_mm, slush_mm, onset), street = amounts, Street(scene)
     thumbnail, load = film.thumbnail(street.grid), lying_mm / (lying_mm + _HALF_LADEN_MM)
-    water = road_layer(scene, thumbnail, open_ground(scene, street.grid), settings.wet_road, onset, seed)
+    coarse = np.ascontiguousarray(thumbnail[::2, :, ::2])  # Slush blurs what the road mirrors.
+    paved = open_ground(scene, (len(coarse), coarse.shape[2]))
+    water = enlarged(road_layer(scene, coarse, paved, settings.wet_road, onset, seed), street.grid)
     # The road mirrors winter's trees, which are no longer green.
     water[:, 0] = water[:, 2] = water[:, 1]
     clumps = clumps_on(street.grid, Rng("snow on crowns", seed))
@@ -140,10 +142,10 @@ def _strip(lying: Lying, v: int, maps: F32, light: F32) -> None:
         tangle = (f(_THICKET) + f(0.7) * leaf) * (f(1) + f(0.4) * twigs[u])
         near = branch / (f(1.001) - gap)
         topmost = max(f(wood[u]) - f(above[u]), f(0)) / (f(wood[u]) + f(20))
-        hoar = f(0.19) + f(0.17) * twigs[u]
+        hoar = (f(0.1) + f(1.1) * leaf) * (f(1) + f(0.9) * twigs[u])
         frost[u] = load * (hoar + near * (f(0.85) * topmost - hoar)) * f(_IN_CROWNS)
         plain[u] = tangle + near * (f(_BARK) - tangle)
-        shed[u] *= lying.onset
+        shed[u] *= lying.onset * (min(f(4) * (f(1) - gap), f(1)) if is_sky else f(1))
     for c in range(3):
         channel, white, tint = light[c], lying.light[c], f(_TWIGS[c])
         for u in range(shed.size):

@@ -72,7 +72,7 @@ def roofs_of(surfaces: U8, thumbnail: F32, cell_m: F32, horizon: float) -> F32:
     )
     agreed = spread(votes[band], house + np.float32(1e-4), *links)
     # A roof may be of its wall's colour, so no vote counts far beneath the eaves that others found.
-    house &= cv2.dilate(votes[band], np.ones((5, 25), np.uint8)) > 0
-    darkish = np.clip(14 * (np.float32(_LIGHTEST_ROOF) - green), 0, 1)
+    house &= cv2.dilate(votes[band], np.ones((3, 17), np.uint8)) > 0
+    darkish = np.clip(14 * (np.float32(_LIGHTEST_ROOF) - green) + np.float32(0.25), 0, 1)
     roofs[band] = house * darkish * np.clip(6 * agreed - np.float32(1.3), 0, 1)
     return roofs

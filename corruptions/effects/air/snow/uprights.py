@@ -6,7 +6,7 @@ Under cloud, what faces up is lighter than what lies just below it. So the pictu
 import numpy as np
 
 from corruptions.core import classes
-from corruptions.core.arrays import F32
+from corruptions.core.arrays import F32, U8
 from corruptions.core.exact import smoothstep
 from corruptions.effects.air.night.street import Street
 from corruptions.effects.air.night.traffic import Vehicle, vehicles_of
@@ -23,6 +23,7 @@ _CAP_M = 0.16  # The snow on a fully laden wall.
 _IS_CAPPED = np.isin(np.arange(256), (classes.BUILDING, classes.WALL, classes.VEGETATION))
 # As shares of a fully laden car's height: the snow along its outline, and down its front or rear window.
 _ON_CAR, _ON_SCREEN = 0.13, 0.3
+_HIDES_CARS = np.isin(np.arange(256), (classes.RIDER, classes.MOTORCYCLE, classes.BICYCLE))
 _ON_MOVING_CAR = 0.4  # Of that along a parked one's outline.
 
 
@@ -40,12 +41,14 @@ def _caps(street: Street, cell_m: F32, thickness_m: float) -> F32:
     return caps
 
 
-def _on_car(car: Vehicle, load: float, clumps: F32) -> F32:
+def _on_car(car: Vehicle, surfaces: U8, load: float, clumps: F32) -> F32:
     """The snow in a car's box. It hangs from the outline where that is not steep, and covers the screen."""
     box, own = car.box, car.cells
     tops = blur(own.argmax(axis=0).astype(np.float32)[None], 0, 0.6 + box.height / 40)[0]
     slope = np.abs(np.gradient(tops))
     level = (1 - smoothstep(0.5, 1.5, slope)) * (1 - smoothstep(0.42, 0.6, tops / box.height))
+    above = surfaces[np.maximum(box.top + own.argmax(axis=0) - 1, 0), box.left + np.arange(box.width)]
+    level *= ~_HIDES_CARS[above]
     depth = _ON_CAR * level * (_ON_MOVING_CAR if car.is_driving else 1)
     if not car.is_driving and not car.is_side_on:
         aside = np.abs(np.arange(box.width) + box.left - car.face_middle) / car.face_width
@@ -64,11 +67,14 @@ def _on_cars(street: Street, load: float, clumps: F32) -> F32:
     snow = np.zeros_like(clumps)
     for car in vehicles_of(street):
         if car.is_car and car.box.width > 2:
-            snow[car.box.window] += _on_car(car, load, clumps[car.box.window])
+            snow[car.box.window] += _on_car(car, street.surfaces, load, clumps[car.box.window])
     snow[:-1] = np.maximum(
         snow[:-1], snow[1:] * (street.surfaces[:-1] != classes.CAR)
     )  # Up to the very edge.
-    return blur(snow, 0.6)
+    snow = blur(snow, 0.6)
+    return np.clip(
+        2 * snow - np.float32(0.35), 0, np.float32(0.75) + snow / 2
+    )  # Smooth, but with a crisp edge.
 
 
 def _on_leaves(green: F32, leaves: F32, cell: float) -> tuple[F32, F32]:
