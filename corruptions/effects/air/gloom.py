@@ -25,13 +25,16 @@ _SHADE_LIFT = 0.9  # A sunny scene's deepest shade gains this share, as the sky 
 _EVEN_SHARE = 0.6  # The light of paving under cloud, over that of paving in the sun.
 _LEAST_GAIN, _MOST_GAIN = 0.25, 7.0
 _PAINT_OVER_ROAD = 3.0
-_PALEST_OVER_WHITE = 0.22
+_PALEST_OVER_WHITE, _MOST_DIMMED = 0.22, 0.6
 _DAMP_ASPHALT = (1.05, 0.99, 0.98)  # The colour of the road in ACDC's fog and snow.
 _PAVING_GREYING = 0.6  # The share of its colour that paving loses even if the sun did not shine.
 _WITHERED = (1.14, 0.98, 0.78)  # The colour of winter's leaves and twigs, over grey.
 _LEAF_DIMMING = 4.0  # A leaf's light x becomes x / (1 + this * x).
 
-_PAINT_FROM, _PAINT_GAIN = 1.3, 0.8  # What is this much lighter than the road wins back what the grade took.
+_PAINT_FROM, _PAINT_GAIN = (
+    1.25,
+    0.55,
+)  # What is this much lighter than the road wins back what the grade took.
 
 _GAIN, _FILL, _GREYING, _PER_ROAD = range(4)
 Grid = tuple[int, int]
@@ -53,6 +56,10 @@ def gloomy_grade(scene: Scene, settings: Overcast, share: float, white: float) -
     light, day = grade.light_of_byte.astype(np.float64), scene.light
     lift = share * settings.shadow_loss_share * day.sunny * _SHADE_LIFT
     light *= 1 + lift / (1 + np.abs(light) / (0.4 * day.lit_road))
+    # A bright picture is dimmed first, or the curve's shoulder would flatten its markings and walls.
+    road = day.lit_road * (1 + day.sunny * (_EVEN_SHARE - 1))
+    dimmed = max(np.sqrt(min(_PALEST_OVER_WHITE * white / max(road, 1e-4), 1.0)), _MOST_DIMMED)
+    light *= 1 + share * (dimmed - 1)
     light /= np.sqrt(1 + share * max(1 / (white * white) - 1, 0.0) * light * light)
     return replace(grade, light_of_byte=light.astype(np.float32))
 
@@ -126,11 +133,16 @@ def evened_paving(
     # Pale ground is damp, and so no lighter than this beside the air.
     usual = _graded(scene, grade, 1 + sunny * (_EVEN_SHARE - 1))
     dimming = loss_share * max(1 - _PALEST_OVER_WHITE * white / max(usual, 1e-4), 0.0)
-    maps[first:, :_GREYING] *= 1 - np.float32(dimming) * np.maximum(ground[:, :1], grass[:, None])
-    if white < np.inf and (road := labels[first:] == classes.ROAD).any():
+    damp = (grass | (ground[:, 0] > 0)).view(np.uint8)
+    damp |= cv2.morphologyEx(damp, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)) & (
+        labels[first:] == classes.VOID
+    )
+    maps[first:, :_GREYING] *= 1 - np.float32(dimming) * damp[:, None]
+    # In the sun, flecks of it would pass for paint.
+    if white < np.inf and sunny < 1 and (road := labels[first:] == classes.ROAD).any():
         evened = (thumbnail[:, 1] * maps[first:, _GAIN] + maps[first:, _FILL])[::2, ::4]
         maps[first:, _PER_ROAD] = road * np.float32(
-            (loss_share - 0.3 * loss_share * sunny) / (quantile(evened[road[::2, ::4]], 0.7, 1) + 1e-3)
+            loss_share * (1 - sunny) / (quantile(evened[road[::2, ::4]], 0.7, 1) + 1e-3)
         )
     return Paving(with_taps(maps, scene.shape), (first - 1) * scene.shape[0] // grid[0], row_scratch(scene))
 
@@ -156,7 +168,7 @@ def even_row(paving: Paving, v: int, light: F32) -> None:
     gain, fill, greying, per_road = here[_GAIN], here[_FILL], here[_GREYING], here[_PER_ROAD]
     reds, greens, blues, grain = light[0], light[1], light[2], light[GRAIN]
     for u in range(gain.size):
-        paint = min(max(greens[u] * gain[u] * per_road[u] - f(_PAINT_FROM), f(0)), f(1))
+        paint = min(max(f(2) * (greens[u] * gain[u] * per_road[u] - f(_PAINT_FROM)), f(0)), f(1))
         gain[u] *= f(1) + f(_PAINT_GAIN) * paint
         fill[u] += luminance(reds[u], greens[u], blues[u]) * greying[u] * gain[u]
         grain[u] *= gain[u] * gain[u]

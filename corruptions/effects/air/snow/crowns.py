@@ -35,6 +35,7 @@ _FORKS = 9  # Along each branch.
 _WIDTH_OVER_LENGTH = 0.027
 _FAINTEST_TWIG = 0.42  # Each that is drawn stands for several.
 _MOST_WAITING = 256
+_COARSE = np.s_[::4, ::4]
 _THICKET_PX, _THICKET_TREES = 384, 40
 
 
@@ -151,11 +152,16 @@ def _deciduous(leaves: Mask, thumbnail: F32) -> F32:
 
 
 def _sky_behind(surfaces: U8) -> F32:
-    """From 1 beside the sky to 0 beside what else is in view. Over the frame there is probably sky."""
+    """A coarse map, from 1 beside the sky to 0 beside what else shows. Over the frame there may be sky."""
+    # The least piece of a house says that there is more of it behind the leaves around and below.
+    house = cv2.dilate(
+        (surfaces == classes.BUILDING).view(np.uint8), np.ones((13, 5), np.uint8), anchor=(2, 11)
+    )
+    surfaces = np.where(house & (surfaces == classes.VEGETATION), classes.BUILDING, surfaces)[_COARSE]
     sky = (surfaces == classes.SKY).astype(np.float32)
     hides = (surfaces == classes.VEGETATION) | (surfaces == classes.VOID)
     hides |= (surfaces >= classes.POLE) & (surfaces <= classes.TRAFFIC_SIGN)
-    weights = np.where(hides, np.float32(1e-5), np.where(surfaces == classes.BUILDING, 7, 1))
+    weights = np.where(hides, np.float32(1e-5), np.where(surfaces == classes.BUILDING, 3, 1))
     sky[0, hides[0]], weights[0, hides[0]] = 0.7, 1
     return smoothstep(-0.08, 0.62, spread(sky, weights.astype(np.float32), 0.82, 0.7)).astype(np.float32)
 
@@ -168,9 +174,9 @@ def in_leaf(street: Street) -> Crowns:
 
 def bare_crowns(street: Street, thumbnail: F32, clumps: F32, seed: int) -> Crowns:
     """The crowns of a `street`. Its light is the `thumbnail`, and `clumps` is noise on the same grid."""
-    scene, surfaces, coarse = street.scene, street.surfaces, np.s_[::4, ::4]
+    scene, surfaces = street.scene, street.surfaces
     leaves, sky = surfaces == classes.VEGETATION, surfaces == classes.SKY
-    small = _deciduous(leaves[coarse], thumbnail[::4, :, ::4]), _sky_behind(surfaces[coarse])
+    small = _deciduous(leaves[_COARSE], thumbnail[::4, :, ::4]), _sky_behind(surfaces)
     sheds, behind = (enlarged(plane[:, None], street.grid)[:, 0] for plane in small)
     tall = clamp((street.y - _HEDGE_M[0]) / (_HEDGE_M[1] - _HEDGE_M[0]), 0.0, 1.0) * leaves
     sheds *= cv2.dilate((255 * tall).astype(np.uint8), np.ones((7, 7), np.uint8)) * np.float32(1 / 255)
