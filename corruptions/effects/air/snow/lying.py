@@ -205,7 +205,7 @@ def lay_row(lying: Lying, v: int, light: F32) -> None:
         for u in range(columns):
             share = (amount[u] + relief[u] * own[u]) * (f(1) + f(0.04) * grit[u])
             cover[u] = min(max(share, f(0)), f(1)) * bears[u]
-            in_the_open = f(0.56) + f(0.22) * min(share, f(1.5)) + f(0.7) * min(own[u], f(0.2))
+            in_the_open = f(0.61) + f(0.22) * min(share, f(1.5)) + f(0.7) * min(own[u], f(0.2))
             tone[u] = f(_IN_CROWNS) if surfaces[u] == classes.VEGETATION else in_the_open
         _cover(light, cover, tone, lying.light, f(0))
     if lying.ground.first_row <= v < lying.ground.last_row:
