@@ -14,6 +14,7 @@ import typer
 from typer.core import TyperGroup
 
 from corruptions import __version__
+from corruptions.core import process
 from corruptions.core.errors import CorruptionsError
 
 # Each has a `register(app)`.
@@ -83,9 +84,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command. Always ends in `SystemExit`."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the terminal cannot show must not stop a run.
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Numba makes a million long-lived objects. Walking them on import and at exit would take half a second.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    process.take_over()
+    atexit.register(gc.freeze)  # Walking Numba's objects once more would take a good part of a second.
     try:
         build_app()(arguments, prog_name="corruptions")
     except CorruptionsError as error:

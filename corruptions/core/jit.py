@@ -11,12 +11,22 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import binding as llvm
 from numba.core import event
+
+from corruptions.core import process
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # No `fastmath`: it lets the compiler fuse and reorder arithmetic, differently on each CPU.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# LLVM otherwise copies the body of each loop up to ten times over. That takes a tenth of the compiling, and
+# makes no pixel loop faster. It has these options only for a whole process.
+_FEWER_COPIES = (
+    "-unroll-runtime=false",
+    "-force-vector-interleave=1",
+    "-enable-epilogue-vectorization=false",
+)
 _ROOT = Path(__file__).parents[2]
 _NOTICE = "Compiling pixel loops for this machine. That takes some seconds, once for each effect and command."
 _NOTICE_LASTS_S = 120
@@ -35,7 +45,7 @@ def _source(file: Path) -> tuple[int, list[Path]]:
 
 
 @cache
-def _checksum(file: Path) -> str:
+def source_checksum(file: Path) -> str:
     """Of a file, and of everything of ours that it imports directly or not."""
     if not file.is_file():  # A kernel that was typed at a prompt.
         return ""
@@ -66,10 +76,17 @@ def _say_that_it_compiles() -> None:
             said.touch()
 
 
+@cache
+def _shorten_compiling() -> None:
+    for option in _FEWER_COPIES if process.is_ours else ():
+        llvm.set_option("corruptions", option)
+
+
 class _Compiling(event.Listener):
     def on_start(self, started: Any) -> None:
         if str(started.data["dispatcher"].py_func.__module__).startswith("corruptions."):
             _say_that_it_compiles()
+            _shorten_compiling()
 
     def on_end(self, ended: Any) -> None:
         """Numba asks for both."""
@@ -78,11 +95,15 @@ class _Compiling(event.Listener):
 event.register("numba:compile", _Compiling())
 
 
+def _name_after_source(function: Callable[..., Any]) -> None:
+    # Numba checks only a function's own file, so after a `git pull` it would keep the old helpers and
+    # constants of other files, and give the old pixels. It names the cache after the function.
+    function.__qualname__ += f"_{source_checksum(Path(function.__code__.co_filename))}"
+
+
 def kernel(function: F) -> F:
     """Compile on first use and cache on disk: beside the source, or else in the user's cache folder."""
-    # Numba checks only the kernel's own file, so after a `git pull` it would keep the old helpers and
-    # constants of other files, and give the old pixels. It names the cache after the function.
-    function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename))}"
+    _name_after_source(function)
     try:
         return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # Neither place is writable.
@@ -95,3 +116,10 @@ def helper(function: F) -> F:
     It compiles sooner than a kernel, so a loop that only kernels call should be one too.
     """
     return cast(F, numba.extending.register_jitable(**_OPTIONS)(function))
+
+
+def cached_helper(function: F) -> F:
+    """A long `helper` that many kernels call. It is cached on disk, so that no second process compiles it."""
+    _name_after_source(function)
+    register = numba.extending.register_jitable(cache=cache_folder() is not None, **_OPTIONS)
+    return cast(F, register(function))

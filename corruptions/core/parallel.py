@@ -1,7 +1,6 @@
 """One way to spread work: over threads, processes or a Dask cluster."""
 
 import ctypes
-import gc
 import multiprocessing
 import os
 import platform
@@ -18,6 +17,7 @@ from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Any, TypeVar
 
+from corruptions.core import process
 from corruptions.core.errors import CorruptionsError, InputError, import_extra
 
 T = TypeVar("T")
@@ -49,6 +49,11 @@ def fork_workers() -> None:
     if sys.platform == "linux" and "numpy" not in sys.modules:
         os.environ.update(_ONE_THREAD)
         _may_fork = True
+
+
+def can_fork() -> bool:
+    """Whether workers would now be forked, and so start at once."""
+    return _may_fork and len(list(Path("/proc/self/task").iterdir())) == 1
 
 
 def share_one_heap() -> None:
@@ -83,7 +88,7 @@ def _start_worker(parent: int) -> None:
             time.sleep(0.1)
         os._exit(1)
 
-    gc.set_threshold(100_000)  # Importing Numba is much quicker so.
+    process.take_over()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
@@ -120,10 +125,9 @@ def _processes(count: int) -> Backend:
     # Unlike the standard pool, loky's does not run the caller's script again in each worker.
     from loky import ProcessPoolExecutor
 
-    forking = _may_fork and len(list(Path("/proc/self/task").iterdir())) == 1
     pool = ProcessPoolExecutor(
         count,
-        context=multiprocessing.get_context("fork") if forking else None,
+        context=multiprocessing.get_context("fork") if can_fork() else None,
         initializer=_start_worker,
         initargs=(os.getpid(),),
         env=_ONE_THREAD,

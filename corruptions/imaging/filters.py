@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from corruptions.core.arrays import F32, F64, I64, U8, Mask
 from corruptions.core.exact import exp
-from corruptions.core.jit import helper, kernel
+from corruptions.core.jit import cached_helper, helper, kernel
 
 # For each output position: the input positions that it reads, and their weights.
 Taps = tuple[I64, F32]
@@ -85,7 +85,7 @@ def _add_four(target: F32, weights: F32, a: F32, b: F32, c: F32, d: F32) -> None
         target[i] = target[i] + first * a[i] + second * b[i] + third * c[i] + fourth * d[i]
 
 
-@helper
+@cached_helper
 def convolve_row(
     layer: F32, plane: int, v: int, rows: int, channels: int, down: F32, across: F32, padded: F32, out: F32
 ) -> None:
@@ -124,7 +124,7 @@ def convolve_row(
 def _convolved(layer: F32, channels: int, down: F32, across: F32) -> F32:
     """`down` and `across` hold the taps for all rows, or for each. Those of 0 at their ends cost nothing."""
     rows, planes, width = layer.shape
-    out, padded = np.empty_like(layer), np.empty(width + across.shape[1] * channels, np.float32)
+    out, padded = np.empty(layer.shape, np.float32), np.empty(width + across.shape[1] * channels, np.float32)
     for v in range(rows):
         own_down, own_across = down[min(v, len(down) - 1)], across[min(v, len(across) - 1)]
         while own_down[0] == 0:
@@ -240,7 +240,7 @@ def _hold_rows(layer: F32, top: int, across: Neighbours, held: I64, wide: F32) -
                 target[plane, u] = source[plane, i] * (_ONE - after) + source[plane, j] * after
 
 
-@helper
+@cached_helper
 def enlarge_row(small: WithTaps, v: int, wide: F32, out: F32) -> None:
     """Fill `out`, (planes, columns), with the frame's row `v`. `wide` keeps two whole rows between calls."""
     layer, down, across, held = small

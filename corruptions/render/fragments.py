@@ -100,7 +100,8 @@ def find_probes(samples: I32, step: int) -> tuple[I32, I32]:
     """
     rows, columns = samples.shape
     tall = step * SAMPLES
-    cells = np.full(((rows - 1) // tall + 3, (columns - 1) // step + 3), -1, np.int32)
+    cells = np.empty(((rows - 1) // tall + 3, (columns - 1) // step + 3), np.int32)
+    cells[:] = -1
     spots, total = np.empty((cells.size, 4), np.int32), 0
     for j in range(cells.shape[0] - 2):
         for i in range(cells.shape[1] - 2):

@@ -44,7 +44,8 @@ class Views:
 
     def openness(self, probes: F32) -> F32:
         """For columns of position and normal: the cosine-weighted share of directions that are clear."""
-        return _openness(probes, self.directions.astype(np.float32), self.matrices, self.maps)
+        flat, size = self.maps.reshape(len(self.maps), -1), self.maps.shape[1]
+        return _openness(probes, self.directions.astype(np.float32), self.matrices, flat, size)
 
 
 @cache
@@ -58,7 +59,7 @@ def _spiral(count: int) -> tuple[F64, F64]:
 @kernel
 def _draw(points: F32, faces: I32, matrices: F32, maps: I32) -> None:
     """Fit each matrix, which comes as three unit axes, round the points; then draw its map."""
-    seen = np.empty_like(points)
+    seen = np.empty(points.shape, np.float32)
     level = np.zeros(4, np.float32)
     for view in range(maps.shape[0]):
         for axis in range(3):
@@ -83,14 +84,15 @@ def _four(row: F32) -> tuple[float, float, float, float]:
 
 
 @kernel
-def _openness(probes: F32, directions: F32, matrices: F32, maps: I32) -> F32:
+def _openness(probes: F32, directions: F32, matrices: F32, maps: I32, size: int) -> F32:
+    """Each of the `maps` is flat, and `size` texels wide."""
     one, zero, count = np.float32(1), np.float32(0), probes.shape[1]
     clear, total = np.zeros(count, np.float32), np.zeros(count, np.float32)
-    columns, rows, weights = np.empty_like(clear), np.empty_like(clear), np.empty_like(clear)
-    limits, size = np.empty(count, np.int32), maps.shape[1]
-    last = np.float32(size - 1.5)
+    work = np.empty((3, count), np.float32)
+    columns, rows, weights = work[0], work[1], work[2]
+    limits, last = np.empty(count, np.int32), np.float32(size - 1.5)
     for view in range(maps.shape[0]):
-        depths = maps[view].ravel()
+        depths = maps[view]
         ux, uy, uz, u0 = _four(matrices[view, 0])
         vx, vy, vz, v0 = _four(matrices[view, 1])
         wx, wy, wz, w0 = _four(matrices[view, 2])

@@ -33,7 +33,7 @@ def rasterise(points: F32, faces: I32, stagger: F32, samples: I32) -> None:
     solid, whose far side need not be drawn. Faces with a point of negative nearness are left out.
     """
     rows, columns = samples.shape
-    widest = max(abs(stagger[0]), abs(stagger[1]), abs(stagger[2]), abs(stagger[3]))
+    widest = max(max(abs(stagger[0]), abs(stagger[1])), max(abs(stagger[2]), abs(stagger[3])))
     for face in range(faces.shape[0]):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
         x0, y0, x1, y1 = points[a, 0], points[a, 1], points[b, 0], points[b, 1]

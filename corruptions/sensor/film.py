@@ -15,7 +15,7 @@ import numpy as np
 
 from corruptions.core.arrays import F32, I64, U8
 from corruptions.core.colour import luminance
-from corruptions.core.jit import helper, kernel
+from corruptions.core.jit import cached_helper, helper, kernel
 from corruptions.imaging.filters import U32, WithTaps, enlarge_row, with_taps
 from corruptions.imaging.overlay import OPACITY
 from corruptions.sensor.noise import TILE_PX, noise_tile, tile_shifts
@@ -103,14 +103,14 @@ def _light_of(pixels: U8, reading: _Reading, unrounded: F32, left: int, light: F
         grain[u] = per_light * (max(greens[u], _ZERO) + floor)
 
 
-@helper
+@cached_helper
 def read_row(film: Rows, v: int, left: int, light: F32) -> None:
     """Fill `light`, (4, columns), with row `v` from the column `left` on."""
     unrounded = film.source[v] if len(film.source) else light[:0]
     _light_of(film.pixels[v, 3 * left :], film.reading, unrounded, left, light)
 
 
-@helper
+@cached_helper
 def record_row(film: Rows, v: int, left: int, light: F32) -> None:
     """Record `light`, (4, columns), in row `v` from the column `left` on."""
     columns, sensor = light.shape[1], film.recording
@@ -144,7 +144,7 @@ def record_row(film: Rows, v: int, left: int, light: F32) -> None:
         row[i], row[i + _NEXT], row[i + _LAST] = table[reds[u]], table[greens_[u]], table[blues[u]]
 
 
-@helper
+@cached_helper
 def veil_row(light: F32, over: F32) -> None:
     """Lay one row of an overlay over one of light."""
     opacity, grain = over[OPACITY], light[GRAIN]

@@ -22,6 +22,28 @@ def amplified(x):
 
 print(amplified(2), "cached" if amplified.stats.cache_hits else "compiled")
 """
+SHARED = """\
+from corruptions.core.gain import GAIN
+from corruptions.core.jit import cached_helper
+
+@cached_helper
+def amplified(x):
+    return GAIN * x
+"""
+CALLER = """\
+from numba.core import event
+from corruptions.core.jit import kernel
+from corruptions.core.shared import amplified
+
+@kernel
+def shifted(x):
+    return amplified(x) + {offset}
+
+with event.install_recorder("numba:compile") as compiling:
+    result = shifted(2)
+compiled = [step.data["dispatcher"].py_func for _, step in compiling.buffer]
+print(result, "compiled" if amplified in compiled else "cached")
+"""
 
 
 @pytest.fixture
@@ -49,6 +71,14 @@ def test_a_change_in_an_imported_file_is_compiled_in(install, tmp_path):
     assert [run(install, tmp_path), run(install, tmp_path)] == ["6 compiled", "6 cached"]
     (install / "core/gain.py").write_text("GAIN = 4\n")
     assert run(install, tmp_path) == "8 compiled"
+
+
+def test_a_cached_helper_serves_another_kernel_until_its_source_changes(install, tmp_path):
+    (install / "core/shared.py").write_text(SHARED)
+    for gain, offset, outcome in ((3, 0, "6 compiled"), (3, 1, "7 cached"), (4, 1, "9 compiled")):
+        (install / "core/gain.py").write_text(f"GAIN = {gain}\n")
+        (install / "core/amplifier.py").write_text(CALLER.format(offset=offset))
+        assert run(install, tmp_path) == outcome
 
 
 def test_it_says_once_that_it_compiles(install, tmp_path, capfd):

@@ -13,7 +13,7 @@ def builds(tmp_path, monkeypatch):
 
     def ask():
         calls = []
-        result = cache.built_once("squares", lambda: calls.append(1) or np.arange(999) ** 2)
+        result = cache.built_once("squares", lambda: calls.append(1) or np.arange(999) ** 2, __name__)
         assert result[-1] == 998**2 and result.flags.writeable
         return bool(calls)
 
@@ -22,7 +22,7 @@ def builds(tmp_path, monkeypatch):
 
 def test_it_is_built_once_and_again_after_an_upgrade(builds, monkeypatch):
     assert [builds(), builds()] == [True, False]
-    monkeypatch.setattr(cache, "_code_checksum", lambda: 7)
+    monkeypatch.setattr(cache, "source_checksum", lambda file: "upgraded")
     assert [builds(), builds()] == [True, False]
 
 

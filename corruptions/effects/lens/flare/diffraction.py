@@ -183,7 +183,7 @@ def _spectral_weights() -> tuple[F64, F32]:
 @lru_cache(maxsize=32)
 def ray_pattern(pattern: int) -> F32:
     """One of the bank's patterns as (RADII, ANGLES + 1, 3): its light, over the mean at that radius."""
-    return built_once(f"flare-rays-{pattern}", partial(_diffracted, pattern))
+    return built_once(f"flare-rays-{pattern}", partial(_diffracted, pattern), __name__)
 
 
 def _diffracted(pattern: int) -> F32:

@@ -109,7 +109,8 @@ class Scatter:
 
     @cached_property
     def _atlas(self) -> Atlas:
-        return built_once(f"clumps-{self._name}", self._photographed)
+        # The species are modelled in files that import this one, and the package imports them all.
+        return built_once(f"clumps-{self._name}", self._photographed, "corruptions.effects.world.ground")
 
     def _photographed(self) -> Atlas:
         return build_atlas(

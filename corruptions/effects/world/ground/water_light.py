@@ -90,7 +90,7 @@ def _shade(
     last_row, last_column = f(len(mirror) - 1), f(mirror.shape[1] - 1)
     places, found = np.empty((5, columns), np.uint32), np.empty((5, columns), np.uint32)
     above = np.zeros(columns, np.float32)  # The row of the mirror that the last row of water showed.
-    facing, crests = np.empty_like(above), np.empty_like(above)
+    facing, crests = np.empty(columns, np.float32), np.empty(columns, np.float32)
     mirror_texels, bed_texels = mirror.ravel(), bed.ravel()
     for v in range(len(facets)):
         enlarge_row(maps[0], v, held[:2], line[:4])
