@@ -109,10 +109,10 @@ def resumable() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(description: str, *, at_once: bool = True) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(description: str, *, animated: bool = True) -> Iterator[Callable[[int, int], None]]:
     """A `Progress` on standard error: a bar on a terminal, and a line at each tenth in a log.
 
-    Unless `at_once`, the bar waits for the first progress, since its thread keeps workers from being forked.
+    An `animated` bar moves between steps too. That takes a thread, which keeps workers from being forked.
     """
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
@@ -129,16 +129,7 @@ def progress_bar(description: str, *, at_once: bool = True) -> Iterator[Callable
 
         yield log
         return
-    bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True)
-    task = bar.add_task(description, total=None)
-
-    def show(finished: int, total: int) -> None:
-        bar.update(task, completed=finished, total=total)
-        bar.start()
-
-    try:
-        if at_once:
-            bar.start()
-        yield show
-    finally:
-        bar.stop()
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(*columns, console=console, transient=True, auto_refresh=animated) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda finished, total: bar.update(task, completed=finished, total=total, refresh=not animated)

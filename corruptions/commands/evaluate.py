@@ -48,7 +48,7 @@ def evaluate(
         rebuilding=rebuilding_from(truth, scoring.source),
     )
     arguments = scoring.arguments(intervals=intervals, pictures=places.shows_scenes)
-    with progress_bar("Scoring", at_once=False) as progress:
+    with progress_bar("Scoring", animated=False) as progress:
         result = run(submission, truth, **arguments, progress=progress)
     typer.echo(outputs.write(result, submission.resolve().name))
 

@@ -119,10 +119,14 @@ def generate(
 
     Example: corruptions generate bravo --source cityscapes --out bravo-val --sweep 0,1,2,3,4,5
     """
+    from corruptions.core.parallel import fork_workers
+
+    if machines.workers != 1:  # Else this process does the work, and a plugin's libraries may use every core.
+        fork_workers()
     from corruptions.formats.bundles import is_bundle
     from corruptions.generation import generate as generation
 
-    with common.resumable(), common.progress_bar("Frames") as progress:
+    with common.resumable(), common.progress_bar("Frames", animated=False) as progress:
         shared: dict[str, Any] = {
             "library": plan.library(),
             "layout": plan.layout,

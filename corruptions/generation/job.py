@@ -13,7 +13,7 @@ from corruptions import __version__
 from corruptions.assets.library import AssetLibrary
 from corruptions.core.classes import VOID
 from corruptions.core.errors import InputError, refuse_all
-from corruptions.core.parallel import FRAMES_WORTH_PROCESSES, parallel_map
+from corruptions.core.parallel import FRAMES_WORTH_PROCESSES, can_fork, parallel_map
 from corruptions.effects.base import Effect
 from corruptions.effects.registry import built_in_effects, effect_class, is_ours
 from corruptions.formats.manifest import Header, SubsetEntry, canonical_json
@@ -44,6 +44,16 @@ def _reading_problem(recipe: Recipe, whole: bool, files: SceneFiles) -> str | No
     except InputError as error:
         return str(error)
     return None
+
+
+def _layout(recipe: Recipe, files: SceneFiles) -> Layout:
+    return files.read_layout(recipe.extra_inputs, recipe.camera)
+
+
+def _accepted_variants(renderer: Renderer, files: SceneFiles) -> dict[str, frozenset[str]]:
+    """What each effect that needs labels can put into a scene."""
+    layout = _layout(renderer.recipe, files)
+    return {name: effect.accepts(layout) for name, effect in renderer.effects.items() if effect.needs_labels}
 
 
 class Job:
@@ -177,7 +187,7 @@ class Job:
         )
 
     def plan(self, only: Filter | None = None, *, workers: int | None = None) -> list[PlannedFrame]:
-        """The frames that `only` keeps, subset by subset, from label maps that `workers` threads read.
+        """The frames that `only` keeps, subset by subset, from label maps that `workers` read.
 
         A subset that no scene can take is refused, and `shortfalls` then tells why any other is short.
         """
@@ -264,15 +274,13 @@ class Job:
         return frames
 
     def _survey(self, scenes: Sequence[str], workers: int | None) -> None:
-        def ask(scene: str) -> dict[str, frozenset[str]]:
-            layout = self._layout(scene)
-            return {name: e.accepts(layout) for name, e in self.renderer.effects.items() if e.needs_labels}
-
         new = [scene for scene in scenes if scene not in self._accepted]
-        self._accepted.update(zip(new, parallel_map(ask, new, workers=workers, threads=True), strict=True))
-
-    def _layout(self, scene: str) -> Layout:
-        return self.scenes[scene].read_layout(self.recipe.extra_inputs, self.recipe.camera)
+        files, ask = [self.scenes[scene] for scene in new], partial(_accepted_variants, self.renderer)
+        # Label maps decode too quickly to pay for processes that must import the library.
+        threads = len(new) < FRAMES_WORTH_PROCESSES or not can_fork()
+        self._accepted.update(
+            zip(new, parallel_map(ask, files, workers=workers, threads=threads), strict=True)
+        )
 
     def _require_labels_for(self, subsets: Iterable[str]) -> None:
         effects = self.renderer.effects
@@ -288,7 +296,8 @@ class Job:
         )
 
     def _require_labels(self) -> None:
-        if self.labelled and all((self._layout(scene).labels == VOID).all() for scene in self.scenes):
+        layouts = (_layout(self.recipe, files) for files in self.scenes.values())
+        if self.labelled and all((layout.labels == VOID).all() for layout in layouts):
             raise InputError(
                 f"Every label map in {', '.join(map(str, self.sources))} is void, as in the test split, "
                 "whose labels are withheld; use --split val or train"

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from corruptions.core.parallel import FRAMES_WORTH_PROCESSES
 from corruptions.generation.generate import generate
 from tests.folders import snapshot
 from tests.streets import scene_name, write_source
@@ -104,7 +105,8 @@ def session_of(process):
 
 
 def worker_processes(process):
-    return [member for member in session_of(process) if "LokyProcess" in " ".join(member.cmdline())]
+    others = (member for member in session_of(process) if member.pid != process.pid)
+    return [member for member in others if "resource_tracker" not in " ".join(member.cmdline())]
 
 
 def wait_for_frames(process, out, count):
@@ -145,6 +147,13 @@ def test_ctrl_c(start, out, recovers, frames, workers):
     status, message = ended(process)
     assert status == 130 and "the same command resumes" in message
     recovers()
+
+
+def test_forked_workers_plan_as_one_process_does(start, out, tmp_path):
+    source = write_source(tmp_path / "many", 2 * FRAMES_WORTH_PROCESSES, (64, 128))  # Two in three are used.
+    assert ended(start("--workers", 2, source=source, recipe="outofcontext"))[0] == 0
+    alone = generate("outofcontext", source, tmp_path / "alone", workers=1)[0].path
+    assert snapshot(out) == snapshot(alone)
 
 
 def test_a_worker_is_killed(start, out, recovers):
