@@ -7,6 +7,7 @@ neutral, and lit as the feet of anything on it are.
 import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from corruptions.core import classes, exact
@@ -91,9 +92,9 @@ def _open_road(labels: U8) -> Mask:
     """The road, or else the sidewalk, but not the strip under vehicles, which is dark in any weather."""
     road = labels == classes.ROAD if (labels == classes.ROAD).any() else classes.paved(labels)
     vehicles = (labels >= classes.CAR) & (labels != classes.VOID)
-    clear = road.copy()
-    for rows in range(1, len(labels) // 16):
-        clear[rows:] &= ~vehicles[:-rows]
+    reach = max(len(labels) // 16, 1)  # In rows, downwards only.
+    beneath = cv2.dilate(vehicles.view(np.uint8), np.ones((reach, 1), np.uint8), anchor=(0, reach - 1))
+    clear = road & (beneath == 0)
     return clear if clear.any() else road
 
 

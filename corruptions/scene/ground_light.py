@@ -19,28 +19,26 @@ _CRACK_M = (0.25, 0.22)
 def least_around(values: U8, along: I64, across: I64) -> U8:
     """The minimum over a window whose reach depends on the row."""
     rows, columns = values.shape
-    out = np.empty_like(values)
+    out = np.empty((rows, columns), np.uint8)
     for v in range(rows):
         reach = across[v]
-        padded = np.full(columns + 2 * reach, 255, np.uint8)
+        padded = np.empty(columns + 2 * reach, np.uint8)
+        for u in range(padded.size):
+            padded[u] = 255
         inner, target = padded[reach:], out[v]
         for near in range(max(v - along[v], 0), min(v + along[v] + 1, rows)):
-            row = values[near]
             for u in range(columns):
-                inner[u] = min(inner[u], row[u])
-        target[:] = 255
+                inner[u] = min(inner[u], values[near, u])
         for shift in range(2 * reach + 1):
             row = padded[shift:]
             for u in range(columns):
-                target[u] = min(target[u], row[u])
+                target[u] = min(target[u], row[u]) if shift else row[u]
     return out
 
 
 @kernel
-def extend_ground(values: U8, ground: Mask) -> None:
-    """Give other cells the value of the ground below or else above them, or haloes form round things."""
+def _extend(values: U8, known: Mask) -> None:
     rows, columns = values.shape
-    known = ground.copy()
     for v in range(rows - 2, -1, -1):
         for u in range(columns):
             if known[v + 1, u] and not known[v, u]:
@@ -49,6 +47,11 @@ def extend_ground(values: U8, ground: Mask) -> None:
         for u in range(columns):
             if not known[v, u]:
                 values[v, u] = values[v - 1, u]
+
+
+def extend_ground(values: U8, ground: Mask) -> None:
+    """Give other cells the value of the ground below or else above them, or haloes form round things."""
+    _extend(values, ground.copy())
 
 
 def without_markings(shades: U8, ground: Mask, camera: Camera) -> U8:
@@ -63,9 +66,9 @@ def without_markings(shades: U8, ground: Mask, camera: Camera) -> U8:
             np.int64
         )
 
-    off = np.where(ground, np.uint8(0), np.uint8(255))  # Other things never win a minimum.
+    off = ~ground * np.uint8(255)  # Other things never win a minimum.
     paint, crack = reach(_PAINT_M), reach(_CRACK_M)
     opened = ~least_around(~least_around(shades | off, *paint) | off, *paint)
     closed = least_around(~least_around(~opened | off, *crack) | off, *crack)
-    extend_ground(closed, np.array(ground))
+    extend_ground(closed, ground)
     return closed

@@ -43,7 +43,7 @@ class Horizon(NamedTuple):
 def _road_end(labels: U8) -> int | None:
     """The first row of the road, or else of the sidewalk. Stray labels above a gap are passed over."""
     for surface in (classes.ROAD, classes.SIDEWALK):
-        widths = np.count_nonzero(labels == surface, axis=1)
+        widths = (labels == surface).sum(axis=1, dtype=np.int32)
         rows = np.flatnonzero(widths > _NARROWEST_ROAD_SHARE * labels.shape[1])
         if rows.size:
             stretches = np.split(rows, np.flatnonzero(np.diff(rows) > len(labels) // 16 + 1) + 1)
@@ -51,23 +51,18 @@ def _road_end(labels: U8) -> int | None:
     return None
 
 
-@kernel
 def _eye_levels(labels: U8, eye_m: float) -> tuple[F64, F64]:
     """For each column of a car or person on the ground, the row at the camera's own height, and its say."""
-    rows, columns = labels.shape
-    levels, weights, tops = [0.0][:0], [0.0][:0], np.zeros(columns, np.int64)
-    for v in range(1, rows):
-        for u in range(columns):
-            above, here = labels[v - 1, u], labels[v, u]
-            if above == here:
-                continue
-            stands = here <= classes.SIDEWALK or here == classes.TERRAIN
-            if stands and tops[u] > 0 and above in (classes.CAR, classes.PERSON):
-                height = v - tops[u]
-                levels.append(v - 0.5 - height * eye_m / HEIGHT_M[above])
-                weights.append(1 / (height + columns / 32))
-            tops[u] = v
-    return np.array(levels), np.array(weights)
+    columns = labels.shape[1]
+    v, u = np.divmod(np.flatnonzero(labels[1:] != labels[:-1]) + columns, columns)  # Where a label begins.
+    # Where the one above it began, or 0 at the frame's top.
+    tops, by_column = np.zeros_like(v), np.argsort(u, kind="stable")
+    tops[by_column[1:]] = v[by_column[:-1]] * (np.diff(u[by_column]) == 0)
+    above, here = labels[v - 1, u], labels[v, u]
+    on_ground = classes.paved(here) | (here == classes.TERRAIN)
+    feet = on_ground & (tops > 0) & ((above == classes.CAR) | (above == classes.PERSON))
+    heights = (v - tops)[feet]
+    return v[feet] - 0.5 - heights * eye_m / HEIGHT_M[above[feet]], 1 / (heights + columns / 32)
 
 
 def horizon_by_labels(labels: U8, focal_px: float, eye_m: float) -> Horizon | None:

@@ -34,6 +34,7 @@ class Applied(TypedDict):
 
 class _Painted(NamedTuple):
     frame: Frame
+    relabels: bool  # Whether the frame's labels differ from those given.
     ground: Mask | None  # Where new ground shows, if there is any.
     applied: Applied
 
@@ -163,13 +164,15 @@ class RandomCorruption:
             frame, owners = renderer.render(scene, steps, severity)
             ground = _new_ground(frame, owners or (Owner(effect=steps[0].effect),), renderer)
             applied = Applied(effect=effect, severity=renderer.recipe.checked_severity(severity))
-            return _Painted(frame, ground, applied)
+            return _Painted(frame, not np.array_equal(frame.labels, scene.labels), ground, applied)
         return None
 
     def _relabelled(self, labels: Any, painted: _Painted) -> Any:
         frame = painted.frame
         given = as_map("labels", labels, frame.labels.shape)
-        values = np.where(frame.labels == VOID, given, frame.labels).astype(given.dtype)
+        values = given.copy()
+        if painted.relabels:
+            np.copyto(values, frame.labels, casting="unsafe", where=frame.labels != VOID)
         if self.invalid_label is not None:
             if np.array(self.invalid_label).astype(given.dtype) != self.invalid_label:
                 raise InputError(

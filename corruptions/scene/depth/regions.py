@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from corruptions.core import classes
-from corruptions.core.arrays import F32, U8, U16
+from corruptions.core.arrays import F32, I64, U8, U16
 from corruptions.core.jit import kernel
 from corruptions.core.spreading import spread
 
@@ -65,31 +65,51 @@ def spread_within(regions: U16, values: F32, weights: F32, down: float, across: 
 
 
 @kernel
+def _interpolate(nearness: F32, regions: U16, step: int, depth: F32) -> None:
+    """Fill `depth` bilinearly in nearness, which has a row and a column beyond the last cell."""
+    one, per_px = np.float32(1), np.float32(1 / step)
+    between = np.empty(nearness.shape[1], np.float32)
+    line = np.empty((between.size - 1) * step, np.float32)
+    for v in range(len(depth)):
+        upper, lower, low = nearness[v // step], nearness[v // step + 1], np.float32(v % step) * per_px
+        for cell in range(between.size):
+            between[cell] = upper[cell] + low * (lower[cell] - upper[cell])
+        for offset in range(step):
+            far = np.float32(offset) * per_px
+            for cell in range(between.size - 1):
+                line[np.uint64(cell * step + offset)] = between[cell] + far * (
+                    between[cell + 1] - between[cell]
+                )
+        for u in range(depth.shape[1]):
+            depth[v, u] = np.float32(FAR_M) if regions[v, u] == classes.SKY else one / line[u]
+
+
+@kernel
+def _keep_to_regions(nearness: F32, cells: U16, mixed: I64, regions: U16, step: int, depth: F32) -> None:
+    """Between `mixed` cells, which lie in several regions, each pixel goes by those of its own."""
+    one, slight, per_px = np.float32(1), np.float32(1e-5), np.float32(1 / step)
+    for number in mixed:
+        top, left = divmod(number, cells.shape[1] - 1)
+        for v in range(top * step, min((top + 1) * step, depth.shape[0])):
+            for u in range(left * step, min((left + 1) * step, depth.shape[1])):
+                if regions[v, u] == classes.SKY:
+                    continue
+                low, far = np.float32(v - top * step) * per_px, np.float32(u - left * step) * per_px
+                total = weights = np.float32(0)
+                for corner in range(4):
+                    cell = np.uint64(top + corner // 2), np.uint64(left + corner % 2)
+                    share = (low if corner // 2 else one - low) * (far if corner % 2 else one - far)
+                    weight = share + slight if cells[cell] == regions[v, u] else slight * slight
+                    total, weights = total + weight * nearness[cell], weights + weight
+                depth[v, u] = weights / total
+
+
 def depth_at_full_size(nearness: F32, cells: U16, regions: U16, step: int) -> F32:
     """Each pixel's depth, from those of the four cells around it that are of its own region."""
-    rows, columns = regions.shape
-    depth, per_px = np.empty((rows, columns), np.float32), np.float32(1 / step)
-    one, slight = np.float32(1), np.float32(1e-5)
-    for v in range(rows):
-        top, low, line, own = v // step, np.float32(v % step) * per_px, depth[v], regions[v]
-        bottom = min(top + 1, len(cells) - 1)
-        for left in range(cells.shape[1]):
-            right = min(left + 1, cells.shape[1] - 1)
-            around = cells[top, left], cells[top, right], cells[bottom, left], cells[bottom, right]
-            near = nearness[top, left], nearness[top, right], nearness[bottom, left], nearness[bottom, right]
-            alike = around[0] == around[1] == around[2] == around[3]
-            first, last = near[0] + low * (near[2] - near[0]), near[1] + low * (near[3] - near[1])
-            for offset in range(min(step, columns - left * step)):
-                u, far = np.uint32(left * step + offset), np.float32(offset) * per_px
-                if own[u] == classes.SKY:
-                    line[u] = FAR_M
-                elif alike:
-                    line[u] = one / (first + far * (last - first))
-                else:
-                    shares = (one - low) * (one - far), (one - low) * far, low * (one - far), low * far
-                    total = weights = np.float32(0)
-                    for i in range(4):
-                        weight = shares[i] + slight if around[i] == own[u] else slight * slight
-                        total, weights = total + weight * near[i], weights + weight
-                    line[u] = weights / total
+    nearness, cells = np.pad(nearness, (0, 1), "edge"), np.pad(cells, (0, 1), "edge")
+    own = cells[:-1, :-1]
+    mixed = np.flatnonzero((own != cells[:-1, 1:]) | (own != cells[1:, :-1]) | (own != cells[1:, 1:]))
+    depth = np.empty(regions.shape, np.float32)
+    _interpolate(nearness, regions, step, depth)
+    _keep_to_regions(nearness, cells, mixed, regions, step, depth)
     return depth

@@ -30,10 +30,9 @@ _FADING = 0.25
 
 
 @kernel
-def _column_runs(regions: U16, groups: U8, step: int) -> F32:
-    """The outline of each cell's own column, to the pixel."""
-    rows, columns = groups.shape
-    outline, last = np.full((3, rows, columns), _UNKNOWN), len(regions) - 1
+def _trace_columns(outline: F32, regions: U16, groups: U8, step: int) -> None:
+    """Each cell learns the outline of its own column, to the pixel."""
+    (rows, columns), last = groups.shape, len(regions) - 1
     for v in range(rows):
         for u in range(columns):
             x, head = u * step, v * step
@@ -45,11 +44,11 @@ def _column_runs(regions: U16, groups: U8, step: int) -> F32:
                 head -= 1
             while foot < last and regions[foot + 1, x] == region:
                 foot += 1
-            run = outline[:, v : foot // step + 1, u]
-            run[_HEAD], run[_FOOT] = 0.5 - head, foot + 0.5
-            if regions[min(foot + 1, last), x] == GROUND:
-                run[_STANDING_FOOT] = foot + 0.5
-    return outline
+            stands = regions[min(foot + 1, last), x] == GROUND
+            for row in range(v, foot // step + 1):
+                outline[_HEAD, row, u], outline[_FOOT, row, u] = 0.5 - head, foot + 0.5
+                if stands:
+                    outline[_STANDING_FOOT, row, u] = foot + 0.5
 
 
 @kernel
@@ -64,7 +63,7 @@ def _share_across(outline: F32, cells: U16, groups: U8, step: int) -> None:
                 end += 1
             if HEIGHT_M[group] == 0:
                 continue
-            for plane in (_HEAD, _FOOT, _STANDING_FOOT):
+            for plane in range(len(outline)):
                 line, loss = outline[plane, v], np.float32(_FADING * step)
                 for u in range(start + 1, end):
                     line[u] = max(line[u], line[u - 1] - loss)
@@ -80,7 +79,7 @@ def _share_down(outline: F32, cells: U16, groups: U8) -> None:
         for v in range(first, last, way):
             for u in range(columns):
                 if HEIGHT_M[groups[v, u]] > 0 and cells[v, u] == cells[v - way, u]:
-                    for plane in range(3):
+                    for plane in range(len(outline)):
                         outline[plane, v, u] = max(outline[plane, v, u], outline[plane, v - way, u])
 
 
@@ -126,7 +125,8 @@ def road_user_nearness(regions: U16, groups: U8, step: int, camera: Camera) -> t
     top, end = max(int(shown[0]) - 1, 0), int(shown[-1]) + 2
     regions, groups, users = regions[top * step : end * step], groups[top:end], np.nonzero(is_user[top:end])
     camera = replace(camera, horizon_v=camera.horizon_v - top * step)
-    cells, outlines = regions[::step, ::step].copy(), _column_runs(regions, groups, step)
+    cells, outlines = regions[::step, ::step].copy(), np.full((3, *groups.shape), _UNKNOWN)
+    _trace_columns(outlines, regions, groups, step)
     for _ in range(2):  # The second round reaches round an arm or a wheel.
         _share_across(outlines, cells, groups, step)
         _share_down(outlines, cells, groups)

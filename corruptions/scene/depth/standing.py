@@ -91,7 +91,8 @@ def _stood_up(groups: U8, ground: F32, users: F32, hidden: Mask, poles: F32) -> 
                 if group == classes.POLE:
                     if below == classes.BUILDING or below == classes.VEGETATION:
                         weight = _OVERHANG_WEIGHT
-                    by_width = poles[max(v - 2, 0) : v + 1, u].max()  # Its lowest row may be cut aslant.
+                    # Its lowest row may be cut aslant.
+                    by_width = max(max(poles[v, u], poles[max(v - 1, 0), u]), poles[max(v - 2, 0), u])
                     value = min(value, np.sqrt(np.sqrt(value * by_width) * by_width))
             elif group == classes.POLE and below == GROUND:
                 # One that is far too wide for this foot only leans over the ground behind it.
@@ -103,7 +104,7 @@ def _stood_up(groups: U8, ground: F32, users: F32, hidden: Mask, poles: F32) -> 
 @kernel
 def _too_far_back(groups: U8, nearness: F32) -> F32:
     """The nearness that each crown lacks to stand before the building which shows above it."""
-    lacking, wall = np.zeros_like(nearness), np.zeros(groups.shape[1], np.float32)
+    lacking, wall = np.empty(groups.shape, np.float32), np.zeros(groups.shape[1], np.float32)
     for v in range(len(groups)):
         for u in range(wall.size):
             is_crown, is_wall = groups[v, u] == classes.VEGETATION, groups[v, u] == classes.BUILDING
