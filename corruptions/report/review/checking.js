@@ -64,7 +64,23 @@ function replaceIfDifferent(pen, other, verdict) {
 }
 
 // The layer of a frame's or scene's `file`, which shows the page's own layers instead if they differ from it.
+// The comparison waits until the layer is first drawn, which a scene's often never is.
 function checkedLayer(file, ownLayers, size) {
+  let checked;
+  const check = () => (checked ??= pictureAndVerdict(file, ownLayers, size));
+  return {
+    box: [0, 0, ...size],
+    isFile: true,
+    get picture() {
+      return check().picture;
+    },
+    get verdict() {
+      return check().verdict;
+    },
+  };
+}
+
+function pictureAndVerdict(file, ownLayers, size) {
   const { width, height } = file;
   const verdict = verdictOn(file, ownLayers[0].picture);
   const [pen, own] = [stretched(file, width, height), newPen(width, height)];
@@ -73,7 +89,7 @@ function checkedLayer(file, ownLayers, size) {
   for (const { picture, box } of ownLayers) own.drawImage(picture, ...box);
   own.restore();
   replaceIfDifferent(pen, own, verdict);
-  return { picture: pen.canvas, box: [0, 0, ...size], verdict };
+  return { picture: pen.canvas, verdict };
 }
 
 function warnIfDifferent(pen, verdict, text) {

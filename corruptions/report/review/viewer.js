@@ -69,7 +69,7 @@ async function showFrame(index) {
   if (turn !== viewer.turn || !byId("viewer").open) return;
   roles.forEach((role, i) => originals[i] && (layers[role] = [checkedLayer(originals[i], layers[role], stage.size)]));
   const gone = roles.filter((role, i) => !originals[i]).map((role) => goneText(frame, role));
-  const reduced = ["image", "clean"].some((role) => layers[role].length && !layers[role][0].verdict);
+  const reduced = ["image", "clean"].some((role) => layers[role].length && !layers[role][0].isFile);
   byId("reduced").textContent = [...gone, "This is the page's own copy, which is sharp only in close-ups."].join(" ");
   byId("reduced").hidden = !reduced;
   // Browsers limit how often the address may change, so it waits for a held key's last frame.
