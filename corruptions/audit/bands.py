@@ -110,7 +110,7 @@ def apply_fit(
     """Multiply the scene's detail by the gain, take the weight from washed-out pixels, and give the shade.
 
     `means` are the frame's and the scene's light, and `maps` the scene's detail and the weight. The gain and
-    the veil each have a curve of the scene's `tone`, and a field of blocks off and on `paved` ground. A third
+    the veil each have a curve of the scene's `tone` and a field of blocks, off and on `paved` ground. A third
     field is the most that the shade may be.
     """
     (mean, clean_mean), (own, weight) = means, maps
@@ -121,8 +121,8 @@ def apply_fit(
     for v in range(rows):
         field, tones, sides = fields[min(v // BLOCK_PX, len(fields) - 1)], tone[v], paved[v]
         for u in range(columns):
-            gain[u] = curves[tones[u], 0] * field[blocks[u], sides[u], 0]
-            veil[u] = curves[tones[u], 1] + field[blocks[u], sides[u], 1]
+            gain[u] = curves[sides[u], tones[u], 0] * field[blocks[u], sides[u], 0]
+            veil[u] = curves[sides[u], tones[u], 1] + field[blocks[u], sides[u], 1]
             most[u] = field[blocks[u], sides[u], 2]
         light, clean, x, w, out = mean[v], clean_mean[v], own[v], weight[v], shade[v]
         for u in range(columns):

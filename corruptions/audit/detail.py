@@ -39,7 +39,7 @@ _DIMMER_THAN_FIT = 0.25  # In the logarithm of the gain: the rim of a drop, or a
 _DRY_SHARE = 0.5  # Of the paved blocks, which agree on a dry road.
 _UNFITTED_GAINS = (0.6, 0.2)  # Off the road, and on it.
 _MISTED_GAIN = 0.8  # Off the road where a gain was fitted. Rain's mist lies in patches.
-_TONES = 16
+_TONES, _FEWEST_FOR_A_CURVE = 16, 100  # Knots, and blocks.
 _NEIGHBOURHOOD_BLOCKS = 5.0
 
 
@@ -198,7 +198,6 @@ def _left_by_water(trusted: Mask, paved: Mask) -> F32:
     """By block, off and on paved ground: the least share of the fitted gain that a valid pixel may have.
 
     Water takes most of a road's contrast. Under fresh noise no block there agrees, so no gain is fitted.
-    And the shadows that rain lifts from the road overstate the gain of dark things beside it.
     """
     left = np.ones((*paved.shape, 2), np.float32)
     if paved.any() and trusted[paved].mean() < _DRY_SHARE:
@@ -215,18 +214,24 @@ def _blocks(layer: F32 | U8) -> F32:
 class _Fit:
     """A quantity that was measured on the trusted blocks, as a curve of brightness plus a slow field.
 
-    Wet ground differs from the rest, so there is one field off paved ground and one on it.
+    Paved ground has its own of each. Water darkens it, and cloud lifts its shadows by up to four times, which
+    says nothing of how dark things beside it fare.
     """
 
     def __init__(self, values: F32, trusted: Mask, tone: U8, paved: Mask) -> None:
-        tones, known = tone[trusted], values[trusted]
-        groups = [g for g in np.array_split(np.argsort(tones, kind="stable"), _TONES) if g.size]
-        knots = [(tones[group].mean(), np.median(known[group])) for group in groups]
-        self.curve = np.interp(np.arange(256), *zip(*knots, strict=True)).astype(np.float32)
-        rest = (values - self.curve[tone]).astype(np.float32)
-        off, on = (self._field(rest, trusted & side) for side in (~paved, paved))
+        sides = trusted & ~paved, trusted & paved
+        known = (side if np.count_nonzero(side) >= _FEWEST_FOR_A_CURVE else trusted for side in sides)
+        self.curve = np.stack([self._curve(values[blocks], tone[blocks]) for blocks in known])
+        by_tone = self.curve[paved.view(np.uint8), tone]
+        off, on = (self._field((values - by_tone).astype(np.float32), side) for side in sides)
         self.fields = np.stack([off, on], axis=-1)
-        self.by_block = self.curve[tone] + np.where(paved, on, off)
+        self.by_block = by_tone + np.where(paved, on, off)
+
+    @staticmethod
+    def _curve(values: F32, tones: U8) -> F32:
+        groups = [g for g in np.array_split(np.argsort(tones, kind="stable"), _TONES) if g.size]
+        knots = [(tones[group].mean(), np.median(values[group])) for group in groups]
+        return np.interp(np.arange(256), *zip(*knots, strict=True)).astype(np.float32)
 
     @staticmethod
     def _field(values: F32, known: Mask) -> F32:

@@ -128,7 +128,7 @@ def find_glare(image: U8, luminance: F32, white: Mask, reference: Reference, exp
     burnt[window] = ((on_sky & sky) | on_solids) & patch[window]
     clipped = eroded(patch[window] & (image[window].min(axis=2) == 255), 1)
     dark = cv2.LUT(clean.max(axis=2), np.float32(exposure) * LINEAR_OF_BYTE) < _NEXT_TO_NOTHING
-    return Glare(lit, burnt, placed(clipped & dark, window, white.shape))
+    return Glare(lit, burnt, placed(clipped & dark & ~sky, window, white.shape))
 
 
 def offset_in_sky(mask: Mask, white: Mask, scene: Reference) -> tuple[int, int] | None:

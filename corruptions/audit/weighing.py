@@ -117,13 +117,15 @@ def _by_day(evidence: Evidence, mask: Mask, unjudged: Mask) -> tuple[Mask, Mask,
     if convention.degraded:  # That the scene does not show proves nothing.
         unjudged = unjudged | ~eroded(mask, round(_SMEARED_REFERENCE_PX * len(mask) / REFERENCE_HEIGHT))
     covered = _around_classes(evidence, convention.covered_classes)
-    # Snow can take contrast or, on the brightest leaves, add so much that it shows through a drop.
-    snow = covered if convention.chained else covered & ~mask
     hidden, untouched, shaded = np.zeros((3, *mask.shape), np.bool_)
-    if evidence.detail:
-        hidden, untouched, shaded = _against_detail(evidence, evidence.detail, mask, unjudged | snow)
-    if convention.veil and convention.veil.thick:
-        thick, thin = _against_air(evidence, convention.veil, mask, unjudged, covered)
+    veil = convention.veil
+    # The grade under a thick veil and a second effect can together give detail any strength.
+    if not (veil and veil.thick and convention.chained) and evidence.detail:
+        hidden, untouched, shaded = _against_detail(
+            evidence, evidence.detail, mask, unjudged | (covered & ~mask)
+        )
+    if veil and veil.thick:
+        thick, thin = _against_air(evidence, veil, mask, unjudged, covered)
         hidden, untouched = hidden | _unless_few(thick), untouched | _unless_few(thin)
     if (opacity := convention.flakes_above_opacity) and not convention.chained:
         near = evidence.visibility.near if evidence.visibility else None

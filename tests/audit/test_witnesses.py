@@ -71,11 +71,11 @@ def test_a_nights_mask_ends_at_the_outlines_of_dark_things():
 
 def test_a_fogs_mask_ends_at_the_outlines_of_far_things():
     far = noise(5, 12) > 0
-    reach, light = np.where(far, np.float32(1.05), np.float32(0.6)), np.where(far, 0.39, 0.3)
+    reach, light = np.float32([np.where(far, 1.05, 0.6), np.where(far, 0.39, 0.3)])
     assert not far_rim(far, NOTHING, light, reach).any()
     rim = far_rim(eroded(far, 8), NOTHING, light, reach)
     assert rim.any() and far[rim].mean() > 0.95
-    assert not far_rim(eroded(far, 8), NOTHING, np.where(eroded(far, 8), 0.39, 0.3), reach).any()
+    assert not far_rim(eroded(far, 8), NOTHING, np.float32(np.where(eroded(far, 8), 0.39, 0.3)), reach).any()
 
 
 def test_a_sun_whose_falloff_cannot_be_fitted_still_lights_the_sky():
