@@ -18,7 +18,7 @@ QUARTER = exact.PI / 2
 _KNOCKS = (0, 0, 1, 1, 2)  # How many a thing has had.
 ROAD_DUST = (0.14, 0.135, 0.12)
 BLACKS, GREYS = (0x1E1F21, 0x292B2B), (0x54585C, 0x7C8082, 0xA8AAA8, 0xCCCCC6)
-DYES = (*BLACKS, *BLACKS, *GREYS, 0x304870, 0x84342C, 0x34503A, 0xA08C44)
+DYES = (*BLACKS, *BLACKS, *GREYS, 0x384C6C, 0x7C3E36, 0x3C5040, 0x948654)
 
 
 def plastic(rng: Rng, *codes: int) -> Material:

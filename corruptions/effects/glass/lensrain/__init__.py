@@ -35,23 +35,24 @@ _WIDEST_BLUR_CELLS = 10.0
 # share of the radius, at the top and the foot of the frame.
 _SOFTNESS = (0.3, 0.2)
 _DISC_SHARE = 0.92  # Of the radius, so that disc and edge together are about as wide as the aperture.
-_ZENITH_TINT = (0.74, 1.02, 1.5)
+_ZENITH_TINT = (0.77, 1.0, 1.55)
 _ZENITH_SHARE = 0.8  # Of the sky above the frame, that has another colour than the picture's.
 # Beads are near to hemispheres, and gather light from all round them. Broad drops lie flatter, and show the
 # street clearly within a dark rim. Each pair has the value for beads and that for broad drops.
 _BEADS_AND_BROAD_MM = (0.8, 1.5)  # Median radii.
-_RIM_SHARE = (0.85, 0.1)  # Of the picture's mean light, which a steep rim passes after more reflections.
-_DIFFUSE_SHARE = (0.2, 0.04)
+_RIM_SHARE = (0.85, 0.04)  # Of the picture's mean light, which a steep rim passes after more reflections.
+_DIFFUSE_SHARE = (0.2, 0.02)
 _BLUE_SHARE = (0.4, 0.8)  # Of the zenith's tint. The rest of it is grey.
-_SKY_SHARE = (0.9, 1.1)  # Of the sky's light.
+_SKY_SHARE = (0.9, 1.3)  # Of the sky's light.
 _HAZE_SKY_FACTOR = (1.0, 0.6)  # Fine spray catches the sky's light, and heavy rain washes it off.
-_UPWARD_SHARE, _ARC_SHARE, _SKYLINE_SHARE = 0.08, 0.05, 0.65
+_UPWARD_SHARE, _ARC_SHARE, _SKYLINE_SHARE = 0.02, 0.03, 0.8
 _GLINT_ARC = (0.58, -0.36), (0.68, -0.12), (0.68, 0.12), (0.58, 0.36)  # In the drop's radii.
 _GLINT_DISPERSION = 0.7
+_GLINTING_RADII = (3.0, 1.5)  # In the blur's: no glint from the first, and all of it up to the second.
 _BELOW_SHARE = 0.95
-_WOBBLE_MM, _WOBBLE_SLOPE = 3.2, 0.5
+_WOBBLE_MM, _WOBBLE_SLOPE = 4.5, 0.3
 # These differ from frame to frame: how much of the sky the glass mirrors, and how much of it is hidden.
-_MIRRORED_SKY, _CANOPY_SHARE = (0.3, 2.5), (0.2, 0.5)
+_MIRRORED_SKY, _CANOPY_SHARE = (0.3, 2.5), (0.2, 0.42)
 
 Distance = Annotated[float, Field(ge=10, le=300)]
 Aperture = Annotated[float, Field(ge=0.1, le=10)]
@@ -92,12 +93,14 @@ def _by_size(values: tuple[float, float], parameters: LensRainParameters) -> flo
     return values[0] + broad * (values[1] - values[0])
 
 
-def _add_glints(water: F32, drops: F64, scene: Scene, light: F64) -> None:
+def _add_glints(water: F32, drops: F64, scene: Scene, light: F64, blur_cells: float) -> None:
     """The sun in some drops: a short arc on the flank away from it, with its colours parted along it."""
     columns, rows, radii, chance = drops.T
     right, up, _ = scene.light.sun.towards_sun
     # Only a drop whose flank is steep enough catches the sun.
     energy = np.pi * radii * radii * exact.power(chance, 12) / len(_GLINT_ARC)
+    # In a drop that is much wider than the blur, the arc's points would show as separate discs.
+    energy *= exact.smoothstep(*_GLINTING_RADII, radii / blur_cells)
     for inward, aside in _GLINT_ARC:
         v = np.rint(rows + (inward * up + aside * right) * radii).astype(np.int64)
         u = np.rint(columns + (aside * up - inward * right) * radii).astype(np.int64)
@@ -168,7 +171,8 @@ class LensRain(Effect[LensRainSettings, LensRainParameters]):
         thumbnail = film.thumbnail(overlay.grid_shape(scene.shape, _THUMBNAIL_CELL_PX))
         sky = parameters.sky_factor * zenith
         water = _refracted(depth, thumbnail, sky, scene.camera.fy * per_px, parameters)
-        _add_glints(water, drops, scene, settings.glint_linear * zenith * (0.2 + 0.8 * scene.light.sunny))
+        glint = settings.glint_linear * zenith * (0.2 + 0.8 * scene.light.sunny)
+        _add_glints(water, drops, scene, glint, blur_px * per_px)
         water = overlay.no_finer_than(scene.shape, _defocused(water, blur_px * per_px))
 
         mirrored = _by_size(_HAZE_SKY_FACTOR, parameters) * Rng("glass", seed).log_uniform(*_MIRRORED_SKY)

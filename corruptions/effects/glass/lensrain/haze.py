@@ -13,7 +13,7 @@ _PATCH_MM, _MOST_PATCHES_DOWN = 12.0, 10
 _SMEAR_CELLS = 0.9
 _GLOW_PX, _GLOW_STEP = 70.0, 4
 _SKY_SHARE = 0.07  # Of the spray's light, which comes from the sky above the frame.
-_SPRAY_SHARE = 0.5  # Of the haze, on average. The rest is the film.
+_SPRAY_SHARE = 0.56  # Of the haze, on average. The rest is the film.
 _MOTTLE = 0.45  # The deviation of the spray, where the discs of its droplets overlap by chance.
 
 

@@ -21,6 +21,7 @@ _SPLASH_SHARE, _SPLASH_SIZE = 0.5, (0.15, 0.7)
 _PLACES_TRIED = 12
 _PILING_SHARE = 0.06  # Of the drops that find no dry place, those that land all the same.
 _MERGING_SHARE = 0.7  # Of the heaviest drops, those that the next one runs into.
+_MERGED_NECK = 0.45  # In radii of the smaller.
 _CLUSTER_MM = 22.0  # Of `gathering`.
 
 
@@ -52,7 +53,7 @@ def _land(
 
     Returns the drops, and the first row and the earlier depth of a band that holds all of the last one.
     """
-    (rows, columns), neck = depth.shape, _NECK_MM * per_mm
+    rows, columns = depth.shape
     drops, count, wetted, number = np.empty((_MOST_LISTED, 4)), 0, 0, -1
     x, y, last_radius, last_weight, top, before = 0.0, 0.0, 0.0, 0.0, 0, depth[:0].copy()
     while wetted < wanted:
@@ -60,8 +61,10 @@ def _land(
         size_mm = _radius_mm(seed, number, sizes[0], sizes[1])
         radius, heavy = max(size_mm * per_mm, _SMALLEST_CELLS), min(size_mm / _SAGGING_MM, 1.0)
         lands = hash_unit(seed, number, 15) < _MERGING_SHARE * last_weight
-        if lands:
-            angle, apart = exact.TAU * hash_unit(seed, number, 16), 0.6 * (last_radius + radius)
+        neck = _NECK_MM * per_mm
+        if lands:  # The two flow together into one lens.
+            neck += _MERGED_NECK * min(last_radius, radius)
+            angle, apart = exact.TAU * hash_unit(seed, number, 16), 0.42 * (last_radius + radius)
             x, y = x + 0.8 * apart * exact.cos(angle), y + 1.2 * apart * exact.sin(angle)
         for place in range(0 if lands else _PLACES_TRIED):  # One that lands on another is absorbed.
             x = hash_unit(seed + 2, number, place) * (columns + radius) - radius / 2
@@ -82,7 +85,8 @@ def _land(
             before = depth[top : max(int(y + reach), 0)].copy()
         sag = heavy * math.sqrt(heavy) * (0.3 + hash_unit(seed, number, 6))
         uneven = 0.2 + 2.3 * heavy * math.sqrt(heavy)
-        steep = (1.2 - 0.42 * heavy) * (0.65 + 0.5 * hash_unit(seed, number, 7))
+        # A heavy drop bulges, and its rim is so steep that it passes no light.
+        steep = (1.02 + 0.3 * heavy) * (0.88 + 0.24 * hash_unit(seed, number, 7))
         wetted += add_drop(depth, x, y, radius, (sag, uneven, steep), neck, seed, number)
         if trail:
             wetted += add_trail(depth, x, y, radius, trail * radius, neck, seed + number)

@@ -30,7 +30,7 @@ _MARGIN = 1
 _WHOLE_SHAPE = ((2 * _MARGIN + 1) * _VIEW_SHAPE[0], (2 * _MARGIN + 1) * _VIEW_SHAPE[1])
 _BROAD_SHAPE = (8, 11)
 _WETTED_OPACITY = 0.05
-_CLUMPS = (4, 15)  # Of trees and cloud, down and across the sky.
+_CLUMPS = (2, 7)  # Of trees and cloud, down and across the sky.
 _CLOUD_CONTRAST = np.array(
     [0.56, 0.47, 0.33], np.float32
 )  # Cloud is bright and white, and its gaps are blue.
@@ -77,10 +77,10 @@ def _open_sky(view: F32, refraction: Refraction, seed: int) -> None:
     sky = cloud[:, None] * refraction.sky_light.astype(np.float32)
     if refraction.canopy_share:
         canopy, clouds = (
-            tiling_noise(Rng(name, seed), share.shape, _CLUMPS, octaves=2, gain=0.6)
+            tiling_noise(Rng(name, seed), share.shape, _CLUMPS, octaves=2, gain=0.35)
             for name in ("canopy", "clouds")
         )
-        share *= np.clip(0.5 + 0.8 * canopy + 3 * (0.5 - refraction.canopy_share), 0, 1)
+        share *= np.clip(0.5 + 0.5 * canopy + 3 * (0.5 - refraction.canopy_share), 0, 1)
         sky = sky * (1 + np.clip(clouds, -1.3, 2.0)[..., None] * _CLOUD_CONTRAST)
     view[:rows] += share[..., None] * (sky - view[:rows])
     view[-rows:] *= (1 - (1 - refraction.below_share) * np.minimum(2 * above[::-1, :, None], 1)).astype(

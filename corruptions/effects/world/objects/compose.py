@@ -28,9 +28,11 @@ _LEAST_LIGHT = 0.04
 _STREET_SKY, _SUNNY_SKY = 3.3, 1.15
 _FAINTEST_SHADOW, _FAINTEST_COVER = 0.008, 0.002  # Less changes no byte.
 _FRINGE_REACH = 6.0  # A pixel has the full fringes from about one part in this of cover.
-_RAGGEDNESS = np.float32(8)
+# Lit road all round a shadow as small as an object's scatters into it, and gives back this share of its loss.
+_SHADOW_FILL = 0.04
+_RAGGEDNESS = np.float32(3)
 # A lens scatters some light widely. So the road veils a small dark thing beyond the frame's black level,
-_VEIL_SHARE = 0.015
+_VEIL_SHARE = 0.028
 # and what burns out glows: this share of its light above white spreads over this sigma.
 _BLOOM_SHARE, _BLOOM_PX = 0.3, 1.8
 _BLOOM_REACH_PX = 5
@@ -199,6 +201,8 @@ class Plate:
         if sprite.is_recorded:  # Its shadow is a share of what the picture showed, black level and all.
             no_light = scene.sensor.light_of(np.zeros(3, np.float32)).tolist()
             sun_shares, cloud_share, sky_gain = [0.0] * 3, 0.0, 1.0
+        else:
+            strength *= 1 - _SHADOW_FILL * in_sun
         levels = [daylight.shaded_road * daylight.sunny, in_sun > 0, cloud_share, sky_gain, strength]
         _darken(
             self._light,
