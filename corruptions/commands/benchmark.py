@@ -13,7 +13,7 @@ from corruptions.commands import common
 from corruptions.commands.groups import grouped
 from corruptions.commands.model_options import ModelNames, ModelOptions
 from corruptions.commands.plan_options import FilterOptions, PlanOptions
-from corruptions.commands.scoring import OutputOptions
+from corruptions.commands.scoring import OutputOptions, whole_folder
 from corruptions.core.errors import InputError, refuse_all
 
 if TYPE_CHECKING:
@@ -162,13 +162,12 @@ def benchmark(
     # What a folder holds is one table, however many commands have added to it.
     scored = (out,) if out else (frames, chosen, running)
     outputs_of = partial(
-        replace(places, report=places.report or DEFAULT_REPORT).checked,
+        places.checked,
         [*inputs, *(frames.real or ())],
-        "benchmark",
-        *scored,
         rebuilding=frames.rebuilding(jobs, out),
+        default_report=DEFAULT_REPORT,
     )
-    outputs = outputs_of(name or model, separately)
+    outputs = outputs_of("benchmark", name or model, separately, *scored)
     for note in dict.fromkeys(note for job in jobs for note in job.renderer.notes()):
         typer.echo(note, err=True)
     predictor = running.load(model, workers)
@@ -189,10 +188,8 @@ def benchmark(
         )
     result = ranked(scores) if len(scores) > 1 else result_of(*scores.values())
     stored = tallies_files(out) if out else []
-    if len(stored) == len(scores) > 1:  # A ranking of all its models renews the one of fewer.
-        outputs = outputs_of("every model")
-    if not places.report:
-        outputs = outputs.with_report_near(DEFAULT_REPORT)
+    if out and len(stored) == len(scores) > 1:
+        outputs = outputs_of(*whole_folder(out))
     print(outputs.write(result), *_notes(jobs), f"The report is {outputs.report}.", sep="\n")
     if out and len(stored) > len(scores):
         print(_what_is_held(out, stored))

@@ -16,6 +16,7 @@ from corruptions.commands.scoring import (
     Truths,
     rebuilding_from,
     truth_trees,
+    whole_folder,
 )
 from corruptions.core.errors import InputError
 
@@ -57,7 +58,7 @@ def evaluate(
 def compare(
     results: Annotated[
         list[Path],
-        typer.Argument(help="Folders of `benchmark --out`, files of --json, or submissions with --truth."),
+        typer.Argument(help="Folders of `benchmark --out`, one model's --json, or submissions with --truth."),
     ],
     truth: Annotated[
         list[Path] | None, typer.Option(help=f"For submissions: {TRUTH_HELP} Repeatable.")
@@ -72,13 +73,10 @@ def compare(
     """
     from corruptions.evaluation.compare import compare as run
 
+    command = "compare", results, truth, scoring.subsets, scoring.samples
     outputs = places.checked(
         [*truth_trees(truth), *(scoring.source or ())],
-        "compare",
-        results,
-        truth,
-        scoring.subsets,
-        scoring.samples,
+        *(command if truth or results[1:] else whole_folder(results[0])),
         rebuilding=rebuilding_from([*results, *(truth or ())], scoring.source),
     )
     if places.json and places.json.resolve() in [path.resolve() for path in results]:

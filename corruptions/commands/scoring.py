@@ -126,18 +126,29 @@ class OutputOptions:
         return self.pictures and self.report is not None
 
     def checked(
-        self, inputs: Sequence[Path], *command: object, rebuilding: "Rebuilding | None" = None
+        self,
+        inputs: Sequence[Path],
+        *command: object,
+        rebuilding: "Rebuilding | None" = None,
+        default_report: Path | None = None,
     ) -> "Outputs":
         """The outputs of this `command`, its name and what it is run on. None may lie among `inputs`."""
         from corruptions.report.scores.outputs import Outputs
 
-        if not self.pictures and not self.report:
+        if not (self.pictures or self.report or default_report):
             raise InputError("--no-pictures is for --report; give that too, or leave it out")
         outputs = Outputs(
             **vars(self), command=repr([_resolved(part) for part in command]), rebuilding=rebuilding
         )
+        if default_report and not self.report:
+            outputs = outputs.with_report_near(default_report)
         outputs.check(inputs)
         return outputs
+
+
+def whole_folder(out: Path) -> tuple[object, ...]:
+    """The command of any ranking of all that a benchmark's folder holds. Each renews the one before."""
+    return "every model", out
 
 
 def _resolved(value: object) -> object:

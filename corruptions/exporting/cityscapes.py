@@ -17,6 +17,7 @@ from corruptions.formats.manifest import Row
 from corruptions.formats.scene_files import SceneFiles
 from corruptions.formats.source_layouts import SourceLayout
 from corruptions.formats.sources import find_scenes
+from corruptions.formats.splits import usual_name
 
 UNLABELED, DYNAMIC = 0, 5
 _COLOUR_OF_ID = COLOUR_OF_TRAIN_ID[TRAIN_ID_OF_ID]
@@ -75,7 +76,9 @@ def write_cityscapes(selection: Selection, out: Path, *, sources: tuple[Path, ..
     needed = {row.scene for row in selection.rows}
     scenes = find_scenes(sources, split=None, only=needed, layout=SourceLayout.of(selection.header.recipe))
     refuse_all("The source lacks these scenes:", sorted(needed - scenes.keys()))
-    names = {row.key: f"{scenes[row.scene].split or 'val'}/{_name(row)}" for row in selection.rows}
+    names = {
+        row.key: f"{usual_name(scenes[row.scene].split or 'val')}/{_name(row)}" for row in selection.rows
+    }
 
     list(selection.each(partial(_write, out), names, {row.key: scenes[row.scene] for row in selection.rows}))
     return names

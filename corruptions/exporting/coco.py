@@ -36,7 +36,11 @@ def _describe(
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     height, width = frame.labels.shape
     write_file(out / "images" / name, frame.image_file.read())
-    masks = ((item, frame.objects == number) for number, item in enumerate(frame.row.objects, 1))
+    # A mask that was mended by hand may leave out some of what the layer map gives an unknown object.
+    masks = (
+        (item, (frame.objects == number) & (frame.invalid | (item.train_id is not None)))
+        for number, item in enumerate(frame.row.objects, 1)
+    )
     return {"file_name": name, "height": height, "width": width}, [
         {
             "category_id": categories[item.class_name]["id"],

@@ -102,6 +102,23 @@ def require_train_ids(scenes: Sequence[SceneFiles], where: Path) -> None:
         )
 
 
+def refuse_unread_masks(scenes: Sequence[SceneFiles], where: Path) -> None:
+    """Beside `images/` and `labels/`, nothing says what `masks/` holds. The advice keeps the frames' keys."""
+    if not any(path.name.lower() == "masks" for path in (*where.glob("*/"), *where.glob("*/*/"))):
+        return
+    by_condition = any(scene.condition for scene in scenes)
+    lines = [] if by_condition else [f"name: {DEFAULT_SPLIT}"]
+    lines += [
+        f'{kind}: "{"{condition}/" * by_condition}{kind}/{{name}}.png"'
+        for kind in ("images", "labels", "masks")
+    ]
+    raise InputError(
+        f"{where} also has masks, which count only if a layout names them. If they mark invalid pixels, save "
+        f"this there as {OWN_LAYOUT_NAME}:"
+        + "".join(f"\n    {line}" for line in (*lines, "classes: train-ids"))
+    )
+
+
 def _recognised(roots: Sequence[Path], split: str | None, found: LayoutFrames) -> list[SceneFiles]:
     """Folders that describe themselves, Cityscapes, and `images/` beside `labels/`. Nothing else."""
     scenes, cityscapes_roots, notes = [], [], found.notes

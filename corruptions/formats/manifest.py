@@ -30,6 +30,8 @@ CARD_NAME = "README.md"
 RUN_FOLDER = ".run"  # A dataset has this until its manifest is written.
 FRAME_TREES = ("images", "truth", "layers")
 EXPORT_INDEX_NAME = "export.json"
+# In the order in which they lend a chain their unit.
+_LEADING_EFFECTS = ("fog", "snow", "night", "rain", "lensrain", "flare", "ground", "camera")
 # Version 2 had no conditions or mended files, and version 1 no `mask_rules`, `notes` or `source`.
 MANIFEST_VERSION = 3
 
@@ -159,9 +161,13 @@ class Header(Record):
     def conditions(self, subset: str) -> tuple[Condition, ...]:
         """What the severity means for a `subset` in the world's units, the main quantity first. None at 0.
 
-        In a chain, what changes the whole scene comes before the distance of inserted objects.
+        In a chain, the weather comes first and the distance of inserted objects last, in any listing.
         """
-        effects = sorted(self.subsets[subset].effects, key=lambda effect: effect in INSERTING_EFFECTS)
+        own = self.subsets[subset].effects
+        effects = [effect for effect in _LEADING_EFFECTS if effect in own]
+        effects += sorted(
+            (e for e in own if e not in effects), key=lambda effect: effect in INSERTING_EFFECTS
+        )
         return chained({effect: self.conditions_of(effect) for effect in effects})
 
     def conditions_of(self, effect: str) -> tuple[Condition, ...]:

@@ -11,6 +11,7 @@ from corruptions.formats import cityscapes
 from corruptions.formats.claims import Claim, layout_claims, with_splits_of_folders
 from corruptions.formats.guards import has_mark
 from corruptions.formats.images import UNREAD_SUFFIXES
+from corruptions.formats.layout_files import SHIPPED_LAYOUTS
 from corruptions.formats.manifest import EXPORT_INDEX_NAME
 from corruptions.formats.scene_files import Extra, SceneFiles
 from corruptions.formats.source_layouts import SourceLayout
@@ -78,7 +79,8 @@ def _nothing_found(where: str, layout: SourceLayout | None, made_here: bool) -> 
         )
     return InputError(
         f"{where} holds no Cityscapes images (*_leftImg8bit.png); give --source the folder or zip of "
-        "leftImg8bit, and that of gtFine. For other data, give --layout, such as --layout folder"
+        "leftImg8bit, and that of gtFine. For other data, give a file or one of "
+        f"{', '.join(SHIPPED_LAYOUTS)} as --layout, such as --layout folder for plain pictures"
     )
 
 
@@ -100,7 +102,7 @@ def _files_by_scene(claims: list[Claim], layout: SourceLayout | None) -> list[Sc
             first = found[claim.scene, split].setdefault(claim.role, claim).member
             if first != claim.member and first.read() != claim.member.read():
                 doubled.append(f"{first} and {claim.member}")
-    example = "" if layout else ", as --layout idd does for IDD's drives"
+    example = "" if layout else ", as --layout idd and --layout mapillary do for their downloads"
     refuse_all(
         "These files differ but have one scene's name. If they are different frames, give a --layout whose "
         f"{{name}} takes in their folders{example}. If they are two versions, give only the folder of one:",

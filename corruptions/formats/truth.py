@@ -15,11 +15,10 @@ from corruptions.formats.frame_files import FrameFiles
 from corruptions.formats.frame_lists import chosen_subsets, excluded_keys, frame_names, rightly_absent
 from corruptions.formats.images import image_shape, read_labels
 from corruptions.formats.index import FrameIndex, in_split, index_levels
-from corruptions.formats.layout_advice import example_layout
 from corruptions.formats.layout_files import LayoutChoice
-from corruptions.formats.layout_frames import OWN_LAYOUT_NAME, require_train_ids
+from corruptions.formats.layout_frames import refuse_unread_masks, require_train_ids
 from corruptions.formats.manifest import FileRole, Owner
-from corruptions.formats.trees import Paths, as_paths, list_tree
+from corruptions.formats.trees import Paths, as_paths
 from corruptions.scene.scene import InsertedObject
 
 ALL_VOID = (
@@ -230,11 +229,7 @@ def _truth_in(index: FrameIndex, split: str, where: str) -> Truth:
     index.refuse_problems()
     for folder, scenes in index.guessed.items():
         require_train_ids(scenes, folder)
-        if any(masks.is_dir() for masks in (folder / "masks", *folder.glob("*/masks"))):
-            raise InputError(
-                f"{folder} also has masks, which count only if a layout names them. Save one like this there "
-                f"as {OWN_LAYOUT_NAME}:\n{example_layout(list_tree(folder))}"
-            )
+        refuse_unread_masks(scenes, folder)
     for key, frame in index.frames.items():
         if frame.row:  # The effects' parameters are most of a manifest's size, and scoring never reads them.
             index.frames[key] = replace(frame, row=frame.row.model_copy(update={"steps": ()}))

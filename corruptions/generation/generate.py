@@ -130,6 +130,9 @@ def replay_levels(
     out, manifests, sweep = _checked_out(out, sources, library), [manifest_member(Path(manifest))], False
     if levels := sweep_levels(Path(manifest)):
         manifests, sweep = [manifest_member(level) for level in levels.values()], True
+    elif not manifest_member(Path(manifest)).path.exists():
+        below = sorted({path.parent for path in Path(manifest).glob("**/severity-*")})
+        refuse_all(f"{manifest} is no run's own folder; give one of these:", list(map(str, below)))
     if is_bundle(manifest):
         if library.folders:
             raise InputError("A bundle brings its own assets; leave out --objects, --textures and --flares")

@@ -110,9 +110,10 @@ class Output:
         """Whether this dataset was begun here. Refuses a folder where another was."""
         theirs = stored_header(self.path)
         if theirs and theirs.dataset_id != self.header.dataset_id:
+            release = "" if theirs.release == self.header.release else f" with release {theirs.release}"
             raise InputError(
                 f"{self.path} holds another dataset, with a different {_difference(self.header, theirs)}; "
-                "repeat that run's options to resume it, or give a new folder to --out"
+                f"repeat that run's options{release} to resume it, or give a new folder to --out"
             )
         return theirs is not None
 

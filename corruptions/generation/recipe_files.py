@@ -13,6 +13,7 @@ from corruptions.core.errors import InputError, suggestion
 from corruptions.core.shipped import SHIPPED
 from corruptions.core.validation import KeyPath
 from corruptions.effects.registry import built_in_effects, effect_class, effect_names
+from corruptions.formats.manifest import MANIFEST_NAME
 from corruptions.formats.yaml_files import Layer, nested, parsed_layer, read_layer
 
 _DEFAULTS = SHIPPED / "defaults.yaml"
@@ -29,6 +30,8 @@ def find_recipe(name: str | Path, beside: Path | None = None) -> Path | None:
     if str(name).lower() in shipped:
         return shipped[str(name).lower()]
     file = (beside.parent if beside else Path()) / Path(name).expanduser()
+    if file.is_file() and (file.suffix.lower() == ".zip" or file.name == MANIFEST_NAME):
+        raise InputError(f"{file} is a manifest or bundle, and no recipe; `corruptions generate` rebuilds it")
     for candidate in (file, Path(f"{file}.yaml"), Path(f"{file}.yml")):
         if candidate.is_file() and not (name in effect_names() and beside and candidate.samefile(beside)):
             return candidate

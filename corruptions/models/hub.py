@@ -19,22 +19,26 @@ _STRIDE = 32
 QUERIES_AT_ONCE = 10
 
 
-def class_channels(name: str, id2label: Mapping[int, str]) -> list[int]:
-    """The model's output channel for each train id. Classes without names are taken to be in that order."""
+def class_channels(name: str, id2label: Mapping[int, str], *, with_void: bool = False) -> list[int]:
+    """The model's output channel for each train id. Classes without names are taken to be in that order.
+
+    `with_void`, it has one further class, whose channel comes last.
+    """
     names = [re.sub(r"[\W_]+", " ", str(label)).strip().lower() for _, label in sorted(id2label.items())]
-    if len(names) != CLASS_COUNT:
+    if len(names) != CLASS_COUNT + with_void:
         raise InputError(
             f"The model {name} has {len(names)} classes; give one that was trained on the "
             f"{CLASS_COUNT} of Cityscapes"
         )
     if all(re.fullmatch(r"(label |class )?\d+", label) for label in names):
-        return list(range(CLASS_COUNT))
+        return list(range(len(names)))
     if absent := [label for label in CLASS_NAMES if label not in names]:
         raise InputError(
             f"The classes of {name} are not those of Cityscapes: it has no {', '.join(absent)}. "
             "If only the names differ, correct id2label in its config.json"
         )
-    return [names.index(label) for label in CLASS_NAMES]
+    channels = [names.index(label) for label in CLASS_NAMES]
+    return channels + [number for number in range(len(names)) if number not in channels]
 
 
 def _per_pixel_scores(network: Network, channels: list[int], image: U8) -> Any:

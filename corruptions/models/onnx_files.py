@@ -99,7 +99,9 @@ class _HubExport:
             names = {int(number): name for number, name in config.get("id2label", {}).items()}
         except (TypeError, ValueError, AttributeError) as error:
             raise InputError(f"{' or '.join(map(str, self.files))} is damaged ({error})") from error
-        self.channels = class_channels(str(model), names) if len(names) == CLASS_COUNT else None
+        self.channels = None
+        if len(names) in PLANE_COUNTS:
+            self.channels = class_channels(str(model), names, with_void=len(names) > CLASS_COUNT)
 
     def _read(self, name: str, folders: list[Path]) -> Any:
         for file in (folder / name for folder in folders if (folder / name).is_file()):
@@ -197,10 +199,10 @@ class OnnxModel:
                 raise self._choice_needed("has several outputs")
             self._outputs = self._outputs[:1]
         if self._channels and self._channels != sorted(self._channels):
-            if output.ndim != 4 or output.shape[1] != CLASS_COUNT:
+            if output.ndim != 4 or output.shape[1] != len(self._channels):
                 raise InputError(
                     f"The config.json beside {self._path} has the classes in another order than Cityscapes; "
-                    f"export it with its logits, of shape (1, {CLASS_COUNT}, rows, columns)"
+                    f"export it with its logits, of shape (1, {len(self._channels)}, rows, columns)"
                 )
             return output[:, self._channels]
         return output

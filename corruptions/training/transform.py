@@ -103,7 +103,7 @@ class RandomCorruption:
 
     def to_dict_private(self) -> dict[str, Any]:
         """What Albumentations' `Compose` asks for when it is printed."""
-        return {"__class_fullname__": type(self).__name__, "effects": self.effects, "p": self.p}
+        return {"__class_fullname__": repr(self)}
 
     def add_targets(self, additional_targets: Mapping[str, str]) -> None:
         """Hear Albumentations' `additional_targets`. Where 'invalid' is one, it comes as bytes."""

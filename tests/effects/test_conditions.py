@@ -54,7 +54,7 @@ def test_visibility_is_interpolated_by_ratio_and_shares_by_difference():
 
 
 def test_a_manifest_keeps_the_conditions_of_a_chain_with_the_main_ones_first(tmp_path):
-    recipe = load_recipe("fog", overrides=["subsets.fog.effects=[fog, lensrain]"])
+    recipe = load_recipe("fog", overrides=["subsets.fog.effects=[lensrain, fog]"])
     job = Job(recipe, write_source(tmp_path, 1))
     stored = Header.model_validate_json(job.header(2).model_dump_json())
     fog, water = stored.conditions("fog")[:2]

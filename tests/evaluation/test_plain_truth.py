@@ -91,11 +91,19 @@ def test_classes_that_count_from_one_are_called_out(tmp_path, scored):
         assert ["count from 1" in warning for warning in warnings] == [True] * shift
 
 
-def test_masks_beside_plain_labels_are_never_passed_over(tmp_path, cli):
-    root = sorted_by(tmp_path / "trips", ["rain"]) / "rain"
-    shutil.copytree(root / "labels", root / "masks")
-    refused = cli("evaluate", shutil.copytree(root / "labels", tmp_path / "results"), "--truth", root)
-    assert refused.status == 2 and 'masks: "masks/{name}.png"' in refused.err
+@pytest.mark.parametrize(
+    ("folder", "subsets"), [("trips", ["trips_city", "trips_land"]), ("trips/land", ["val"])]
+)
+def test_masks_beside_plain_labels_are_never_passed_over(tmp_path, cli, scored, folder, subsets):
+    for labels in sorted_by(tmp_path / "trips", ["city", "land"]).glob("*/labels"):
+        save(labels.parent, {f"Masks/{name}.png": np.eye(72, 128, dtype=np.uint8) for name in "ab"})
+    root, results = tmp_path / folder, tmp_path / "results"
+    assert cli("predict", root, "--model", "tests.streets:colour_model", "--out", results).status == 0
+    refused = cli("evaluate", results, "--truth", root)
+    assert refused.status == 2
+    (root / "layout.yaml").write_text(refused.err.partition("layout.yaml:")[2])
+    scores = scored(results, "--truth", root)["subsets"]
+    assert list(scores) == subsets and all(own["invalid_pixels"] for own in scores.values())
 
 
 def test_an_anomaly_set_is_scored_through_its_layout(tmp_path, scored):

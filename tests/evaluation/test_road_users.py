@@ -203,7 +203,7 @@ def test_a_model_that_does_not_look_keeps_nobody(root, job, results):
     assert point(blind, "people", 0.5).outcome == "mildest"
     comparison = compare(results | {"banded": banded})
     assert [own.model for own in comparison.road_users.rankings["curtain"]["people"]] == ["keen", "dim"]
-    assert "Not ranked, for being near chance: banded." in said(comparison)
+    assert "Not ranked by the people they keep, for being near chance: banded." in said(comparison)
     assert "banded loses least" not in said(comparison)
 
 

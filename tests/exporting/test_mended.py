@@ -1,12 +1,13 @@
 """Masks that were mended by hand after a review."""
 
+import json
 import shutil
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from corruptions import Filter, generate
+from corruptions import Filter, generate, load_recipe
 from corruptions.formats.manifest import read_manifest
 from tests.folders import snapshot
 from tests.streets import write_source
@@ -62,6 +63,22 @@ def test_predictions_of_the_generated_dataset_are_scored_on_the_mended_one(cli, 
     ]
     assert [outcome.status for outcome in scores] == [0, 0], scores[1].err
     assert ["mended by hand" in " ".join(outcome.out.split()) for outcome in scores] == [False, True]
+
+
+def test_an_object_that_is_painted_out_of_a_chain_is_not_exported(cli, made, tmp_path):
+    chain = load_recipe("synobjs", ["subsets.synobjs.effects=[objects, rain]"])
+    generate(chain, made / "source", tmp_path / "data", only=Filter(limit=2), workers=1)
+    Image.fromarray(np.zeros((128, 256), np.uint8)).save(tmp_path / "data" / MASK)
+    mend(cli, tmp_path / "data")
+    assert cli("export", tmp_path / "own", "--format", "coco", "--out", tmp_path / "coco").status == 0
+    assert len(json.loads((tmp_path / "coco/annotations.json").read_text())["annotations"]) == 1
+
+
+def test_a_manifest_is_not_taken_for_a_recipe(cli, made):
+    refused = cli(
+        "preview", made / "data/manifest.json", "--source", made / "source", "--out", made / "a.png"
+    )
+    assert refused.status == 2 and "is a manifest or bundle, and no recipe" in refused.err
 
 
 def test_generate_never_paints_over_a_mended_mask(cli, made, data):

@@ -63,6 +63,8 @@ def test_a_run_renews_its_own_report_and_tables_and_no_others(cli, source, tmp_p
         run(*models, "--separately", "--severity", 1, "--out", "run", "--tables", "paper")
     ranked = [Path(f"paper/ranking{n}.csv").read_text().splitlines()[1:] for n in ("", "-2")]
     assert list(map(len, ranked)) == [3, 2]
+    assert cli("compare", "run", "--tables", "paper").status == 0
+    assert len(Path("paper/ranking.csv").read_text().splitlines()[1:]) == 5
 
 
 def test_one_severity_with_controls_and_a_chain_scores_as_its_files_do(tmp_path):

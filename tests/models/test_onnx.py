@@ -133,6 +133,15 @@ def test_a_hugging_face_export_brings_its_normalisation_and_its_order_of_classes
     assert_given(load(model), INPUTS["unit"], weights)
 
 
+def test_a_hugging_face_exports_void_may_come_first(tmp_path):
+    assert WEIGHTS.shape[1] == 20
+    model = write_model(tmp_path / "model.onnx", outputs=["logits"], name="pixel_values")
+    (tmp_path / "config.json").write_text(json.dumps({"id2label": dict(enumerate(["void", *CLASS_NAMES]))}))
+    expected = (INPUTS["unit"] @ WEIGHTS).argmax(axis=2)
+    classes = load(model, preprocess="unit")(IMAGE).classes
+    assert np.mean(classes[expected > 0] == expected[expected > 0] - 1) > 0.999
+
+
 def test_a_mask_classifiers_two_outputs_are_joined(tmp_path):
     rng = np.random.RandomState(0)
     classes, weights = (rng.normal(0, 3, shape).astype(np.float32) for shape in ((25, 20), (25, 3)))

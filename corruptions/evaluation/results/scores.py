@@ -113,6 +113,10 @@ class Scores:
             return [name for name, info in self.infos.items() if info.semantic]
         return summaries.averaged_subsets(self.infos, self.paired)
 
+    @property
+    def in_bravo_means(self) -> list[str]:
+        return list(self.levels) if self.earlier_rules else bravo_subsets(self.levels)
+
     def near_chance(self, model: str) -> bool:
         """Whether a model is no better on the clean scenes than a broken one would be."""
         clean = self.table.estimate(model, ALL, 0, "miou_present")
@@ -175,8 +179,9 @@ class Scores:
                 self.table.add(model, subset, RELATIVE, summaries.relative(own, has_objects=has_objects))
 
     def _bravo_means(self, subsets: Mapping[str, Figures]) -> Figures:
-        held = self.levels if self.earlier_rules else bravo_subsets(self.levels)
-        return summaries.bravo_means({name: own for name, own in subsets.items() if name in held})
+        return summaries.bravo_means(
+            {name: own for name, own in subsets.items() if name in self.in_bravo_means}
+        )
 
     def pooled(self, subset: str) -> bool:
         """Whether a subset's objects are counted by distance."""

@@ -8,7 +8,7 @@ from corruptions.evaluation.figures.bootstrap import Measure, mean_estimate
 from corruptions.evaluation.figures.traits import MEANS, TRAITS, family
 from corruptions.evaluation.results.ranking import Placing, harm_figure, main_figure, placings
 from corruptions.evaluation.results.table import ALL, MEAN, RELATIVE
-from corruptions.report.scores.costs import FULL_SHADE_DROP, ON_ALL_PIXELS, ONE_SCENE, by_class
+from corruptions.report.scores.costs import FULL_SHADE_DROP, ON_ALL_PIXELS, ONE_SCENE, by_class, clean_there
 from corruptions.report.scores.objects import distance_table, found_note
 from corruptions.report.scores.sentences import averaged_text, mean_text
 from corruptions.report.scores.tables import Cell, Figure, Rows, Table, shown
@@ -124,6 +124,7 @@ def _ranking_table(view: View, placed: list[Placing]) -> Table:
             own.rank,
             view.names[own.model],
             view.bare(ALL, 0, "miou_present", model=own.model) if view.scores.paired else None,
+            clean_there(view, ALL, model=own.model) if paired else None,
             Figure.of(own.measure),
             Figure.of(table.lead(placed[0].model, own.model, ALL, MEAN, main))
             if own is not placed[0]
@@ -137,10 +138,10 @@ def _ranking_table(view: View, placed: list[Placing]) -> Table:
         mean_text(view) * by_miou,
         "The gap to the best is paired by scene.",
     ]
-    notes += [DROP_MEANS, "rPC is the share of that which is kept."] if paired else []
+    notes += [DROP_MEANS, "That is 'clean there', of which rPC is the share kept."] if paired else []
     notes.append(found_note(view) if main == "objects_found" else TRAITS[main].meaning)
     figure = f"{'corrupted ' * paired}{TRAITS[main].column}"
-    columns = ("rank", "model", "clean mIoU", figure, "behind the best", "drop", "rPC")
+    columns = ("rank", "model", "clean mIoU", "clean there", figure, "behind the best", "drop", "rPC")
     note = " ".join(filter(None, notes))
     return Table("ranking", "The models, best first", columns, list(map(row, placed)), note, view.pixels)
 
@@ -246,7 +247,9 @@ def _bravo_table(view: View, order: list[str]) -> Table:
         for model in order
     ]
     columns = ("model", *map(view.label, MEANS))
-    return Table("means", f"BRAVO's own figures{view.where}", columns, rows, BRAVO_MEANS, OWN_PIXELS)
+    return Table(
+        "means", f"BRAVO's own figures{view.where}{view.bravo_holds}", columns, rows, BRAVO_MEANS, OWN_PIXELS
+    )
 
 
 def differences(view: View, figure: str) -> dict[str, tuple[Measure, str | None]]:

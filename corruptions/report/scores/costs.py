@@ -22,10 +22,26 @@ ON_ALL_PIXELS = (
 ONE_SCENE = "A class that lies mostly in one scene has no interval."
 
 
+def _hides(view: View, subsets: list[str]) -> bool:
+    return any(view.measure(name, MEAN, "hidden").value for name in subsets)
+
+
 def _whole(view: View, subset: str, level: Level) -> Figure | None:
     """The mIoU on all pixels, unless no mask hides any and the column would only repeat another."""
-    hides = any(view.measure(name, MEAN, "hidden").value for name in view.scores.subsets_with("miou_whole"))
-    return view.bare(subset, level, "miou_whole") if hides else None
+    return (
+        view.bare(subset, level, "miou_whole")
+        if _hides(view, view.scores.subsets_with("miou_whole"))
+        else None
+    )
+
+
+def clean_there(view: View, subset: str, *, model: str = "") -> Figure | None:
+    """What a mean drop starts from, unless no mask hides any pixel and that is the clean mIoU."""
+    return (
+        view.bare(subset, MEAN, "miou_present", CLEAN, model=model)
+        if _hides(view, view.scores.paired)
+        else None
+    )
 
 
 def cost_table(view: View) -> Table:
@@ -40,6 +56,7 @@ def cost_table(view: View) -> Table:
             subset or "mean",
             scores.details[subset, scores.levels[subset][0]].scenes or None if subset else None,
             view.bare(subset, 0, "miou_present") if paired else None,
+            clean_there(view, subset),
             view.cell(subset, MEAN, "miou_present"),
             view.cell(subset, MEAN, "miou_shared") if by_shared_classes else None,
             view.cell(subset, MEAN, "miou_drop"),
@@ -53,7 +70,8 @@ def cost_table(view: View) -> Table:
     rows = [row(subset) for subset in (*semantic, *others, *[ALL] * with_mean) if semantic]
     notes = [f"Figures are{view.when().removeprefix(',')}." if view.when() else ""]
     if paired:
-        notes += [DROP_MEANS, "The clean mIoU is on all pixels of the subset's scenes."]
+        notes += [DROP_MEANS, "That is 'clean there'." * _hides(view, scores.paired)]
+        notes += ["The clean mIoU is on all pixels of the subset's scenes."]
         notes += [f"The mean is of {averaged_text(view)}.", mean_text(view)] if with_mean else []
     elif by_shared_classes:
         notes.append("There are no clean predictions, so the order is by the classes that all subsets have.")
@@ -63,6 +81,7 @@ def cost_table(view: View) -> Table:
         "subset",
         "scenes",
         "clean mIoU",
+        "clean there",
         "mIoU",
         "on shared classes",
         "drop",

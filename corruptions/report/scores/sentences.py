@@ -95,8 +95,8 @@ def _cost_sentence(view: View) -> str:
     if not others:
         return f"{worst} has {miou}, on its {classes}. There are no clean predictions to measure a drop from."
     return (
-        f"{worst} is hardest, with {miou}.{close} There are no clean predictions, so the subsets are "
-        f"compared on the {classes} that all of them have."
+        f"{worst} is hardest, with {miou} on the {classes} that all subsets have.{close} There are no clean "
+        "predictions to measure a drop from."
     )
 
 
@@ -141,7 +141,7 @@ def _class_sentence(view: View) -> str:
     for subset in subsets:
         if text := classes_text(view, subset):
             what = "lose the most points of IoU" if subset in view.scores.paired else "have the lowest IoU"
-            return f"In {subset}, these classes {what}: {text}."
+            return f"In {subset}, of the classes that enough scenes bear out, these {what}: {text}."
     return (
         "These scenes show no class to lose a point of IoU for sure."
         if view.scores.paired and subsets

@@ -76,7 +76,7 @@ def _bravo_lines(view: View) -> list[str]:
     )
     means = {view.label(name): view.measure(ALL, scores.detailed_level, name) for name in MEANS}
     said = ", ".join(f"{label} {shown(mean)}" for label, mean in means.items() if mean.value is not None)
-    below = [f"  {said}"] if said else []
+    below = _wrapped([f"  {said}{view.bravo_holds}"], "    ") if said else []
     return [
         as_text(table.without_empty_columns(undefined_too=True)),
         *below,

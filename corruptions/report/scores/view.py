@@ -150,6 +150,12 @@ class View:
         return self.scores.protocol == "sampled" or any(official)
 
     @property
+    def bravo_holds(self) -> str:
+        """The words that say which subsets BRAVO's means hold, if they leave any out."""
+        held = self.scores.in_bravo_means
+        return f" (of {listed(held)})" if len(held) < len(self.scores.levels) else ""
+
+    @property
     def pixels(self) -> str:
         """Which ones the drops and curves rest on."""
         return (

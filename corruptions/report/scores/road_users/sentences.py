@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from corruptions.evaluation.figures.bootstrap import Measure
+from corruptions.evaluation.figures.traits import CLEAN
 from corruptions.evaluation.road_users.answers import breaking_points
 from corruptions.evaluation.road_users.breaking import (
     FEWEST_SCENES,
@@ -170,7 +171,9 @@ def _one_level_sentence(view: View, subset: str, group: Group) -> tuple[float, s
         whom = counted(count, *_NOUNS[group])
         return -1, f"{where}, it finds {round(found.value * count)} of {whom}, which is too few to go by."
     masked = f", and the mask hides another {hidden.value:.0%}" if hidden.value else ""
-    return 1 - found.value, f"{where}, it finds {_percent(found)} of the {count} {group}{masked}."
+    clean = view.measure(subset, level, f"{group}_found", CLEAN).value
+    control = "" if clean is None else f", against {clean:.0%} on its clean frames"
+    return 1 - found.value, f"{where}, it finds {_percent(found)} of the {count} {group}{control}{masked}."
 
 
 def _clean_sentence(view: View, group: Group) -> str:
@@ -258,7 +261,7 @@ def unranked_notes(view: View, group: Group) -> list[str]:
     ]
     reasons = {"for being near chance": blind, f"where too few {group} are found on clean frames": few}
     return [
-        f"Not ranked, {reason}: {listed([view.names[model] for model in models])}."
+        f"Not ranked by the {group} they keep, {reason}: {listed([view.names[model] for model in models])}."
         for reason, models in reasons.items()
         if models
     ]
@@ -272,7 +275,9 @@ def ranking_answers(view: View) -> dict[str, str]:
     broken = [places for places in rankings if places[-1].point.outcome != "never"]
     sentences = [_ranking_sentence(view, places) for places in broken[:_MOST_SUBSETS]]
     if rankings and not broken:
-        sentences = ["No ranked model ever loses half of the people that it finds on clean frames."]
+        sentences = ["At no tested level does a model lose half of the people that it finds on clean frames."]
+        if any(place.point.severity_interval for places in rankings for place in places):
+            sentences.append("The intervals do not rule that out.")
     sentences += unranked_notes(view, "people")
     return {"Which keeps people longest?": " ".join(sentences)}
 
