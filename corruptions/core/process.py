@@ -9,4 +9,4 @@ def take_over() -> None:
     """Tune this whole process for importing Numba and for compiling with it."""
     global is_ours
     is_ours = True
-    gc.set_threshold(100_000)  # Numba makes a million long-lived objects, which need not be walked often.
+    gc.set_threshold(100_000, 100)  # Numba makes a million long-lived objects, which need no second walk.

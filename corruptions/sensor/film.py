@@ -15,7 +15,7 @@ import numpy as np
 
 from corruptions.core.arrays import F32, I64, U8
 from corruptions.core.colour import luminance
-from corruptions.core.jit import cached_helper, helper, kernel
+from corruptions.core.jit import cached_helper, kernel
 from corruptions.imaging.filters import U32, WithTaps, enlarge_row, with_taps
 from corruptions.imaging.overlay import OPACITY
 from corruptions.sensor.noise import TILE_PX, noise_tile, tile_shifts
@@ -73,7 +73,7 @@ class Rows(NamedTuple):
     recording: _Recording
 
 
-@helper
+@cached_helper
 def _light_of(pixels: U8, reading: _Reading, unrounded: F32, left: int, light: F32) -> None:
     """`pixels` are flat. `unrounded` is empty, or holds their planes from the column `left` on."""
     reds, greens, blues, grain = light[0], light[1], light[2], light[GRAIN]
