@@ -190,8 +190,8 @@ def _shrunk(film: Rows, down: U32, across: U32, out: F32) -> None:
         for side in range(2):
             row = film.pixels[down[2 * v + side]]
             for u in range(columns):
-                for c in range(3):
-                    picks[3 * (side * columns + u) + c] = row[3 * across[2 * u + side] + c]
+                i, j = np.uint64(3 * (side * columns + u)), np.uint64(3 * across[np.uint64(2 * u + side)])
+                picks[i], picks[i + _NEXT], picks[i + _LAST] = row[j], row[j + _NEXT], row[j + _LAST]
             for plane in range(len(unrounded)):
                 kept = film.source[down[2 * v + side], plane]
                 for u in range(columns):

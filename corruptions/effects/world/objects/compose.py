@@ -79,7 +79,9 @@ def _darken(
     shaded, blocks_sun, cloud, sky_gain, strength = levels[0], levels[1], levels[2], levels[3], levels[4]
     sun_shares, no_light = colours[0], colours[1]
     last = light.shape[2] - 1
-    cells = (place[0] + np.arange(sun.shape[1])) * shade.shape[1] // labels.shape[1]
+    cells = np.empty(sun.shape[1], np.int64)
+    for u in range(cells.size):
+        cells[u] = (place[0] + u) * shade.shape[1] // labels.shape[1]
     for v in range(sun.shape[0]):
         row, y = light[corner[1] + v], place[1] + v
         greens, cell = row[1].copy(), y * len(shade) // len(labels)
