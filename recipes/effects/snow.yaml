@@ -22,7 +22,7 @@ speed_m_per_s: [2, 11]
 wind_m_per_s: [-1.5, 1.5]
 # How long the camera's shutter is open.
 exposure_ms: 3
-# Whether trees in leaf become bare. Conifers and hedges never do.
+# Whether trees in leaf become bare. Hedges, and trees with no sky near them, never do.
 bare_trees: true
 # How much of their green the other plants lose.
 leaf_colour_loss_share: 0.85

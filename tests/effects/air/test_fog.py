@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import ndimage
 
-from corruptions.core.classes import BUILDING, PERSON, POLE, ROAD, SKY, TRAFFIC_LIGHT, VEGETATION
+from corruptions.core.classes import BUILDING, CAR, PERSON, POLE, ROAD, SKY, TRAFFIC_LIGHT, VEGETATION
 from corruptions.scene.scene import Changes, Frame
 from corruptions.scene.weather import Weather
 from tests.effects.optics import bare, effect, linear, paint, relabelled
@@ -121,6 +121,20 @@ def test_a_faint_wire_stays_and_the_skys_own_noise_and_clouds_go():
     sky = paint(fog(250, *EVEN), taken_with(replace(scene, image=image))).image[..., 1].astype(float)
     assert sky[30, 410:590].mean() < sky[26, 410:590].mean() - 10
     assert sky[70, 410:590].std() < 0.6
+
+
+def test_plants_lose_green_and_a_green_car_keeps_it():
+    scene = street(0, SHAPE)
+    image = np.where(
+        np.isin(scene.labels, (VEGETATION, CAR))[..., None], np.uint8((70, 130, 40)), scene.image
+    )
+    kept, lost = (
+        paint(fog(5000, f"leaf_colour_loss_share={share}"), replace(scene, image=image)).image.astype(int)
+        for share in (0, 1)
+    )
+    greenness, leaves = lost[..., 1] - lost[..., 0], scene.labels == VEGETATION
+    assert np.median(greenness[leaves]) < 3 < 30 < np.median((kept[..., 1] - kept[..., 0])[leaves])
+    assert_array_equal(lost[scene.labels == CAR], kept[scene.labels == CAR])
 
 
 def test_the_shadows_of_a_sunny_street_leave_its_road():
