@@ -9,6 +9,7 @@ scene's own light sinks below a limit, its valid side is the brighter one all al
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from corruptions.audit.patches import (
     DEPENDENT_PX,
@@ -36,6 +37,7 @@ _LARGEST_ERROR = 0.35  # Of the threshold, for a patch to be tested.
 _MOST_UNEXPLAINED = 1.3  # Times the noise's variance. More is an edge of the light, or a lit window.
 # In deviations of the noise above the frame's darkest. What is brighter may be smeared road, or near a lamp.
 _DARK = 10.0
+_FLOOR_PATCHES = 5
 _NEAR_BELOW = 0.55  # Of the frame's height. What lies lower is near, and so smeared too.
 _UNSMEARED = 0.72  # The share of the frame's width, about its middle.
 _BRIGHTEST_LEAF = 0.1  # In linear light.
@@ -52,6 +54,7 @@ class Darkness:
     gaps: Mask  # Of the reduced scene. Sky among leaves is bright by day and dark at night.
     scene_black: float
     darkest: float  # Of the frame.
+    floor: F64  # By patch: the frame's least light nearby, which is mostly glare.
     variance_per_light: float  # Of the frame's noise.
     reduced_variance_per_light: float
     # Of the noise's deviation. At dusk the rest is the scene's grain, which passes for signal.
@@ -79,9 +82,10 @@ class Darkness:
         ratio, error = self._signal_to_noise(fit)
         tested = (error < _LARGEST_ERROR * edge) & self._dark(fit) & ~self.smoothed
         tested &= fit.scatter < _MOST_UNEXPLAINED * self._reduced_variance(fit)
-        return beyond_chance(
-            tested & (np.maximum(ratio, 0) + _STANDARD_ERRORS * error < edge), tested, _CHANCE
-        )
+        faint = np.maximum(ratio, 0) + _STANDARD_ERRORS * error < edge
+        # Motion takes detail from a lit thing too, but leaves it brighter than the dark around it.
+        unlit = fit.frame_mean < self.floor + edge * self._deviation(fit)
+        return beyond_chance(tested & faint & unlit, tested, _CHANCE)
 
     def _above(self, fit: PatchFit, edge: float, along_edge: Mask) -> Mask:
         ratio, error = self._signal_to_noise(fit)
@@ -144,6 +148,7 @@ def measure_darkness(light: F32, scene: Reference) -> Darkness | None:
         scene_black=float(black),
         scene_dark=float(scene.darkest),
         darkest=float(darkest),
+        floor=ndimage.minimum_filter(reduced.frame_mean, _FLOOR_PATCHES),
         variance_per_light=noise,
         reduced_variance_per_light=variance,
         fresh_share=(noise / _variance_per_light(whole, whole.yy / (whole.count - 3))) ** 0.5,

@@ -12,6 +12,7 @@ from corruptions.core.classes import CLASS_COUNT, POLE, SKY, TERRAIN, VEGETATION
 _SLIVER_RADIUS_PX = 1
 _SLIVER_SHARE = 0.02  # More slivers than this, of the frame, mean a small shift.
 _PASTED_BELOW = 0.62  # With less of the scene's detail left than this, something else is there.
+_VIVID = 4.0  # Times the energy of the scene's detail.
 _THINGS = [c for c in range(POLE, CLASS_COUNT) if c not in (VEGETATION, TERRAIN, SKY)]
 
 
@@ -35,8 +36,9 @@ def pasted_things(labels: U8, scene_labels: U8, detail: Detail | None, mask: Mas
         numbers, areas = components(changed & (labels[window] == train_id))
         judged = (numbers > 0) & visible
         number, xs, ys = numbers[judged], x[judged], y[judged]
-        xx, xy = (np.bincount(number, products, areas.size) for products in (xs * xs, xs * ys))
-        foreign = xy < _PASTED_BELOW * xx
+        xx, xy, yy = (np.bincount(number, products, areas.size) for products in (xs * xs, xs * ys, ys * ys))
+        # A vivid thing can reach any slope by chance, but little of its detail is then the scene's.
+        foreign = (xy < _PASTED_BELOW * xx) | ((yy > _VIVID * xx) & (xy < _PASTED_BELOW * np.sqrt(xx * yy)))
         if foreign.any():
             seeds = np.zeros_like(pasted)
             seeds[window] = foreign[numbers]
@@ -45,7 +47,7 @@ def pasted_things(labels: U8, scene_labels: U8, detail: Detail | None, mask: Mas
 
 
 def relabelled_things(labels: U8, scene_labels: U8) -> Mask:
-    """What may have been pasted in, in a frame that is too dark to show whether it was.
+    """What may have been pasted in, in a frame whose detail cannot show whether it was.
 
     A car that stands before the scene's own cars changes no label there, so all that it joins may be it.
     """

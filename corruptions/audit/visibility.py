@@ -39,14 +39,16 @@ _ROUNDS, _LONGEST_STEP = 10, 0.5
 _VISIBILITY_M, _THINNING_M, _GAIN = (np.log(150), 3.0), (np.log(20), 0.7), (0.0, 0.5)
 
 # The verdict.
-# In visibilities, which differ a little between directions. The farther the suspects, the plainer their case.
-_WITHIN, _BEYOND, _WELL_BEYOND = 0.85, (1.1, 1.3), (1.2, 1.4)
+_WITHIN = 0.85  # In visibilities, which differ a little between directions.
+# Suspects beyond so many visibilities must get less through than this share of what the mask's edge does.
+# The gain is unsure, so the nearer they are, the more plainly they must fail.
+_JUST_BEYOND, _WELL_BEYOND = (1.1, 0.6), (1.25, 0.88)
+_LESS_SURE = 1.13  # The factor on those distances if snow or another effect disturbs the fit.
+_FRINGE_LEAVES = 0.6  # Of the detail in the valid pixels of a chain, on average.
 _STANDARD_ERRORS = 2.5
 _DETAIL_PX = 9
 _DEPENDENT_FINE_PX = 2 * DEPENDENT_PX  # At the frame's own size, more pixels share their noise.
 _FEWEST_PX = 100
-# Of the transmission at the mask's edge. They leave room for the gain's error, and for a drop's fringe.
-_HIDDEN_SHARE, _HIDDEN_SHARE_IN_A_CHAIN = 0.88, 0.5
 
 
 @dataclass(frozen=True)
@@ -69,16 +71,18 @@ class Visibility:
         the veil is `alone`, other effects take some of the detail too.
         """
         snow = self.snowy.any()
-        beyond = _BEYOND if alone and not snow else _WELL_BEYOND
-        hidden = as_light_as_air & (self.reach > beyond[0])
-        trials = [(eroded(self.reach > far, 1) & valid, _STANDARD_ERRORS) for far in beyond]
+        farther = 1 if alone and not snow else _LESS_SURE
+        hidden = as_light_as_air & (self.reach > farther * _WELL_BEYOND[0])
+        trials = [
+            (eroded(self.reach > farther * beyond, 1) & valid, share, _STANDARD_ERRORS)
+            for beyond, share in (_JUST_BEYOND, _WELL_BEYOND)
+        ]
         if not snow:  # What is surely as light as the air needs only detail that agrees.
-            trials.append((as_light_as_air, 1))
-        limit = self.edge * (_HIDDEN_SHARE if alone else _HIDDEN_SHARE_IN_A_CHAIN)
-        for suspects, errors in trials:
+            trials.append((as_light_as_air, _WELL_BEYOND[1], 1))
+        for suspects, share, errors in trials:
             through, error = self._transmission(suspects)
             # A step in depth can give any slope, so one under 0 is no stronger evidence than 0.
-            if max(through, 0) + errors * error < limit:
+            if max(through, 0) + errors * error < self.edge * share * (1 if alone else _FRINGE_LEAVES):
                 hidden |= suspects
         return hidden
 

@@ -40,7 +40,7 @@ def weigh_evidence(key: str, evidence: Evidence, mask: Mask | None, labels: U8 |
     findings = []
     pasted = np.zeros(scene_labels.shape, np.bool_)
     if labels is not None and not np.array_equal(labels, scene_labels):
-        if convention.chained and convention.below_signal_to_noise:
+        if convention.gain_unknown:
             pasted = relabelled_things(labels, scene_labels)
         else:
             pasted = pasted_things(labels, scene_labels, evidence.detail, mask)
