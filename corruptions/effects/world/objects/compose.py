@@ -139,8 +139,8 @@ def _expose(layers: F32, white: F32, veil: F32) -> None:
                 layers[v, u, c] = layers[v, u, c] * white[c] + layers[v, u, 3] * veil[c]
 
 
-def _dusted(layers: F32, road: F32, likeness: float, *, markings: bool) -> F32:
-    """The colour of premultiplied RGBA under dust that makes its lit parts like the road.
+def _dust(layers: F32, road: F32, likeness: float, *, markings: bool) -> None:
+    """Cover premultiplied RGBA with dust that makes its lit parts like the road.
 
     A photograph's markings cannot be told from its shading, so both keep the root of their contrast.
     """
@@ -148,8 +148,9 @@ def _dusted(layers: F32, road: F32, likeness: float, *, markings: bool) -> F32:
     levels = brightness(colour) / np.maximum(alpha, np.float32(1e-3))
     usual = max(quantile(levels[alpha >= 0.5 * alpha.max()], 0.65), 1e-5)
     shading = np.maximum(levels, 0) / np.float32(usual)
-    dust = (alpha * (np.sqrt(shading) if markings else shading))[..., None] * road
-    return np.asarray(colour + np.float32(likeness) * (dust - colour), np.float32)
+    dust = alpha * (np.sqrt(shading) if markings else shading)
+    for c in range(3):  # Broadcasting along so short an axis is slow.
+        colour[..., c] += np.float32(likeness) * (dust * road[c] - colour[..., c])
 
 
 def _bloomed(layers: F32) -> F32:
@@ -235,7 +236,7 @@ class Plate:
             _expose(layers, white, np.float32(_VEIL_SHARE) * road)
         if road_likeness:
             dust = np.array(figure.exposure.road, np.float32)
-            layers[..., :3] = _dusted(layers, dust, road_likeness, markings=not sprite.dusted)
+            _dust(layers, dust, road_likeness, markings=not sprite.dusted)
         body = replace(body, left=sprite.left + body.left, top=sprite.top + body.top)
         window = body.grown(max(sensor.reach_px, _BLOOM_REACH_PX), scene.shape)
         layers = laid(layers, body.left - window.left, body.top - window.top, (window.rows, window.columns))
