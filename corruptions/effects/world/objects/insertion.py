@@ -10,7 +10,7 @@ import numpy as np
 
 from corruptions.core import exact
 from corruptions.core.arrays import F32, bounding_box
-from corruptions.core.classes import INSERTED, ROAD, SIDEWALK, VOID
+from corruptions.core.classes import INSERTED, PERSON, ROAD, SIDEWALK, VOID
 from corruptions.core.errors import InputError
 from corruptions.core.records import MaskRule, at
 from corruptions.core.seeding import Rng, rounded
@@ -233,6 +233,9 @@ class Insertion(Effect[SettingsT, Parameters]):
             if (train_id := records[-1].train_id) is not None:
                 labels[window][visible] = train_id
             else:
+                # The street's own labels stay under it, and not those of a control that it hides.
+                pasted = visible & (labels[window] >= PERSON) & (labels[window] != VOID)
+                np.copyto(labels[window], scene.clean.labels[window], where=pasted)
                 labels[window][visible & (labels[window] == VOID)] = _ground_class(scene, stand)
                 invalid[window] |= visible
         film, changes = plate.recorded(), Changes()

@@ -50,6 +50,17 @@ def test_the_nearer_of_two_effects_objects_hides_the_other(effect, distances_m):
     assert (shown != expected).sum() < 0.02 * alone.sum()
 
 
+def test_under_an_object_are_the_streets_labels_and_not_those_of_a_control_behind_it(effect):
+    scene = square()
+    with_car = scene.labels.copy()
+    with_car[box(0, 20, 4.0, 1.5)] = classes.CAR
+    frame = effect.render(
+        scene.left_by(replace(Frame.clean(scene), labels=with_car)), standing_at(effect, 0, 10), 3
+    )
+    assert (with_car[frame.invalid] == classes.CAR).any()
+    np.testing.assert_array_equal(frame.labels, np.where(frame.invalid, scene.labels, with_car))
+
+
 @pytest.mark.parametrize("height_m", [0.0, 0.3])
 def test_new_ground_hides_an_object_up_to_its_own_height(effect, height_m):
     frame = effect.render(with_new_ground(square(), height_m), standing_at(effect, 0, 10), 3)
