@@ -42,7 +42,7 @@ _NEAR_BELOW = 0.55  # Of the frame's height. What lies lower is near, and so sme
 _UNSMEARED = 0.72  # The share of the frame's width, about its middle.
 _BRIGHTEST_LEAF = 0.1  # In linear light.
 # The shares of a right mask's patches that may be suspects.
-_CHANCE, _CHANCE_AT_EDGE, _CHANCE_IN_GLARE = 0.025, 0.05, 0.2
+_CHANCE, _CHANCE_IF_UNLIT, _CHANCE_AT_EDGE, _CHANCE_IN_GLARE = 0.025, 0.01, 0.05, 0.2
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Darkness:
         faint = np.maximum(ratio, 0) + _STANDARD_ERRORS * error < edge
         # Motion takes detail from a lit thing too, but leaves it brighter than the dark around it.
         unlit = fit.frame_mean < self.floor + edge * self._deviation(fit)
-        return beyond_chance(tested & faint & unlit, tested, _CHANCE)
+        return beyond_chance(tested & faint & unlit, tested, _CHANCE_IF_UNLIT)
 
     def _above(self, fit: PatchFit, edge: float, along_edge: Mask) -> Mask:
         ratio, error = self._signal_to_noise(fit)

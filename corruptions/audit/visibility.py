@@ -44,6 +44,7 @@ _WITHIN = 0.85  # In visibilities, which differ a little between directions.
 # The gain is unsure, so the nearer they are, the more plainly they must fail.
 _JUST_BEYOND, _WELL_BEYOND = (1.1, 0.6), (1.25, 0.88)
 _LESS_SURE = 1.13  # The factor on those distances if snow or another effect disturbs the fit.
+_WIDELY_BEYOND, _WIDE_SHARE = 1.15, 0.006  # Or they fill more of the frame than a snowy roof does.
 _FRINGE_LEAVES = 0.6  # Of the detail in the valid pixels of a chain, on average.
 _STANDARD_ERRORS = 2.5
 _DETAIL_PX = 9
@@ -77,6 +78,9 @@ class Visibility:
             (eroded(self.reach > farther * beyond, 1) & valid, share, _STANDARD_ERRORS)
             for beyond, share in (_JUST_BEYOND, _WELL_BEYOND)
         ]
+        wide = eroded(self.reach > _WIDELY_BEYOND, 1) & valid
+        if alone and np.count_nonzero(wide) > _WIDE_SHARE * wide.size:
+            trials.append((wide, _WELL_BEYOND[1], _STANDARD_ERRORS))
         if not snow:  # What is surely as light as the air needs only detail that agrees.
             trials.append((as_light_as_air, _WELL_BEYOND[1], 1))
         for suspects, share, errors in trials:
