@@ -18,6 +18,7 @@ from corruptions.core.arrays import F64, U8, Mask
 UNJUDGED, VALID, OUTSIDE_EDGE, INSIDE_EDGE, INVALID = range(5)
 _GUARD_PX = 1  # Detail is measured over 3x3 pixels, so those beside the edge see both sides.
 FEWEST_PX = 48  # For one regression.
+FEWEST_EDGE_CELLS = 40  # For an edge to be judged as a whole.
 _OVER_ROUNDING = 2.0
 STEEPEST = 1.6
 VEIL_MARGIN = 0.04  # No gain is fitted under a veil, so there is none of its error.

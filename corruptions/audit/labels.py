@@ -1,11 +1,12 @@
 """Whether a frame's labels are still its scene's."""
 
+import cv2
 import numpy as np
 
 from corruptions.audit.detail import Detail
 from corruptions.audit.findings import Finding, located
 from corruptions.audit.regions import around, components, dilated, eroded, parts_touching, resized
-from corruptions.core.arrays import REFERENCE_HEIGHT, U8, Mask
+from corruptions.core.arrays import REFERENCE_HEIGHT, U8, Mask, bounding_box
 from corruptions.core.classes import CLASS_COUNT, POLE, SKY, TERRAIN, VEGETATION, VOID
 
 # Labels that were drawn again from their polygons, or resized another way, differ in slivers this thin.
@@ -13,6 +14,7 @@ _SLIVER_RADIUS_PX = 1
 _SLIVER_SHARE = 0.02  # More slivers than this, of the frame, mean a small shift.
 _PASTED_BELOW = 0.62  # With less of the scene's detail left than this, something else is there.
 _VIVID = 4.0  # Times the energy of the scene's detail.
+_UNDERSIDE_SHARE = 0.25  # Of a thing's height. A car's floor is lower.
 _THINGS = [c for c in range(POLE, CLASS_COUNT) if c not in (VEGETATION, TERRAIN, SKY)]
 
 
@@ -53,6 +55,16 @@ def relabelled_things(labels: U8, scene_labels: U8) -> Mask:
     """
     things = np.isin(labels, _THINGS)
     return parts_touching(things, things & (labels != scene_labels))
+
+
+def with_underside(pasted: Mask) -> Mask:
+    """Pasted things and the ground below them, whose shade can be too deep to keep any detail."""
+    if not (box := bounding_box(pasted)):
+        return pasted
+    rows = 1 + round(_UNDERSIDE_SHARE * box[3])
+    return cv2.dilate(pasted.view(np.uint8), np.ones((rows, 1), np.uint8), anchor=(0, rows - 1)).view(
+        np.bool_
+    )
 
 
 def check_labels(key: str, labels: U8, scene_labels: U8, mask: Mask | None, pasted: Mask) -> list[Finding]:

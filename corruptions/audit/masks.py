@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corruptions.audit.bands import XX, YY, cell_sums
+from corruptions.audit.bands import COUNT, XX, YY, cell_sums
 from corruptions.audit.cells import (
+    FEWEST_EDGE_CELLS,
+    FEWEST_PX,
     INSIDE_EDGE,
     INVALID,
     OUTSIDE_EDGE,
@@ -39,6 +41,7 @@ _SOLID_BELOW = 0.18
 _FADED_LEAVES = 0.25
 _UNFITTED_SHADE = 0.25
 _CONTACT_SHADE = 0.5
+_HIDDEN_ALL_ALONG = 0.42
 _VIVID = 3.0
 _ONLY_DIMMED = 0.95  # The correlation that a shadow leaves.
 
@@ -111,6 +114,8 @@ def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Conve
                 fringe = (fit.shade < _CONTACT_SHADE) & (zone == OUTSIDE_EDGE) & (not empty)
                 foreign[zone] |= doubted & fit.foreign() & opaque & ~fringe
 
+    if not (veil or solid or fading):
+        hidden[OUTSIDE_EDGE] |= _hidden_all_along(sums, shadows=convention.chained)
     if veil and haze_alone:
         hidden[OUTSIDE_EDGE], untouched[INSIDE_EDGE] = np.logical_or(
             (hidden[OUTSIDE_EDGE], untouched[INSIDE_EDGE]), misplaced_soft_edge(sums, zones, veil)
@@ -123,6 +128,17 @@ def contradictions(detail: Detail, mask: Mask, unjudged: Mask, convention: Conve
         placed(at_size(pixels_of_cells(zones, chosen), mask.shape), detail.window, whole) for chosen in cells
     )
     return Contradictions(*found)
+
+
+def _hidden_all_along(sums: F64, *, shadows: bool) -> Mask:
+    """The cells just outside a long edge, if together they keep under half the detail of the valid pixels.
+
+    Each may have an excuse, such as a wet road or too little texture, but not all at once.
+    """
+    along = sums[OUTSIDE_EDGE, ..., COUNT] >= FEWEST_PX
+    rim, rest = (together(sums[zone], shaded=shadows) for zone in (OUTSIDE_EDGE, VALID))
+    limit = _HIDDEN_ALL_ALONG * min(rest.transmission.item(), 1)
+    return along & (np.count_nonzero(along) >= FEWEST_EDGE_CELLS and rim.below(limit).item())
 
 
 def _lift(sums: F64, pool: int) -> F64:

@@ -5,6 +5,7 @@ import numpy as np
 
 from corruptions.audit.bands import COUNT
 from corruptions.audit.cells import (
+    FEWEST_EDGE_CELLS,
     FEWEST_PX,
     INSIDE_EDGE,
     OUTSIDE_EDGE,
@@ -18,7 +19,6 @@ from corruptions.audit.conventions import Veil
 from corruptions.audit.regions import resized
 from corruptions.core.arrays import F64, U8, Mask
 
-_FEWEST_EDGE_CELLS = 40
 _SOFT_RISE = 0.25  # Of the transmission, from one rim to the other.
 # Haze takes about as much at the edge as from clear glass: that is this percentile of the valid cells.
 _CLEAR_PERCENTILE, _HAZE_UNEVENNESS = 75, 0.92
@@ -40,7 +40,7 @@ def misplaced_soft_edge(sums: F64, zones: U8, veil: Veil) -> tuple[Mask, Mask]:
         """The transmission, and its error. NaN if these cells are too few, or the edge is sharp."""
         inside, outside = (together(rim[cells]) for rim in rims)
         rise = outside.transmission - inside.transmission
-        if np.count_nonzero(cells) < _FEWEST_EDGE_CELLS or rise > _SOFT_RISE:
+        if np.count_nonzero(cells) < FEWEST_EDGE_CELLS or rise > _SOFT_RISE:
             return np.nan, np.nan
         errors = np.hypot(inside.error, outside.error).item() / 2
         return (inside.transmission + outside.transmission).item() / 2, STANDARD_ERRORS * errors
@@ -48,7 +48,7 @@ def misplaced_soft_edge(sums: F64, zones: U8, veil: Veil) -> tuple[Mask, Mask]:
     through, error = at_edge(along)
     valid = Regression.of(sums[VALID], 3)
     known = valid.transmission[valid.enough & (valid.error < VEIL_MARGIN)]
-    clear = min(np.percentile(known, _CLEAR_PERCENTILE), 1) if known.size >= _FEWEST_EDGE_CELLS else 0
+    clear = min(np.percentile(known, _CLEAR_PERCENTILE), 1) if known.size >= FEWEST_EDGE_CELLS else 0
     least = max(veil.least_valid, veil.at_edge * _HAZE_UNEVENNESS * clear)
     too_far_in |= along & (through + error < least * (1 - VEIL_MARGIN))
     too_far_out |= along & (through - error > veil.most_invalid * (1 + VEIL_MARGIN / 2))

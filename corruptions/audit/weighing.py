@@ -12,7 +12,7 @@ from corruptions.audit.evidence import Evidence
 from corruptions.audit.findings import HIDDEN, UNTOUCHED, Finding, finding, located
 from corruptions.audit.flakes import larger_than_flakes, narrow_parts, specks_without_flakes
 from corruptions.audit.glare import offset_in_sky
-from corruptions.audit.labels import check_labels, pasted_things, relabelled_things
+from corruptions.audit.labels import check_labels, pasted_things, relabelled_things, with_underside
 from corruptions.audit.masks import contradictions
 from corruptions.audit.outlines import outlined
 from corruptions.audit.pasted import identical_pixels, misplaced_parts, unmarked_pixels
@@ -51,7 +51,7 @@ def weigh_evidence(key: str, evidence: Evidence, mask: Mask | None, labels: U8 |
         return findings + located("fault", key, UNTOUCHED, mask, "are invalid, but this effect hides nothing")
     if reason := _why_not_judged(evidence):
         return [*findings, finding("note", key, "not-audited", 1, reason)]
-    return findings + _check_mask(key, evidence, mask, dilated(pasted, _LABEL_ERROR_PX))
+    return findings + _check_mask(key, evidence, mask, dilated(with_underside(pasted), _LABEL_ERROR_PX))
 
 
 def _check_scene(key: str, evidence: Evidence, mask: Mask | None) -> list[Finding]:

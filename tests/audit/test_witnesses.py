@@ -8,13 +8,14 @@ from corruptions.audit.borders import misplaced_border
 from corruptions.audit.detail import measure_detail
 from corruptions.audit.flakes import specks_without_flakes
 from corruptions.audit.glare import find_glare, white_pixels
+from corruptions.audit.labels import with_underside
 from corruptions.audit.patches import Patches
 from corruptions.audit.reference import Reference, luminance
 from corruptions.audit.regions import dilated, eroded
 from corruptions.audit.rims import dark_rim, far_rim
 from corruptions.audit.visibility import fit_visibility
 from corruptions.core.classes import BUILDING, SKY
-from tests.audit.helpers import SHAPE, disc
+from tests.audit.helpers import SHAPE, box, disc
 from tests.audit.test_weather import COLUMNS, ROWS, noise, recorded
 
 NOTHING = np.zeros(SHAPE, bool)
@@ -76,6 +77,10 @@ def test_a_fogs_mask_ends_at_the_outlines_of_far_things():
     rim = far_rim(eroded(far, 8), NOTHING, light, reach)
     assert rim.any() and far[rim].mean() > 0.95
     assert not far_rim(eroded(far, 8), NOTHING, np.float32(np.where(eroded(far, 8), 0.39, 0.3)), reach).any()
+
+
+def test_the_shade_under_a_pasted_thing_goes_with_it():
+    assert np.array_equal(with_underside(box(100, 50, 60, 40)), box(100, 50, 60, 50))
 
 
 def test_a_sun_whose_falloff_cannot_be_fitted_still_lights_the_sky():
