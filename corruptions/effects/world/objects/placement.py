@@ -233,6 +233,8 @@ class Search:
         hiding = rng.chance(wish.partly_hidden_chance)
         clearance = room.partly_seen_m if hiding else room.seen_m
         runs = free_runs(clearance, self._half_m, self._needs, _ALL)
+        if not len(runs):
+            return None
         if len(runs) > _PLACES_SCORED and not others:
             runs = runs[(rng.randoms(_PLACES_SCORED) * len(runs)).astype(np.int64)]
         line, need, first, last = runs.T

@@ -29,6 +29,7 @@ from corruptions.effects.world.objects.placement import Body, Footprint, Search,
 from corruptions.effects.world.objects.room import Room
 from corruptions.effects.world.objects.settings import Parameters, Placed, Pose, Settings, Track
 from corruptions.formats.bravo import Scoring
+from corruptions.render.mesh import cos_sin
 from corruptions.render.sprite import Sprite
 from corruptions.scene.scene import Scene
 
@@ -217,7 +218,7 @@ class Unknown(Insertion[SettingsT]):
             _, _, width, height = self._banks.get(pose.asset).opaque_xywh
             return flat_body(pose.height_m, width / height, kept_shape(height, width)[0])
         size = catalogue.specimen(pose.asset, pose.seed).scaled_to(pose.height_m)
-        along, across = math.fabs(exact.cos(pose.yaw_rad)), math.fabs(exact.sin(pose.yaw_rad))
+        along, across = map(math.fabs, cos_sin(pose.yaw_rad))
         return Body(
             width_m=size.width_m * along + size.depth_m * across,
             height_m=size.height_m,
