@@ -42,6 +42,8 @@ _HARD_CLIP_RADII = 0.02  # With the pixels above, how far that much light moves 
 # is its own. The burnt radius is the white's, over the ratio of the two radii to at most this power.
 _FADED_BYTE, _FADING_POWER = 245, 1.65
 _LEAST_BURNT_SHARE = 0.5  # By radius, where the sky is white from skyline to skyline.
+# Where no falloff fits, a sun is round by this ratio of radii, and glows in this share of the ring around it.
+_ROUND, _GLOWING_SHARE, _SURELY_BURNT_SHARE = 0.75, 0.9, 0.35
 _LIKE_SKY = 0.6  # Of the light nearer the sun. What is darker is a roof or tree, where white ends abruptly.
 _SKYLINE_PX = 12  # Labels miss the sky's edge by this much.
 _LEAST_SKY_BLUE = 60  # A byte. What is darker has no sky in it.
@@ -114,9 +116,7 @@ def find_glare(image: U8, luminance: F32, white: Mask, reference: Reference, exp
     lit = cv2.scaleAdd(reference.light, -exposure, luminance) > STRONG_GLARE
     for _ in range(4):  # The patch leans towards the sky, so its middle is only a first guess.
         if (outlines := _burnt_outlines(light, scene, sky, centre, reach)) is None:
-            # It may be a white thing, or a faint sun. That lights nothing but the sky around it.
-            glowing = parts_touching(lit | patch, patch)
-            return Glare(glowing & dilated(reference.of_classes((SKY, VOID)), _SKYLINE_PX))
+            return _unfitted(patch, lit, luminance, reference)
         before, centre = centre, outlines[0].mean(axis=0)
         if np.hypot(*(centre - before)) < 1:
             break
@@ -129,6 +129,18 @@ def find_glare(image: U8, luminance: F32, white: Mask, reference: Reference, exp
     clipped = eroded(patch[window] & (image[window].min(axis=2) == 255), 1)
     dark = cv2.LUT(clean.max(axis=2), np.float32(exposure) * LINEAR_OF_BYTE) < _NEXT_TO_NOTHING
     return Glare(lit, burnt, placed(clipped & dark & ~sky, window, white.shape))
+
+
+def _unfitted(patch: Mask, lit: Mask, luminance: F32, reference: Reference) -> Glare:
+    """A white patch whose falloff does not fit: a white thing, or a sun in a sky too bright to fit it on."""
+    radius = np.sqrt(np.count_nonzero(patch) / np.pi)
+    ring = dilated(patch, round(radius / 3) + 1) & ~patch
+    _, enclosing = cv2.minEnclosingCircle(cv2.findNonZero(patch.view(np.uint8)))
+    glowing = ring.any() and (lit & (luminance > _BELOW_SHOULDER))[ring].mean() > _GLOWING_SHARE
+    if glowing and radius > _ROUND * enclosing:
+        return Glare(lit, eroded(patch, round((1 - _SURELY_BURNT_SHARE) * radius)), np.zeros_like(patch))
+    sky = dilated(reference.of_classes((SKY, VOID)), _SKYLINE_PX)
+    return Glare(parts_touching(lit | patch, patch) & sky)
 
 
 def offset_in_sky(mask: Mask, white: Mask, scene: Reference) -> tuple[int, int] | None:

@@ -145,10 +145,13 @@ def _lift(sums: F64, pool: int) -> F64:
     """How much stronger than expected the detail is in the valid pixels around each cell; at least 1.
 
     Rain lifts the shadows from a sunny road, by up to four times, and its ripples keep the gain from being
-    fitted there. A quarter of such detail would pass for all of it.
+    fitted there. A quarter of such detail would pass for all of it. A shadow may be narrow, so the
+    pixels just across the same stretch of edge speak on their own too.
     """
-    beside = Regression.of(sums[VALID] + sums[OUTSIDE_EDGE], max(pool, 3))
-    return np.where(beside.above(0), np.maximum(beside.transmission, 1), 1)
+    around = Regression.of(sums[VALID] + sums[OUTSIDE_EDGE], max(pool, 3))
+    across_the_edge = (Regression.of(sums[OUTSIDE_EDGE], side) for side in {pool, 3})
+    lifts = [np.where(fit.above(0), fit.transmission, 1) for fit in (around, *across_the_edge)]
+    return np.asarray(np.max(lifts, axis=0, initial=1))
 
 
 def _surely_opaque(sums: F64) -> bool:

@@ -86,9 +86,14 @@ def test_the_shade_under_a_pasted_thing_goes_with_it():
 def test_a_sun_whose_falloff_cannot_be_fitted_still_lights_the_sky():
     sky = ROWS < 120
     scene = Reference(recorded(np.where(sky, 0.6, WALL.light)), np.where(sky, SKY, BUILDING).astype(np.uint8))
-    image = recorded(np.where(disc(250, 60, 15), 1, np.where(sky, 0.9, scene.light)))
-    glare = find_glare(image, luminance(image), white_pixels(image, lossy=False), scene, 1.0)
-    assert glare.burnt is None and np.array_equal(glare.lit, sky)
+
+    def glare(white):
+        image = recorded(np.where(white, 1, np.where(sky, 0.9, scene.light)))
+        return find_glare(image, luminance(image), white_pixels(image, lossy=False), scene, 1.0)
+
+    cloud, sun = glare(box(200, 50, 90, 12)), glare(disc(250, 60, 25))
+    assert cloud.burnt is None and np.array_equal(cloud.lit, sky)
+    assert np.array_equal(sun.lit, sky) and sun.burnt[60, 250] and not (sun.burnt & ~disc(250, 60, 12)).any()
 
 
 def test_a_chains_mask_is_held_against_its_neighbours_whatever_the_gain():
