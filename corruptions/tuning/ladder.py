@@ -50,7 +50,7 @@ class Ladder:
         for number, level in enumerate(self.levels, 1):
             interval = f"{level.interval[0]:.3f} to {level.interval[1]:.3f}" if level.interval else "none"
             remarks = [_REMARKS[level.outcome], "extrapolated" * (level.old_severity > self.old_last_level)]
-            remarks += [f"hides {level.hidden:.0%} of the pixels"] if level.hidden else []
+            remarks += [f"hides {level.hidden:.0%} of the pixels"] if round(level.hidden or 0, 2) else []
             if (first := places.index(level.old_severity)) < number:
                 remarks.append(f"THE SAME AS LEVEL {first}")
             lines.append(
