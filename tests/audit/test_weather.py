@@ -105,6 +105,14 @@ def test_a_wet_road_under_fresh_noise_is_valid_but_a_drop_on_it_is_not(faults):
     assert faults("synrain", light, np.zeros_like(drop)) == {HIDDEN}
 
 
+def test_a_shrunk_mask_is_found_though_a_wet_road_excuses_each_part_of_its_rim(faults):
+    drops = (np.hypot(COLUMNS % 96 - 47.5, ROWS % 96 - 47.5) < 30) & (ROWS > 96)
+    road = np.where(ROWS < 96, BUILDING, ROAD).astype(np.uint8)
+    light = np.where(drops, 0.15 * LIGHT + 0.05, 0.9 * LIGHT) + 0.008 * noise(8) * (road == ROAD)
+    assert faults("synrain", light, drops, labels=road) == set()
+    assert faults("synrain", light, ndimage.distance_transform_edt(drops) > 7, labels=road) == {HIDDEN}
+
+
 def test_a_glares_mask_must_lie_in_the_middle_of_a_white_sky(faults):
     labels = np.where(ROWS < 200, SKY, ROAD).astype(np.uint8)
     clean = recorded(np.where(labels == SKY, 0.85 + 0.01 * noise(7), LIGHT))

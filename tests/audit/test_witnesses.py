@@ -14,7 +14,7 @@ from corruptions.audit.reference import Reference, luminance
 from corruptions.audit.regions import dilated, eroded
 from corruptions.audit.rims import dark_rim, far_rim
 from corruptions.audit.visibility import fit_visibility
-from corruptions.core.classes import BUILDING, SKY
+from corruptions.core.classes import BUILDING, ROAD, SKY
 from tests.audit.helpers import SHAPE, box, disc
 from tests.audit.test_weather import COLUMNS, ROWS, noise, recorded
 
@@ -77,6 +77,16 @@ def test_a_fogs_mask_ends_at_the_outlines_of_far_things():
     rim = far_rim(eroded(far, 8), NOTHING, light, reach)
     assert rim.any() and far[rim].mean() > 0.95
     assert not far_rim(eroded(far, 8), NOTHING, np.float32(np.where(eroded(far, 8), 0.39, 0.3)), reach).any()
+
+
+def test_lifted_shadows_on_the_road_say_nothing_of_dark_things_beside_it():
+    road, dark = ROWS > 128, (COLUMNS < 256) & ((ROWS > 128) | (COLUMNS < 48))
+    clean = np.where(dark, 0.2, 1.5) * 0.05 * np.exp(0.3 * noise(1, 0.7))
+    scene = Reference(recorded(clean), np.where(road, ROAD, BUILDING).astype(np.uint8))
+    image = recorded(np.where(road & dark, 4, 0.9) * scene.light)
+    detail = measure_detail(image, luminance(image), scene)
+    x, y = detail.expected[8:120, 4:44], detail.found[8:120, 4:44]
+    assert (x * y).sum() / (x * x).sum() == pytest.approx(1, abs=0.1)
 
 
 def test_the_shade_under_a_pasted_thing_goes_with_it():
