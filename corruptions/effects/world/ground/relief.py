@@ -105,7 +105,8 @@ class Relief:
         left, front = _SWELL_M * site.rng.random(), _SWELL_M * site.rng.random()
 
         def at(z: F32, tiles: Sequence[F32]) -> list[F32]:
-            x, away = np.broadcast_arrays(left + rays * z, front + z)
+            x = left + rays * z
+            away = np.broadcast_to(front + z, x.shape).copy()
             return [read(tile, x, away, SWELL_SHAPE[0] / _SWELL_M) for tile in tiles]
 
         # Slices of the surface, from near to far. Each shows where it rises above all nearer ones.
