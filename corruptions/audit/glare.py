@@ -159,7 +159,9 @@ def offset_in_sky(mask: Mask, white: Mask, scene: Reference) -> tuple[int, int] 
         cv2.remap(layer, points, None, cv2.INTER_NEAREST)
         for layer in (mask.view(np.uint8), white.view(np.uint8), scene.labels, scene.light)
     )
-    first, last = marked.argmin(axis=1), ndimage.grey_closing(bright, (1, _WIRE_PX)).argmin(axis=1)
+    # A dark lamp before the sun notches the mask and ends the white early, so the mask's far edge counts.
+    first = np.where(marked, radii, 0).max(axis=1)
+    last = ndimage.grey_closing(bright, (1, _WIRE_PX)).argmin(axis=1)
     between = (radii > first[:, None] - _SKYLINE_PX // 2) & (radii <= last[:, None] + _SKYLINE_PX // 2)
     is_open = (last >= first) & (first > 0) & ((labels == SKY) | ~between).all(axis=1)
     sectors = (np.arange(_DIRECTIONS)[:, None] + np.arange(-_SECTOR // 2, _SECTOR // 2 + 1)) % _DIRECTIONS

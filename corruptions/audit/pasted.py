@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from corruptions.audit.regions import around, components, dilated, eroded, parts_touching, reaching
+from corruptions.audit.reference import luminance
+from corruptions.audit.regions import around, components, dilated, eroded, parts_touching, placed, reaching
 from corruptions.core.arrays import U8, Mask
 
 _PLAIN_BYTES = 10  # A change that no rounding or faint fringe makes.
@@ -13,6 +14,8 @@ _ENCLOSING_SHARE = 0.9  # Of the band round a mask. Its own object hides the far
 # A smaller part, such as a foot behind a pole, may lie wholly in the object's shadow.
 _SHORTEST_BAND_PX = 400
 _SHADOW_LENGTH = 6  # A low sun's shadow, in widths of its object.
+_FRINGE_OPACITY = 0.1  # Far under the half at which a mask begins, since an object's own light varies.
+_NEARBY_PX = (15, 15)
 
 
 def identical_pixels(clean: U8, unchanged: Mask) -> Mask:
@@ -35,10 +38,24 @@ def misplaced_parts(mask: Mask, identical: Mask) -> Mask:
     return out
 
 
+def without_fringe(pixels: Mask, image: U8, clean: U8, mask: Mask) -> Mask:
+    """The valid `pixels`, without those that took on little of the change that the mask's nearby ones did.
+
+    A few white hairs over dark paint are all the detail there, and yet hide next to nothing.
+    """
+    if not (window := around(pixels, _NEARBY_PX[0])):
+        return pixels
+    change = np.abs(luminance(image[window]) - luminance(clean[window]))
+    inside = mask[window].astype(np.float32)
+    total, count = (cv2.blur(layer, _NEARBY_PX) for layer in (change * inside, inside))
+    return pixels & ~placed(change * count < _FRINGE_OPACITY * total, window, mask.shape)
+
+
 def unmarked_pixels(image: U8, clean: U8, mask: Mask) -> Mask:
     """The pixels of pasted things that the mask lacks, be they whole things or a rim."""
     beside = dilated(mask, _BESIDE_PX)
-    return _unmarked_things(image, clean, mask, beside) | _unmarked_rims(image, clean, mask, beside)
+    things = without_fringe(_unmarked_things(image, clean, mask, beside), image, clean, mask)
+    return things | _unmarked_rims(image, clean, mask, beside)
 
 
 def _unmarked_things(image: U8, clean: U8, mask: Mask, beside: Mask) -> Mask:

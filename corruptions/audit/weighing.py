@@ -15,7 +15,7 @@ from corruptions.audit.glare import offset_in_sky
 from corruptions.audit.labels import check_labels, pasted_things, relabelled_things, with_underside
 from corruptions.audit.masks import contradictions
 from corruptions.audit.outlines import outlined
-from corruptions.audit.pasted import identical_pixels, misplaced_parts, unmarked_pixels
+from corruptions.audit.pasted import identical_pixels, misplaced_parts, unmarked_pixels, without_fringe
 from corruptions.audit.regions import dilated, eroded, parts_touching, without_specks
 from corruptions.audit.rims import dark_rim, far_rim
 from corruptions.audit.scenes import SAME_SCENE, likeness, likeness_outside
@@ -188,7 +188,10 @@ def _against_detail(
     hidden, untouched, shaded = (
         without_specks(pixels, smallest) for pixels in (found.hidden, found.untouched, found.shaded)
     )
-    hidden |= without_specks(found.foreign, _SMALLEST_PX if empty else _SMALLEST_FOREIGN_PX)
+    foreign = found.foreign
+    if detail.pasted_into:
+        foreign = without_fringe(foreign, evidence.image, clean, mask)
+    hidden |= without_specks(foreign, _SMALLEST_PX if empty else _SMALLEST_FOREIGN_PX)
     untouched |= _unless_few(identical)
     if detail.pasted_into and convention.objects_only:
         untouched |= misplaced_parts(mask, identical)

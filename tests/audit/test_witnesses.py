@@ -5,15 +5,18 @@ import pytest
 from scipy import ndimage
 
 from corruptions.audit.borders import misplaced_border
+from corruptions.audit.conventions import Convention
 from corruptions.audit.detail import measure_detail
+from corruptions.audit.evidence import gather_evidence
 from corruptions.audit.flakes import specks_without_flakes
-from corruptions.audit.glare import find_glare, white_pixels
+from corruptions.audit.glare import find_glare, offset_in_sky, white_pixels
 from corruptions.audit.labels import with_underside
 from corruptions.audit.patches import Patches
 from corruptions.audit.reference import Reference, luminance
 from corruptions.audit.regions import dilated, eroded
 from corruptions.audit.rims import dark_rim, far_rim
 from corruptions.audit.visibility import fit_visibility
+from corruptions.audit.weighing import weigh_evidence
 from corruptions.core.classes import BUILDING, ROAD, SKY
 from tests.audit.helpers import SHAPE, box, disc
 from tests.audit.test_weather import COLUMNS, ROWS, noise, recorded
@@ -104,6 +107,26 @@ def test_a_sun_whose_falloff_cannot_be_fitted_still_lights_the_sky():
     cloud, sun = glare(box(200, 50, 90, 12)), glare(disc(250, 60, 25))
     assert cloud.burnt is None and np.array_equal(cloud.lit, sky)
     assert np.array_equal(sun.lit, sky) and sun.burnt[60, 250] and not (sun.burnt & ~disc(250, 60, 12)).any()
+
+
+def test_a_dark_lamp_before_the_sun_does_not_put_its_mask_off_centre():
+    sky = Reference(recorded(np.full(SHAPE, 0.6)), np.full(SHAPE, SKY, np.uint8))
+    lamp = disc(250, 90, 46) & ~disc(250, 90, 30) & (ROWS < 90) & (abs(COLUMNS - 250) < 14)
+    white, burnt = disc(250, 90, 66) & ~lamp, disc(250, 90, 50) & ~lamp
+    assert offset_in_sky(burnt, white, sky) is None
+    down, across = offset_in_sky(disc(258, 90, 50) & ~lamp, white, sky)
+    assert abs(down) <= 3 and 6 <= across <= 9
+
+
+def test_faint_white_hairs_over_dark_paint_are_valid_but_the_coat_is_not():
+    paint = Reference(recorded(0.01 * np.exp(0.03 * noise(2, 1.5))), WALL.labels)
+    body = disc(250, 120, 70)
+    hairs = np.where(dilated(body, 6), 0.03 * np.maximum(noise(3, 0.7), 0), 0)
+    opacity = np.where(body, 1, hairs)
+    image = recorded(opacity * 0.6 * np.exp(0.2 * noise(4, 1)) + (1 - opacity) * paint.light)
+    evidence = gather_evidence(image, paint, Convention(objects_only=True))
+    assert weigh_evidence("bear", evidence, body, None) == []
+    assert [f.check for f in weigh_evidence("bear", evidence, eroded(body, 8), None)] == ["hidden-left-valid"]
 
 
 def test_a_chains_mask_is_held_against_its_neighbours_whatever_the_gain():
