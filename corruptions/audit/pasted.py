@@ -10,6 +10,7 @@ from corruptions.core.arrays import U8, Mask
 _PLAIN_BYTES = 10  # A change that no rounding or faint fringe makes.
 _FEWEST_PX = 3
 _BESIDE_PX = 3  # An object's soft edge, and the sharpening that a camera adds to it, end within this.
+_GAP_PX = 4  # A leaf or a spoke that is thinner than a pixel shows in dashes, up to this far apart.
 _ENCLOSING_SHARE = 0.9  # Of the band round a mask. Its own object hides the far side of a shadow.
 # A smaller part, such as a foot behind a pole, may lie wholly in the object's shadow.
 _SHORTEST_BAND_PX = 400
@@ -63,7 +64,7 @@ def _unmarked_things(image: U8, clean: U8, mask: Mask, beside: Mask) -> Mask:
     plain = reaching(cv2.absdiff(image, clean), _PLAIN_BYTES)
     if not (cores := eroded(plain & ~beside, 1)).any():
         return cores
-    plain &= ~parts_touching(plain, beside)  # Such as a see-through part of an object.
+    plain &= ~parts_touching(dilated(plain, _GAP_PX // 2), beside)  # A see-through part of an object.
     brighter = reaching(cv2.subtract(image, clean), _PLAIN_BYTES)
     unexplained = cores & plain & (eroded(brighter, 1) | ~_within_shadow_reach(mask))
     return plain & dilated(unexplained, _BESIDE_PX)
