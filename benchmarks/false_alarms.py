@@ -45,6 +45,12 @@ def gathered_source(sources: list[Path], rows: int | None, folder: Path) -> Path
     return folder
 
 
+def repeat_scenes(folder: Path, copies: int) -> None:
+    """Give each scene further names, and so further draws."""
+    for file, number in itertools.product(sorted(folder.iterdir()), range(1, copies)):
+        file.with_name(f"copy{number}{file.name}").symlink_to(file)
+
+
 def recipe_of(name: str, wanted: list[str] | None, folder: Path) -> str | Path:
     """A recipe's file for 'effects' or 'chains', and else the name as it is."""
     if name not in ("effects", "chains"):
@@ -67,6 +73,7 @@ def main() -> int:
     parser.add_argument("--limit", type=int, help="Frames of each subset at each severity.")
     parser.add_argument("--effect", action="append", help="Only the effects or chains that hold this one.")
     parser.add_argument("--rows", type=int, help="Reduce the scenes to this height.")
+    parser.add_argument("--copies", type=int, default=1, help="Take each scene this many times.")
     parser.add_argument("--severities", default="0.5,1,2,3,4,5")
     parser.add_argument("--seed", type=int, default=4711, help="Of the first severity. The others count on.")
     parser.add_argument("--workers", type=int)
@@ -74,6 +81,7 @@ def main() -> int:
     counts, workers = Counter(), arguments.workers
     with tempfile.TemporaryDirectory() as scratch:
         source = gathered_source(arguments.source, arguments.rows, Path(scratch, "source"))
+        repeat_scenes(source, arguments.copies)
         name = recipe_of(arguments.recipe, arguments.effect, Path(scratch))
         for seed, severity in enumerate(arguments.severities.split(","), arguments.seed):
             recipe = load_recipe(name, [f"severity={severity}"], seed=seed)

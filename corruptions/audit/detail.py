@@ -180,7 +180,7 @@ def _fitted(pair: _Comparison, darkest: np.float32, highlights: Mask) -> Detail:
         darkest,
         (pair.own, pair.weight),
     )
-    pair.weight[clean.kerbs] = 0
+    pair.weight[clean.kerbs | clean.shadow_edges] = 0
     typical = float(np.median(pair.slopes[pair.agreeing]))
     return Detail(
         step=pair.step,

@@ -138,7 +138,9 @@ def _unfitted(patch: Mask, lit: Mask, luminance: F32, reference: Reference) -> G
     _, enclosing = cv2.minEnclosingCircle(cv2.findNonZero(patch.view(np.uint8)))
     glowing = ring.any() and (lit & (luminance > _BELOW_SHOULDER))[ring].mean() > _GLOWING_SHARE
     if glowing and radius > _ROUND * enclosing:
-        return Glare(lit, eroded(patch, round((1 - _SURELY_BURNT_SHARE) * radius)), np.zeros_like(patch))
+        # The white may end just beyond the frame's border.
+        core = eroded(np.pad(patch, 1), round((1 - _SURELY_BURNT_SHARE) * radius))[1:-1, 1:-1]
+        return Glare(lit, core, np.zeros_like(patch))
     sky = dilated(reference.of_classes((SKY, VOID)), _SKYLINE_PX)
     return Glare(parts_touching(lit | patch, patch) & sky)
 

@@ -18,6 +18,8 @@ from corruptions.scene.scene import Scene
 _LUMINANCE = np.array([[0.2126, 0.7152, 0.0722]], np.float32)
 _BLACK_PERCENTILE = 2  # Haze and flare lift a scene's black, and no shadow takes that light away.
 _KERB_PX = 2
+_PENUMBRA = np.ones((7, 7), np.uint8)
+_SHADOW_TONE = 0.6  # Of the sunlit ground's, which is about a third of its light.
 
 
 def luminance(image: U8) -> F32:
@@ -106,3 +108,13 @@ class Scale:
     def kerbs(self) -> Mask:
         """Wet ground darkens and what borders it does not, so their edge can fade with nothing over it."""
         return dilated(self.paved, _KERB_PX) & dilated(~self.paved, _KERB_PX)
+
+    @cached_property
+    def shadow_edges(self) -> Mask:
+        """Cloud takes the sun's shadows off the road, so their edges too can fade with nothing over them."""
+        if not (tones := self.tone[::8, ::8][self.paved[::8, ::8]]).size:
+            return np.zeros_like(self.paved)
+        darkest, brightest = cv2.erode(self.tone, _PENUMBRA), cv2.dilate(self.tone, _PENUMBRA)
+        # Beside a painted line, the darker side is the road as usual.
+        lit = np.minimum(brightest, np.uint8(np.percentile(tones, 75)))
+        return self.paved & (darkest < cv2.convertScaleAbs(lit, alpha=_SHADOW_TONE))

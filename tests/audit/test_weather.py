@@ -97,6 +97,16 @@ def test_a_drops_rim_over_a_lifted_shadow_is_not_taken_for_untouched(faults):
     assert faults("synrain", light, (opacity > 0.5) | disc(100, 120, 20)) == {UNTOUCHED}
 
 
+def test_a_shadows_edge_that_cloud_took_off_the_road_is_not_taken_for_hidden(faults):
+    road = np.where(ROWS < 96, BUILDING, ROAD).astype(np.uint8)
+    asphalt = np.where(road == ROAD, 0.15 * np.exp(0.02 * noise(2)), LIGHT)
+    shadow = ndimage.gaussian_filter(box(100, 130, 300, 50).astype(float), 0.8)
+    clean, drop = recorded(asphalt * (1 - 0.9 * shadow)), box(120, 182, 260, 50)
+    light = np.where(drop, 0.1 + 0.001 * noise(9), 0.9 * asphalt)
+    assert faults("synrain", light, drop, clean, road) == set()
+    assert faults("synrain", light, np.zeros_like(drop), clean, road) == {HIDDEN}
+
+
 def test_a_wet_road_under_fresh_noise_is_valid_but_a_drop_on_it_is_not(faults):
     drop = disc(250, 222, 28)
     light = np.where(LABELS == ROAD, 0.2 * LIGHT + 0.05 + 0.003 * noise(8), 0.9 * LIGHT)

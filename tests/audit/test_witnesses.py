@@ -107,6 +107,8 @@ def test_a_sun_whose_falloff_cannot_be_fitted_still_lights_the_sky():
     cloud, sun = glare(box(200, 50, 90, 12)), glare(disc(250, 60, 25))
     assert cloud.burnt is None and np.array_equal(cloud.lit, sky)
     assert np.array_equal(sun.lit, sky) and sun.burnt[60, 250] and not (sun.burnt & ~disc(250, 60, 12)).any()
+    cut_off = glare(disc(250, 24, 40))
+    assert cut_off.burnt[28, 250] and not cut_off.burnt[:12].any()
 
 
 def test_a_dark_lamp_before_the_sun_does_not_put_its_mask_off_centre():
