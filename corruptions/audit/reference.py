@@ -19,6 +19,7 @@ _LUMINANCE = np.array([[0.2126, 0.7152, 0.0722]], np.float32)
 _BLACK_PERCENTILE = 2  # Haze and flare lift a scene's black, and no shadow takes that light away.
 _KERB_PX = 2
 _PENUMBRA = np.ones((7, 7), np.uint8)
+_WIDEST_CRACK = np.ones((9, 9), np.uint8)  # What is narrower, such as a joint or a stain, stays under cloud.
 _SHADOW_TONE = 0.6  # Of the sunlit ground's, which is about a third of its light.
 
 
@@ -114,7 +115,8 @@ class Scale:
         """Cloud takes the sun's shadows off the road, so their edges too can fade with nothing over them."""
         if not (tones := self.tone[::8, ::8][self.paved[::8, ::8]]).size:
             return np.zeros_like(self.paved)
-        darkest, brightest = cv2.erode(self.tone, _PENUMBRA), cv2.dilate(self.tone, _PENUMBRA)
+        tone = cv2.morphologyEx(self.tone, cv2.MORPH_CLOSE, _WIDEST_CRACK)
+        darkest, brightest = cv2.erode(tone, _PENUMBRA), cv2.dilate(tone, _PENUMBRA)
         # Beside a painted line, the darker side is the road as usual.
         lit = np.minimum(brightest, np.uint8(np.percentile(tones, 75)))
         return self.paved & (darkest < cv2.convertScaleAbs(lit, alpha=_SHADOW_TONE))
