@@ -10,11 +10,11 @@ from corruptions.core.arrays import U8, Mask
 _PLAIN_BYTES = 10  # A change that no rounding or faint fringe makes.
 _FEWEST_PX = 3
 _BESIDE_PX = 3  # An object's soft edge, and the sharpening that a camera adds to it, end within this.
-_GAP_PX = 4  # A leaf or a spoke that is thinner than a pixel shows in dashes, up to this far apart.
 _ENCLOSING_SHARE = 0.9  # Of the band round a mask. Its own object hides the far side of a shadow.
 # A smaller part, such as a foot behind a pole, may lie wholly in the object's shadow.
 _SHORTEST_BAND_PX = 400
 _SHADOW_LENGTH = 6  # A low sun's shadow, in widths of its object.
+_WISP_LENGTH = 0.25  # Likewise: leaves and hairs that are too thin for its mask, and show in dashes.
 _FRINGE_OPACITY = 0.1  # Far under the half at which a mask begins, since an object's own light varies.
 _NEARBY_PX = (15, 15)
 
@@ -55,8 +55,7 @@ def without_fringe(pixels: Mask, image: U8, clean: U8, mask: Mask) -> Mask:
 def unmarked_pixels(image: U8, clean: U8, mask: Mask) -> Mask:
     """The pixels of pasted things that the mask lacks, be they whole things or a rim."""
     beside = dilated(mask, _BESIDE_PX)
-    things = without_fringe(_unmarked_things(image, clean, mask, beside), image, clean, mask)
-    return things | _unmarked_rims(image, clean, mask, beside)
+    return _unmarked_things(image, clean, mask, beside) | _unmarked_rims(image, clean, mask, beside)
 
 
 def _unmarked_things(image: U8, clean: U8, mask: Mask, beside: Mask) -> Mask:
@@ -64,9 +63,10 @@ def _unmarked_things(image: U8, clean: U8, mask: Mask, beside: Mask) -> Mask:
     plain = reaching(cv2.absdiff(image, clean), _PLAIN_BYTES)
     if not (cores := eroded(plain & ~beside, 1)).any():
         return cores
-    plain &= ~parts_touching(dilated(plain, _GAP_PX // 2), beside)  # A see-through part of an object.
+    plain &= ~parts_touching(plain, beside)  # Such as a see-through part of an object.
+    plain &= ~_within_reach(mask, _WISP_LENGTH)
     brighter = reaching(cv2.subtract(image, clean), _PLAIN_BYTES)
-    unexplained = cores & plain & (eroded(brighter, 1) | ~_within_shadow_reach(mask))
+    unexplained = cores & plain & (eroded(brighter, 1) | ~_within_reach(mask, _SHADOW_LENGTH))
     return plain & dilated(unexplained, _BESIDE_PX)
 
 
@@ -83,10 +83,11 @@ def _unmarked_rims(image: U8, clean: U8, mask: Mask, beside: Mask) -> Mask:
     return out
 
 
-def _within_shadow_reach(mask: Mask) -> Mask:
+def _within_reach(mask: Mask, widths: float) -> Mask:
+    """The box of each part of the mask, and so many of its widths around it."""
     reach = np.zeros_like(mask)
     outlines, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     for x, y, width, height in map(cv2.boundingRect, outlines):
-        far = _SHADOW_LENGTH * max(width, height) + _BESIDE_PX
+        far = round(widths * max(width, height)) + _BESIDE_PX
         reach[max(y - far, 0) : y + height + far, max(x - far, 0) : x + width + far] = True
     return reach

@@ -26,9 +26,9 @@ def test_a_car_pasted_before_the_scenes_cars_is_taken_whole():
 
 def test_a_leafs_tip_belongs_to_its_plant_though_the_blade_fades_but_a_thing_apart_does_not():
     clean, mask = np.full((120, 160, 3), 60, np.uint8), np.zeros((120, 160), np.bool_)
-    mask[30:80, 20:60] = True
+    mask[10:110, 20:60] = True
     image = clean.copy()
-    image[mask] = image[50, 60:75] = image[49:53, 78:84] = 80
+    image[mask] = image[50, 60:68] = image[49:53, 78:84] = 80
     assert not unmarked_pixels(image, clean, mask).any()
-    image[20:24, 78:84] = 80
-    assert np.array_equal(np.argwhere(unmarked_pixels(image, clean, mask))[[0, -1]], [[20, 78], [23, 83]])
+    image[20:24, 98:104] = 80
+    assert np.array_equal(np.argwhere(unmarked_pixels(image, clean, mask))[[0, -1]], [[20, 98], [23, 103]])
